@@ -1,0 +1,1 @@
+"""Functions over arrays: schema, cleaning, encoding and matching. No sockets, no printing."""

@@ -1,0 +1,1 @@
+"""Bit-exact clkhash encoding, kept apart from our own encoder."""

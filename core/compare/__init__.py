@@ -1,0 +1,1 @@
+"""Finding the similar pairs of two sets of filters."""

@@ -1,0 +1,1 @@
+"""Defences that a schema can stack on its filters."""

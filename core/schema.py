@@ -1,0 +1,139 @@
+"""The schema: which fields are encoded, how, and with what share of the bits."""
+
+import hashlib
+import math
+import re
+import tomllib
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+
+import msgspec
+from msgspec import Meta
+
+from nearlink.core.arrays import bytes_for
+from nearlink.core.errors import InputError
+
+SCHEMA_VERSION = 1
+MAX_FILTER_BITS = 65_536
+MAX_FIELDS = 64
+
+Similarity: TypeAlias = Literal["dice", "jaccard", "centred"]
+Kilometres: TypeAlias = Annotated[float, Meta(ge=0.01, le=20_000)]
+
+
+class BaseField(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    kind: ClassVar[str]
+    name: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,62}\Z")]
+    share: Annotated[float, Meta(gt=0, le=1e6)] = 1.0
+    address: bool = False
+    """Parts of one address change together, so they count as one piece of evidence."""
+
+
+class NameField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="name"):
+    kind: ClassVar[str] = "name"
+    ngram: Annotated[int, Meta(ge=1, le=4)] = 2
+
+
+class TextField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="text"):
+    kind: ClassVar[str] = "text"
+    ngram: Annotated[int, Meta(ge=1, le=4)] = 2
+
+
+class DateField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="date"):
+    kind: ClassVar[str] = "date"
+
+
+class CategoryField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="category"):
+    kind: ClassVar[str] = "category"
+
+
+class LocationField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="location"):
+    kind: ClassVar[str] = "location"
+    address: bool = True
+    method: Literal["cells", "simhash", "e2lsh-3d", "e2lsh-2d"] = "cells"
+    finest_km: Kilometres = 1.0
+    coarsest_km: Kilometres = 500.0
+    width_km: Kilometres = 50.0
+    meridian: Annotated[float, Meta(ge=-180, le=180)] = 0.0
+
+    def __post_init__(self) -> None:
+        if self.finest_km > self.coarsest_km:
+            raise ValueError("`finest_km` is above `coarsest_km`")
+
+
+Field: TypeAlias = NameField | TextField | DateField | CategoryField | LocationField
+
+
+class Schema(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    version: int
+    length: Annotated[int, Meta(ge=8, le=MAX_FILTER_BITS)] = 1024
+    load: Annotated[float, Meta(ge=0.01, le=2)] = 0.69
+    """Insertions for each bit of the filter. ln 2 fills half of it."""
+    layout: Literal["single", "fields"] = "single"
+    similarity: Similarity = "centred"
+    fields: Annotated[tuple[Field, ...], Meta(min_length=1, max_length=MAX_FIELDS)]
+
+    def __post_init__(self) -> None:
+        names = [field.name for field in self.fields]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"two `fields` have the `name` {name!r}")
+        if self.layout == "fields" and self.length < 64 * len(names):
+            raise ValueError('`length` must give each field 64 bits when `layout` is "fields"')
+
+    def insertions(self, field: Field) -> int:
+        """How many times a value of this field sets a bit."""
+        if self.layout == "fields":
+            return max(1, round(self.load * len(self.segment(field))))
+        return max(1, round(self.load * self.length * self._fraction(field)))
+
+    def segment(self, field: Field) -> range:
+        """The bits that a field may set. A field's own filter is whole 64-bit words."""
+        if self.layout == "single":
+            return range(self.length)
+        spare_words = self.length // 64 - len(self.fields)
+        sizes = [64 * (1 + math.floor(spare_words * self._fraction(f))) for f in self.fields]
+        index = self.fields.index(field)
+        return range(sum(sizes[:index]), sum(sizes[: index + 1]))
+
+    def _fraction(self, field: Field) -> float:
+        return field.share / math.fsum(other.share for other in self.fields)
+
+    @property
+    def output_length(self) -> int:
+        """Bits in an encoded record."""
+        return self.length
+
+    @property
+    def row_bytes(self) -> int:
+        return bytes_for(self.output_length)
+
+    def digest(self) -> bytes:
+        """The same for two schemas that mean the same, however they were written."""
+        return hashlib.sha256(msgspec.json.encode(self, order="sorted")).digest()
+
+
+def parse_schema(text: str, source: str = "the schema") -> Schema:
+    try:
+        return schema_from(tomllib.loads(text), source)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{source} is not valid TOML: {error}.") from None
+
+
+def schema_from(table: dict[str, Any], source: str = "the schema") -> Schema:
+    """Validate a schema that is given as plain dictionaries and lists."""
+    if table.get("version", SCHEMA_VERSION) != SCHEMA_VERSION:
+        raise InputError(
+            f"{source}: `version` is {table['version']!r}, and this nearlink reads version "
+            f"{SCHEMA_VERSION}. Correct it, or upgrade nearlink."
+        )
+    try:
+        return msgspec.convert(table, Schema)
+    except msgspec.ValidationError as error:
+        cause = re.sub(r" - at `\$\.", " at `", str(error))
+        raise InputError(f"{source}: {cause}. See docs/schema.md for the keys.") from None
+
+
+def schema_table(schema: Schema) -> dict[str, Any]:
+    """The inverse of `schema_from`."""
+    table: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(schema))
+    return table

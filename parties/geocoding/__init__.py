@@ -1,0 +1,1 @@
+"""Offline geocoding against a gazetteer."""

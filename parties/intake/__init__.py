@@ -1,0 +1,1 @@
+"""From a custodian's file to cleaned records."""

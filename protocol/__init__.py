@@ -1,0 +1,1 @@
+"""The roles as state machines: bytes in, events out. No I/O and no clock."""

@@ -1,0 +1,1 @@
+"""The simulator: synthetic people, the launcher, evaluation, attacks and reports."""

@@ -1,0 +1,1 @@
+"""Offline attacks on CLKs. None of them sees the truth."""

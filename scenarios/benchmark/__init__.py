@@ -1,0 +1,1 @@
+"""nearlink and its peers, timed side by side."""

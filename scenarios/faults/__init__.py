@@ -1,0 +1,1 @@
+"""Faults injected between the state machines, in memory."""

@@ -1,0 +1,1 @@
+"""Sets attacks up and scores them. The truth stays here."""

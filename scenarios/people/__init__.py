@@ -1,0 +1,1 @@
+"""Synthetic people who live in households and move house."""

@@ -1,0 +1,1 @@
+"""The one page template and figure style that every report shares."""

@@ -1,0 +1,1 @@
+"""One short script a scenario. Copy one and change it."""

@@ -1,0 +1,1 @@
+"""The interactive page and the terminal story of one real run."""
