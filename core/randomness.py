@@ -27,7 +27,8 @@ def uniforms(key: bytes, label: str, *shape: int) -> Floats:
         for counter in range(-(-count // 4))
     )
     top_bits = np.frombuffer(stream, ">u8", count) >> np.uint64(12)
-    return ((top_bits + 0.5) / 2.0**52).reshape(shape)
+    values: Floats = (top_bits + 0.5) / 2.0**52
+    return values.reshape(shape)
 
 
 def normals(key: bytes, label: str, *shape: int) -> Floats:

@@ -30,12 +30,12 @@ class BaseField(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
 
 class NameField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="name"):
     kind: ClassVar[str] = "name"
-    ngram: Annotated[int, Meta(ge=1, le=4)] = 2
+    ngram: Annotated[int, Meta(ge=1, le=3)] = 2
 
 
 class TextField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="text"):
     kind: ClassVar[str] = "text"
-    ngram: Annotated[int, Meta(ge=1, le=4)] = 2
+    ngram: Annotated[int, Meta(ge=1, le=3)] = 2
 
 
 class DateField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="date"):

@@ -1,0 +1,170 @@
+"""All pairs, exactly, 512 at a time.
+
+One side is stored transposed: a plane holds the same bit of 512 records. Adding up the planes
+at a query's set bits counts its shared bits with all 512 at once. Only the records whose count
+can reach the query's shortlist are then scored one by one.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nearlink.core.arrays import Floats, Ints, Words, aligned_words, places_in_runs
+from nearlink.core.compare import lanes
+from nearlink.core.compare.shortlists import Shortlists, offer
+from nearlink.core.compare.similarity import Side, bits_needed, list_ones, score_pair
+from nearlink.core.compiled import compiled, inlined
+
+_PLANES_PER_STEP = 32
+_REGISTER_LEVELS = 5
+# Queries whose lists of set bits stay in cache while the blocks go by.
+_QUERY_TILE = 128
+
+
+class Index(NamedTuple):
+    side: Side
+    order: Ints
+    """The records in block order: by size, so that a block has a tight bound."""
+    planes: Words
+    """[block, bit, word], with one more plane of zeros to pad a query with."""
+    bounds: Floats
+
+
+def build_index(side: Side, places: int) -> Index:
+    order = _first_copies(side.words, places)
+    order = order[side.terms[order, 2] > 0]
+    order = order[np.lexsort((side.terms[order, 1], side.terms[order, 0]))]
+    starts = np.arange(0, len(order), lanes.BITS)
+    terms = side.terms[order]
+    bounds = np.column_stack(
+        [np.minimum.reduceat(terms, starts), np.maximum.reduceat(terms[:, 0], starts)]
+    )
+    planes = aligned_words(len(starts), 64 * side.words.shape[1] + 1, lanes.WORDS)
+    _transpose(side.words, order, planes)
+    return Index(side, order, planes, bounds)
+
+
+def _first_copies(words: Words, most: int) -> Ints:
+    """Ties go to the lower row, so later copies of one filter can never be on a shortlist."""
+    whole_rows = words.view(f"V{8 * words.shape[1]}").ravel()
+    order = np.argsort(whole_rows, kind="stable")
+    differs = whole_rows[order[1:]] != whole_rows[order[:-1]]
+    edges = np.flatnonzero(np.concatenate(([True], differs, [True])))
+    return order[places_in_runs(np.diff(edges))[: len(order)] < most]
+
+
+def search(queries: Side, index: Index, measure: int, floor: float, places: int) -> Shortlists:
+    """Each query's best `places` records that score at least `floor`, which is 0 or more."""
+    lists = Shortlists.empty(len(queries.words), places, floor)
+    ones = np.empty((_QUERY_TILE, 64 * queries.words.shape[1]), np.uint32)
+    _search(queries, index, measure, lists, ones, aligned_words(32 * lanes.WORDS))
+    return lists
+
+
+@compiled
+def _transpose(words: Words, order: Ints, planes: Words) -> None:
+    ones = np.zeros(64 * words.shape[1], np.uint32)
+    for slot in range(len(order)):
+        block, word, bit = slot // lanes.BITS, slot % lanes.BITS // 64, np.uint64(slot % 64)
+        for index in range(list_ones(words, order[slot], ones)):
+            planes[block, ones[index], word] |= np.uint64(1) << bit
+
+
+@compiled
+def _search(
+    queries: Side, index: Index, measure: int, lists: Shortlists, ones: Ints, scratch: Words
+) -> None:
+    counts = np.zeros(_QUERY_TILE, np.int64)
+    for first in range(0, len(queries.words), _QUERY_TILE):
+        tile = min(_QUERY_TILE, len(queries.words) - first)
+        for at in range(tile):
+            counts[at] = _list_planes(queries.words, first + at, ones[at])
+        for block in range(len(index.planes)):
+            for at in range(tile):
+                row = first + at
+                if queries.terms[row, 2] == 0:
+                    continue
+                floor = lists.scores[row, -1]
+                needed = max(0, bits_needed(measure, floor, queries, row, index.bounds, block))
+                if needed > min(queries.terms[row, 0], index.bounds[block, 3]):
+                    continue
+                reached = _reach(index.planes[block], ones[at], counts[at], needed, scratch)
+                if lanes.any_set(reached):
+                    lanes.store(scratch, 0, reached)
+                    _score_survivors(queries, row, index, block, scratch, measure, lists)
+
+
+@inlined
+def _list_planes(words: Words, row: int, ones: Ints) -> int:
+    """Where the query's planes start within a block, padded to whole steps."""
+    count = list_ones(words, row, ones)
+    while count % _PLANES_PER_STEP:
+        ones[count] = 64 * words.shape[1]
+        count += 1
+    for at in range(count):
+        ones[at] *= lanes.WORDS
+    return count
+
+
+@inlined
+def _add_two(planes: Words, starts: Ints, at: int, units: Any) -> Any:
+    # An unsigned index spares the check for counting from the end.
+    first, second = starts[np.uint64(at)], starts[np.uint64(at + 1)]
+    return lanes.add_three(units, lanes.load(planes, first), lanes.load(planes, second))
+
+
+@inlined
+def _add_eight(planes: Words, starts: Ints, at: int, units: Any, twos: Any, fours: Any) -> Any:
+    """Carry-save addition of eight planes. Returns the carry into the eights first."""
+    two_a, units = _add_two(planes, starts, at, units)
+    two_b, units = _add_two(planes, starts, at + 2, units)
+    four_a, twos = lanes.add_three(twos, two_a, two_b)
+    two_a, units = _add_two(planes, starts, at + 4, units)
+    two_b, units = _add_two(planes, starts, at + 6, units)
+    four_b, twos = lanes.add_three(twos, two_a, two_b)
+    eights, fours = lanes.add_three(fours, four_a, four_b)
+    return eights, units, twos, fours
+
+
+@inlined
+def _reach(planes: Words, starts: Ints, count: int, needed: int, upper: Words) -> Any:
+    """The lanes that share at least `needed` bits with the query.
+
+    The counters start `needed` short of a power of two, so reaching it is just an overflow.
+    """
+    levels = _REGISTER_LEVELS
+    while 1 << levels < needed:
+        levels += 1
+    start = (1 << levels) - needed
+    units, twos, fours = lanes.spread(start & 1), lanes.spread(start & 2), lanes.spread(start & 4)
+    eights, sixteens = lanes.spread(start & 8), lanes.spread(start & 16)
+    for level in range(_REGISTER_LEVELS, levels):
+        lanes.store(upper, level * lanes.WORDS, lanes.spread(start >> level & 1))
+    reached = lanes.spread(start >> levels)
+    for at in range(0, count, _PLANES_PER_STEP):
+        eight_a, units, twos, fours = _add_eight(planes, starts, at, units, twos, fours)
+        eight_b, units, twos, fours = _add_eight(planes, starts, at + 8, units, twos, fours)
+        sixteen_a, eights = lanes.add_three(eights, eight_a, eight_b)
+        eight_a, units, twos, fours = _add_eight(planes, starts, at + 16, units, twos, fours)
+        eight_b, units, twos, fours = _add_eight(planes, starts, at + 24, units, twos, fours)
+        sixteen_b, eights = lanes.add_three(eights, eight_a, eight_b)
+        carry, sixteens = lanes.add_three(sixteens, sixteen_a, sixteen_b)
+        for word in range(_REGISTER_LEVELS * lanes.WORDS, levels * lanes.WORDS, lanes.WORDS):
+            carry, digit = lanes.add_three(lanes.spread(0), lanes.load(upper, word), carry)
+            lanes.store(upper, word, digit)
+        reached = lanes.either(reached, carry)
+    return reached
+
+
+@inlined
+def _score_survivors(
+    queries: Side, row: int, index: Index, block: int, mask: Words, measure: int, lists: Shortlists
+) -> None:
+    for word in range(lanes.WORDS):
+        survivors = mask[word]
+        while survivors:
+            slot = block * lanes.BITS + 64 * word + lanes.lowest_one(survivors)
+            survivors &= survivors - np.uint64(1)
+            if slot < len(index.order):
+                column = index.order[slot]
+                offer(lists, row, column, score_pair(measure, queries, row, index.side, column))
