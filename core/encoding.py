@@ -31,7 +31,7 @@ def encode(
 def encode_field(records: Records, field: Field, schema: Schema, derive: DeriveKey) -> Filters:
     """The bits that one field sets, before any hardening."""
     filters = np.zeros((records.count, bytes_for(schema.length)), np.uint8)
-    key = derive("field", field.name, "hmac")
+    key = derive("field", field.key or field.name, "hmac")
     for tokens in tokenise(records, field, schema, derive):
         insert(filters, tokens, key, schema.segment(field))
     return filters

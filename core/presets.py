@@ -6,7 +6,6 @@ from typing import Any
 from nearlink.core.errors import InputError
 from nearlink.core.schema import SCHEMA_VERSION, Schema, schema_from
 
-PRESETS = ("standard", "article", "ngram", "fields")
 KINDS = {
     "given_name": "name",
     "middle_name": "name",
@@ -23,11 +22,86 @@ KINDS = {
 }
 """The fields that presets know, and their kinds."""
 
+_PERSON_SHARES = {
+    "given_name": 23,
+    "middle_name": 7,
+    "surname": 21,
+    "date_of_birth": 32,
+    "sex": 6,
+    "phone": 10,
+    "email": 10,
+}
+_ADDRESS_TEXT_WEIGHTS = {"street": 8, "suburb": 6, "postcode": 6, "state": 1}
+# Relatives share a surname and an address, so together these must stay well under a half.
+_ADDRESS_SHARE = 18
+_LOCATION_PART = 0.6
 
-def preset_schema(preset: str, available: Collection[str] = tuple(KINDS)) -> Schema:
-    if preset not in PRESETS:
+_TUNED_FIELDS: dict[str, dict[str, Any]] = {
+    "given_name": {"key": "names", "initial": True},
+    "middle_name": {"key": "names"},
+    "surname": {"key": "names"},
+    "date_of_birth": {"tokens": "parts"},
+}
+_STANDARD: dict[str, Any] = {"load": 0.5, "tuned": _TUNED_FIELDS}
+
+# Keys of the schema, and what `_fields` takes.
+_RECIPES: dict[str, dict[str, Any]] = {
+    "standard": _STANDARD,
+    "article": {
+        "length": 1000,
+        "similarity": "jaccard",
+        "address_share": 200 / 690 * 100,
+        "location_part": 1.0,
+        "tuned": {"location": {"method": "e2lsh-2d"}},
+    },
+    "ngram": {"similarity": "dice", "address_share": 10, "location_part": 0.0},
+    "fields": {
+        "length": 2048,
+        "load": 0.3,
+        "layout": "fields",
+        "address_share": 45,
+        "location_part": 0.35,
+        "tuned": {"location": {"finest_km": 0.25}},
+    },
+}
+PRESETS = tuple(_RECIPES)
+
+
+def preset_schema(
+    preset: str, available: Collection[str] = tuple(KINDS), address_share: float | None = None
+) -> Schema:
+    """`address_share` is the percentage of the bits for the address, in place of the preset's."""
+    if preset not in _RECIPES:
         raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
-    fields: list[dict[str, Any]] = [
-        {"name": name, "kind": kind} for name, kind in KINDS.items() if name in available
+    recipe = dict(_RECIPES[preset])
+    usual_share, tuned = recipe.pop("address_share", _ADDRESS_SHARE), recipe.pop("tuned", {})
+    shares = _shares(
+        available,
+        usual_share if address_share is None else address_share,
+        recipe.pop("location_part", _LOCATION_PART),
+    )
+    if not shares:
+        raise InputError(f"The preset {preset!r} uses none of these fields. Write a schema.")
+    fields = [
+        {"name": name, "kind": KINDS[name], "share": share, "address": name not in _PERSON_SHARES}
+        | tuned.get(name, {})
+        for name, share in shares.items()
     ]
-    return schema_from({"version": SCHEMA_VERSION, "fields": fields})
+    return schema_from({"version": SCHEMA_VERSION, **recipe, "fields": fields})
+
+
+def _shares(available: Collection[str], address: float, location_part: float) -> dict[str, float]:
+    """The address has one budget. Where its text or its location is absent, the other takes it."""
+    person = {name: share for name, share in _PERSON_SHARES.items() if name in available}
+    text = {name: weight for name, weight in _ADDRESS_TEXT_WEIGHTS.items() if name in available}
+    if "location" not in available:
+        location_part = 0.0
+    elif location_part and set(text) <= {"state"}:
+        location_part = 1.0
+    if set(text) == {"state"} and not location_part:
+        address /= sum(_ADDRESS_TEXT_WEIGHTS.values())  # A state alone is hardly an address.
+    shares = {name: (100 - address) * n / sum(person.values()) for name, n in person.items()}
+    for name, weight in text.items():
+        shares[name] = address * (1 - location_part) * weight / sum(text.values())
+    shares["location"] = address * location_part
+    return {name: round(share, 2) for name, share in shares.items() if share >= 0.01}

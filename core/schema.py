@@ -17,20 +17,24 @@ MAX_FILTER_BITS = 65_536
 MAX_FIELDS = 64
 
 Similarity: TypeAlias = Literal["dice", "jaccard", "centred"]
+Name: TypeAlias = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,62}\Z")]
 Kilometres: TypeAlias = Annotated[float, Meta(ge=0.01, le=20_000)]
 
 
 class BaseField(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     kind: ClassVar[str]
-    name: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,62}\Z")]
+    name: Name
     share: Annotated[float, Meta(gt=0, le=1e6)] = 1.0
     address: bool = False
     """Parts of one address change together, so they count as one piece of evidence."""
+    key: Name | None = None
+    """Fields that name one key set the same bits for a token, so swapped values still match."""
 
 
 class NameField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="name"):
     kind: ClassVar[str] = "name"
     ngram: Annotated[int, Meta(ge=1, le=3)] = 2
+    initial: bool = False
 
 
 class TextField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="text"):
@@ -40,6 +44,7 @@ class TextField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="tex
 
 class DateField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="date"):
     kind: ClassVar[str] = "date"
+    tokens: Literal["digits", "parts"] = "digits"
 
 
 class CategoryField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag="category"):
@@ -50,7 +55,7 @@ class LocationField(BaseField, frozen=True, kw_only=True, tag_field="kind", tag=
     kind: ClassVar[str] = "location"
     address: bool = True
     method: Literal["cells", "simhash", "e2lsh-3d", "e2lsh-2d"] = "cells"
-    finest_km: Kilometres = 1.0
+    finest_km: Kilometres = 2.0
     coarsest_km: Kilometres = 500.0
     width_km: Kilometres = 50.0
     meridian: Annotated[float, Meta(ge=-180, le=180)] = 0.0

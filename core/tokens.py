@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -9,7 +10,10 @@ from nearlink.core.arrays import Ints, factorise, places_in_runs, run_starts
 from nearlink.core.location import hash_positions
 from nearlink.core.randomness import DeriveKey
 from nearlink.core.records import Positions, Records
-from nearlink.core.schema import CategoryField, DateField, Field, LocationField, Schema
+from nearlink.core.schema import CategoryField, DateField, Field, LocationField, NameField, Schema
+
+_Split: TypeAlias = tuple[list[bytes], Ints, Ints]
+"""The distinct tokens, how many each value has, and which they are."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,9 +54,11 @@ def tokenise(records: Records, field: Field, schema: Schema, derive: DeriveKey) 
     if isinstance(field, CategoryField):
         vocabulary, counts, ids = _exact(values)
     elif isinstance(field, DateField):
-        vocabulary, counts, ids = _positional(values)
+        vocabulary, counts, ids = (_date_parts if field.tokens == "parts" else _digits)(values)
     else:
         vocabulary, counts, ids = _ngrams(values, field.ngram)
+        if isinstance(field, NameField) and field.initial:
+            vocabulary, counts, ids = _with_initials(values, (vocabulary, counts, ids))
     yield Tokens(vocabulary, value_of, run_starts(counts), ids, insertions)
 
 
@@ -64,19 +70,40 @@ def _lengths(values: list[str]) -> Ints:
     return np.fromiter(map(len, values), np.int64, len(values))
 
 
-def _exact(values: list[str]) -> tuple[list[bytes], Ints, Ints]:
+def _exact(values: list[str]) -> _Split:
     vocabulary = [value.encode() for value in values if value]
     return vocabulary, np.minimum(_lengths(values), 1), np.arange(len(vocabulary))
 
 
-def _positional(values: list[str]) -> tuple[list[bytes], Ints, Ints]:
+def _digits(values: list[str]) -> _Split:
     lengths, letters = _lengths(values), _code_points("".join(values))
     base = int(letters.max(initial=0)) + 1
     codes, ids = factorise(places_in_runs(lengths) * base + letters)
     return [f"{c // base}:{chr(c % base)}".encode() for c in codes.tolist()], lengths, ids
 
 
-def _ngrams(values: list[str], size: int) -> tuple[list[bytes], Ints, Ints]:
+def _date_parts(values: list[str]) -> _Split:
+    """Strangers share most single digits, but few of these. A day-month swap changes none."""
+    numbers: dict[str, int] = {}
+    ids = []
+    for date in filter(None, values):
+        year, (low, high) = date[:4], sorted((date[4:6], date[6:]))
+        for token in (f"y{year}", f"y{year}:{low}", f"y{year}:{high}", f"d{low}:{high}"):
+            ids.append(numbers.setdefault(token, len(numbers)))
+    counts = 4 * np.minimum(_lengths(values), 1)
+    return [token.encode() for token in numbers], counts, np.array(ids, np.int64)
+
+
+def _with_initials(values: list[str], split: _Split) -> _Split:
+    """One more token for the first letter, which typos and nicknames tend to spare."""
+    vocabulary, counts, ids = split
+    letters, letter_ids = factorise(_code_points("".join(value[:1] for value in values)))
+    initials = [f"initial:{chr(letter)}".encode() for letter in letters.tolist()]
+    ids = np.insert(ids, run_starts(counts)[:-1][counts > 0], len(vocabulary) + letter_ids)
+    return vocabulary + initials, counts + (counts > 0), ids
+
+
+def _ngrams(values: list[str], size: int) -> _Split:
     """Every window of `size` characters, with size - 1 spaces before and after the value."""
     padding = " " * (size - 1)
     lengths = _lengths(values)
