@@ -1,0 +1,104 @@
+"""The flags for reading a file, shared by every command that reads one.
+
+Each is a list, so that `link` can take one a file. A command declares them as
+`column: ColumnOption = None`, and hands them to `read_options` or `per_file_options`.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from string import ascii_lowercase
+from typing import Annotated, TypeAlias
+
+import typer
+
+from nearlink.core.errors import InputError
+from nearlink.parties.intake.options import ReadOptions
+
+_Values: TypeAlias = Sequence[str] | None
+_FOR_ONE_FILE = re.compile(r"([a-z]):(?!\\)(.*)", re.DOTALL)
+
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="FIELD=HEADER",
+        help="The column that holds a field, or the id. FIELD= leaves it out. Repeatable.",
+    ),
+]
+DateFormatOption = Annotated[
+    list[str] | None,
+    typer.Option("--date-format", metavar="FORMAT", help="Such as DD/MM/YYYY or MM/DD/YYYY."),
+]
+GazetteerOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--gazetteer", metavar="FILE", help="Addresses or places with coordinates, for geocoding."
+    ),
+]
+EncodingOption = Annotated[
+    list[str] | None,
+    typer.Option("--encoding", metavar="NAME", help="A text file's encoding, such as cp1250."),
+]
+SheetOption = Annotated[
+    list[str] | None, typer.Option("--sheet", metavar="NAME", help="A workbook's sheet.")
+]
+
+
+def read_options(
+    column: _Values = None,
+    date_format: _Values = None,
+    gazetteer: _Values = None,
+    encoding: _Values = None,
+    sheet: _Values = None,
+) -> ReadOptions:
+    """Options for one file. Where a flag is repeated, the last one counts."""
+    columns = {}
+    for pair in column or ():
+        name, equals, header = pair.partition("=")
+        if not equals or not name.strip():
+            raise InputError(
+                f"--column {pair!r} is not FIELD=HEADER. Write it like --column surname=FAMILY."
+            )
+        columns[name.strip().lower()] = header.strip()
+    return ReadOptions(
+        columns=columns,
+        date_format=date_format[-1] if date_format else None,
+        gazetteer=Path(gazetteer[-1]).expanduser() if gazetteer else None,
+        encoding=encoding[-1] if encoding else None,
+        sheet=sheet[-1] if sheet else None,
+    )
+
+
+def per_file_options(
+    count: int,
+    column: _Values = None,
+    date_format: _Values = None,
+    gazetteer: _Values = None,
+    encoding: _Values = None,
+    sheet: _Values = None,
+) -> list[ReadOptions]:
+    """Options for each of several files. A value that starts `b:` is for the second alone."""
+    flags = (column, date_format, gazetteer, encoding, sheet)
+    letters = ascii_lowercase[:count]
+    return [
+        read_options(*(_values_for(letter, letters, values or ()) for values in flags))
+        for letter in letters
+    ]
+
+
+def _values_for(letter: str, letters: str, values: Sequence[str]) -> list[str]:
+    """A file's own values come last, so that they win over those for all files."""
+    common, own = [], []
+    for value in values:
+        prefixed = _FOR_ONE_FILE.fullmatch(value)
+        if not prefixed:
+            common.append(value)
+        elif prefixed[1] not in letters:
+            raise InputError(
+                f"{value!r} is for file {prefixed[1]}, but the files are {', '.join(letters)}. "
+                "Correct the letter."
+            )
+        elif prefixed[1] == letter:
+            own.append(prefixed[2])
+    return common + own

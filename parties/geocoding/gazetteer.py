@@ -1,0 +1,78 @@
+"""Reading a gazetteer: address points, or the centres of localities and postcodes."""
+
+from importlib.resources import as_file, files
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from nearlink.core.cleaning import clean_series
+from nearlink.core.errors import InputError
+from nearlink.parties.intake.addresses import ADDRESS_PARTS, address_parts
+from nearlink.parties.intake.coordinates import coordinate_text, read_coordinates
+from nearlink.parties.intake.grid import Table
+from nearlink.parties.intake.headers import Columns, HeaderMatcher, list_headers
+from nearlink.parties.intake.table import read_table
+
+_SYNONYMS = {
+    "street_number": "number",
+    "suburb": "name place asciiname",
+    "postcode": "district outcode pcd pcds",
+    "state": "region admincode1 adminname1",
+    "latitude": "y",
+    "longitude": "x",
+    "radius_km": "",
+    "area_km2": "areasqkm",
+}
+# GeoNames' postal codes, and its list of places, come with no header.
+_HEADERLESS = {
+    12: ["", "postcode", "suburb", "state", *[""] * 5, "latitude", "longitude", ""],
+    19: ["", "suburb", "", "", "latitude", "longitude", *[""] * 13],
+}
+
+
+def read_gazetteer(path: Path) -> pl.DataFrame:
+    """Cleaned street, suburb, postcode and state, with latitude, longitude and radius_km."""
+    matcher = HeaderMatcher({}, more_synonyms=_SYNONYMS)
+    table = read_table(path, matcher.is_known, headerless=_HEADERLESS)
+    columns = _match(matcher, table)
+    parts, text = address_parts(columns), coordinate_text(columns)
+    if text is None or not parts.keys() & {"suburb", "postcode"}:
+        raise InputError(
+            f"The gazetteer {path} needs latitude and longitude, and a locality or a postcode. "
+            f"Its columns are {list_headers(table)}."
+        )
+    positions = read_coordinates(*text, str(path)).positions
+    frame = pl.DataFrame(
+        {name: clean_series(part, "text", name).fill_null("") for name, part in parts.items()}
+        | {
+            "latitude": pl.Series(positions.latitude),
+            "longitude": pl.Series(positions.longitude),
+            "radius_km": _radii(columns),
+        }
+    )
+    absent = [pl.lit("").alias(name) for name in ADDRESS_PARTS if name not in parts]
+    frame = frame.with_columns(absent).filter(pl.col("latitude").is_not_nan())
+    if frame.is_empty():
+        raise InputError(f"The gazetteer {path} has no row with coordinates in degrees. Check it.")
+    return frame
+
+
+def bundled_places() -> pl.DataFrame:
+    with as_file(files("nearlink.parties.geocoding") / "places.csv") as path:
+        return read_gazetteer(path)
+
+
+def _match(matcher: HeaderMatcher, table: Table) -> Columns:
+    columns = matcher.match(table, needed=("latitude", "longitude"))
+    if "suburb" not in columns and "full_name" in columns:
+        columns.indexes["suburb"] = columns.indexes["full_name"]
+    return columns
+
+
+def _radii(columns: Columns) -> pl.Series:
+    if "radius_km" in columns:
+        return columns["radius_km"].cast(pl.Float64, strict=False)
+    if "area_km2" in columns:
+        return (columns["area_km2"].cast(pl.Float64, strict=False).abs() / np.pi).sqrt()
+    return pl.repeat(None, len(columns.table.rows), dtype=pl.Float64, eager=True)

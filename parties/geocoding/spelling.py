@@ -1,0 +1,19 @@
+"""Finding a name that was mistyped."""
+
+from collections.abc import Collection
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+
+def slips_allowed(name: str) -> int:
+    return 0 if len(name) < 3 else 1 if len(name) < 9 else 2
+
+
+def nearest_names(name: str, names: Collection[str]) -> tuple[int, list[str]]:
+    """The fewest slips that turn the name into known ones, and those names, if any are near."""
+    found = process.extract(
+        name, names, scorer=OSA.distance, score_cutoff=slips_allowed(name), limit=None
+    )
+    fewest = min((int(slips) for _, slips, _ in found), default=0)
+    return fewest, [other for other, slips, _ in found if slips == fewest]

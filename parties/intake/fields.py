@@ -1,0 +1,74 @@
+"""Which of the usual fields a file can supply, and their text as written."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from nearlink.core.errors import InputError
+from nearlink.core.presets import KINDS
+from nearlink.parties.geocoding.choice import choose_gazetteer
+from nearlink.parties.intake.addresses import ADDRESS_PARTS, address_parts
+from nearlink.parties.intake.coordinates import coordinate_text
+from nearlink.parties.intake.headers import Columns, HeaderMatcher, list_headers
+from nearlink.parties.intake.names import split_names
+from nearlink.parties.intake.options import DEFAULT_OPTIONS, ReadOptions
+from nearlink.parties.intake.table import Source, read_table
+
+_ROWS_PREVIEWED = 2000
+
+
+def read_columns(
+    source: Source,
+    options: ReadOptions,
+    own_fields: Collection[str] = (),
+    needed: Collection[str] | None = None,
+    most_rows: int | None = None,
+) -> Columns:
+    matcher = HeaderMatcher(options.columns, own_fields)
+    table = read_table(source, matcher.is_known, options, most_rows)
+    columns = matcher.match(table, needed)
+    if not columns.indexes:
+        raise InputError(
+            f"{table.name} has no header that nearlink knows. Add a header row with names such "
+            "as given_name and surname, or name the columns with --column FIELD=HEADER. "
+            f"The first row is {list_headers(table)}."
+        )
+    if table.cells.is_empty():
+        raise InputError(f"{table.name} has a header but no records. Export it again.")
+    return columns
+
+
+def preview_columns(source: Source, options: ReadOptions) -> Columns:
+    return read_columns(source, options, needed=(), most_rows=_ROWS_PREVIEWED)
+
+
+def written_fields(columns: Columns, options: ReadOptions) -> dict[str, pl.Series]:
+    """Each column by name, with full names and one-line addresses taken apart."""
+    written = {name: columns[name] for name in columns.indexes} | address_parts(columns)
+    if "full_name" in columns and not ("given_name" in columns and "surname" in columns):
+        written = split_names(columns["full_name"]) | written
+    return {name: text for name, text in written.items() if options.columns.get(name) != ""}
+
+
+def written_address(written: dict[str, pl.Series]) -> dict[str, pl.Series]:
+    return {name: written[name] for name in ADDRESS_PARTS if name in written}
+
+
+def available_fields(source: Source, options: ReadOptions = DEFAULT_OPTIONS) -> set[str]:
+    """The preset fields that a file can supply, judged from its header and first rows."""
+    return fields_in(preview_columns(source, options), options)
+
+
+def fields_in(columns: Columns, options: ReadOptions) -> set[str]:
+    written = written_fields(columns, options)
+    found = written.keys() & KINDS.keys()
+    if "middle_name" not in columns:
+        found.discard("middle_name")
+    address = written_address(written)
+    if options.columns.get("location") != "" and (
+        coordinate_text(columns)
+        or (options.gazetteer and address.keys() - {"state"})
+        or choose_gazetteer(None, address) is not None
+    ):
+        found.add("location")
+    return found

@@ -1,0 +1,23 @@
+"""How much input is read. Each limit is well above real use."""
+
+from nearlink.core.errors import InputError
+
+MAX_FILE_BYTES = 4 * 2**30
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 16_384
+MAX_CELL_CHARACTERS = 131_072
+MAX_LINE_BYTES = 4 * 2**20
+MAX_SHEET_CELLS = 100_000_000
+MAX_SCHEMA_BYTES = 2**20
+
+
+def require_at_most(limit: int, count: int, what: str, where: str) -> None:
+    if count > limit:
+        raise past_limit(limit, what, where)
+
+
+def past_limit(limit: int, what: str, where: str) -> InputError:
+    return InputError(
+        f"{where} is past the limit of {limit:,} {what}. "
+        "Check that it is the right file, and export only what is to be linked."
+    )

@@ -1,0 +1,160 @@
+"""From a custodian's file to cleaned records."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from nearlink.core.arrays import Mask
+from nearlink.core.errors import InputError
+from nearlink.core.evidence import identifiable
+from nearlink.core.records import Positions, Records
+from nearlink.core.schema import Field, Schema
+from nearlink.parties.intake.fields import (
+    available_fields,
+    read_columns,
+    written_address,
+    written_fields,
+)
+from nearlink.parties.intake.headers import Columns, list_headers, usual_name
+from nearlink.parties.intake.ids import checked_ids
+from nearlink.parties.intake.locations import read_location
+from nearlink.parties.intake.names import settle_doubtful_names
+from nearlink.parties.intake.options import DEFAULT_OPTIONS, ReadOptions
+from nearlink.parties.intake.report import Findings, IntakeReport
+from nearlink.parties.intake.schemas import load_schema, schema_text, shared_schema
+from nearlink.parties.intake.table import Source
+from nearlink.parties.intake.values import clean_dates, clean_text, shared_strings
+
+__all__ = [
+    "Intake",
+    "IntakeReport",
+    "available_fields",
+    "load_records",
+    "load_schema",
+    "schema_text",
+    "shared_schema",
+]
+
+
+@dataclass(frozen=True, repr=False)
+class Intake:
+    ids: list[str]
+    records: Records
+    report: IntakeReport
+    notes: list[str]
+    """Warnings with row numbers, for the custodian's own terminal."""
+    headers: dict[str, str]
+    """The header that each field, or what it is made from, was found under."""
+    unused_headers: list[str]
+
+
+def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS) -> Intake:
+    columns = _read_for(source, schema, options)
+    table = columns.table
+    findings = Findings(table, table.notes + columns.notes)
+    written = written_fields(columns, options)
+    text = _clean_fields(schema, columns, written, options, findings)
+    places = [field.name for field in schema.fields if field.kind == "location"]
+    positions = {
+        name: read_location(
+            name,
+            columns,
+            written_address(written) if name == places[0] else None,
+            options,
+            findings,
+        )
+        for name in places
+    }
+    ids = _read_ids(columns, findings)
+    records = Records(len(ids), {n: shared_strings(c) for n, c in text.items()}, positions)
+    report = _report(records, text, schema, findings)
+    notes = [f"{table.name}: {note}" for note in findings.notes]
+    headers = {name: columns.header(name) for name in columns.indexes}
+    unused = [header for header in table.headers if header and header not in headers.values()]
+    return Intake(ids, records, report, notes, headers, unused)
+
+
+def _read_for(source: Source, schema: Schema, options: ReadOptions) -> Columns:
+    own, needed = [], {"id"}
+    for field in schema.fields:
+        if field.kind == "location":
+            own += [f"{field.name}_latitude", f"{field.name}_longitude"]
+            needed |= {"latitude", "longitude"}
+        else:
+            own.append(field.name)
+            needed.add(usual_name(field.name))
+    return read_columns(source, options, own, needed.union(own))
+
+
+def _read_ids(columns: Columns, findings: Findings) -> list[str]:
+    if "id" in columns:
+        return checked_ids(columns["id"], columns.table)
+    findings.notes.append(
+        "There is no id column, so the ids are row numbers, counting the records from 1. "
+        "--column id=HEADER names one."
+    )
+    return [str(number) for number in range(1, len(columns.table.rows) + 1)]
+
+
+def _clean_fields(
+    schema: Schema,
+    columns: Columns,
+    written: dict[str, pl.Series],
+    options: ReadOptions,
+    findings: Findings,
+) -> dict[str, pl.Series]:
+    fields = [field for field in schema.fields if field.kind != "location"]
+    sources = {field.name: _source_of(field, columns, written) for field in fields}
+    cleaned = {}
+    for field in fields:
+        name, source = field.name, sources[field.name]
+        if field.kind == "date":
+            header = columns.header(source) if source in columns else ""
+            cleaned[name] = clean_dates(
+                name, written[source], header, options.date_format, findings
+            )
+        else:
+            role = usual_name(name)
+            cleaned[name] = clean_text(name, field.kind, role, written[source], findings)
+    names = {field.name: written[sources[field.name]] for field in fields if field.kind == "name"}
+    return cleaned | settle_doubtful_names(names, cleaned)
+
+
+def _source_of(field: Field, columns: Columns, written: dict[str, pl.Series]) -> str:
+    for name in (field.name, usual_name(field.name)):
+        if name in written:
+            return name
+    raise InputError(
+        f"{columns.table.name} has no column for the field {field.name}. Name it with "
+        f"--column {field.name}=HEADER. Its columns are {list_headers(columns.table)}."
+    )
+
+
+def _report(
+    records: Records, text: dict[str, pl.Series], schema: Schema, findings: Findings
+) -> IntakeReport:
+    sparse = ~identifiable(records, schema)
+    repeats = _repeats(text, records.positions) & ~sparse
+    findings.note_rows(sparse, "Too little is known to identify anyone, so these never link")
+    findings.note_rows(repeats, "These repeat an earlier record, and each can link only once")
+    absent = {name: int((column == "").sum()) for name, column in text.items()}
+    absent |= {name: int((~records.present(name)).sum()) for name in records.positions}
+    for name, count in absent.items():
+        if count == records.count:
+            findings.notes.append(f"{name} is missing in every record.")
+    unreadable = {name: findings.unreadable.get(name, 0) for name in absent}
+    return IntakeReport(
+        rows=records.count,
+        missing={name: max(0, count - unreadable[name]) for name, count in absent.items()},
+        unreadable=unreadable,
+        geocoding=findings.geocoding,
+        duplicates=int(repeats.sum()),
+        too_sparse=int(sparse.sum()),
+    )
+
+
+def _repeats(text: dict[str, pl.Series], positions: dict[str, Positions]) -> Mask:
+    axes = [pl.Series(axis) for one in positions.values() for axis in (one.latitude, one.longitude)]
+    frame = pl.DataFrame({str(n): column for n, column in enumerate([*text.values(), *axes])})
+    return np.logical_not(frame.hash_rows().is_first_distinct().to_numpy())

@@ -1,0 +1,30 @@
+"""What a custodian can say about its own file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Field, or "id", to header. An empty header leaves the field out."""
+    date_format: str | None = None
+    gazetteer: Path | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    def to_arguments(self) -> list[str]:
+        """The command-line flags that give these options."""
+        single = {
+            "date-format": self.date_format,
+            "gazetteer": self.gazetteer and self.gazetteer.absolute(),
+            "encoding": self.encoding,
+            "sheet": self.sheet,
+        }
+        return [f"--column={name}={header}" for name, header in self.columns.items()] + [
+            f"--{flag}={value}" for flag, value in single.items() if value is not None
+        ]
+
+
+DEFAULT_OPTIONS = ReadOptions()

@@ -1,0 +1,133 @@
+"""Schema files: reading one, proposing one for some files, and writing it with comments."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from nearlink.core.errors import InputError
+from nearlink.core.presets import KINDS, preset_schema
+from nearlink.core.schema import Schema, parse_schema, schema_table
+from nearlink.parties.intake.addresses import ADDRESS_PARTS
+from nearlink.parties.intake.coordinates import coordinate_text, read_coordinates, swapped_error
+from nearlink.parties.intake.fields import fields_in, preview_columns
+from nearlink.parties.intake.headers import Columns
+from nearlink.parties.intake.limits import MAX_SCHEMA_BYTES
+from nearlink.parties.intake.locations import look_swapped
+from nearlink.parties.intake.options import DEFAULT_OPTIONS, ReadOptions
+from nearlink.parties.intake.table import Source, read_file
+
+_HEADING = (
+    "# A nearlink schema. Every custodian uses the same one, and maps its own\n"
+    "# columns to these fields with --column FIELD=HEADER.\n"
+)
+_COMMENTS = {
+    "version": "of this file's format",
+    "length": "bits in a record's filter",
+    "load": "insertions for each bit; 0.69 sets half of the bits",
+    "layout": '"single" mixes all fields in one filter; "fields" gives each its own',
+    "similarity": '"centred", "dice" or "jaccard"',
+    "fields.kind": '"name", "text", "date", "category" or "location"',
+    "fields.share": "of the bits, relative to the other fields",
+    "fields.address": "the parts of an address count as one piece of evidence",
+    "fields.ngram": "characters in a token",
+    "fields.method": '"cells", "simhash", "e2lsh-3d" or "e2lsh-2d"',
+    "fields.finest_km": "the smallest cell, for cells",
+    "fields.coarsest_km": "the largest cell, for cells",
+    "fields.width_km": "the bucket's width, for e2lsh",
+    "fields.meridian": "the prime meridian, for e2lsh-2d",
+}
+_COMMENT_COLUMN = 24
+
+
+def read_schema_file(path: Path) -> str:
+    try:
+        return read_file(path, MAX_SCHEMA_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"The schema {path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def load_schema(path: Path) -> Schema:
+    if path.suffix.lower() == ".json":
+        raise InputError(
+            f"{path} is taken for a clkhash schema, which only `nearlink encode` uses. "
+            "Make a TOML schema with `nearlink schema`."
+        )
+    return parse_schema(read_schema_file(path), str(path))
+
+
+def shared_schema(
+    files: Sequence[Source],
+    options_list: Sequence[ReadOptions] | None = None,
+    preset: str = "standard",
+) -> Schema:
+    """The preset's schema for the fields that every file can supply."""
+    options = options_list or [DEFAULT_OPTIONS] * len(files)
+    previews = [preview_columns(*pair) for pair in zip(files, options, strict=True)]
+    found = [fields_in(*pair) for pair in zip(previews, options, strict=True)]
+    shared = set.intersection(*found)
+    pieces = {
+        "location" if name in ADDRESS_PARTS else name
+        for name in shared
+        if KINDS[name] != "category"
+    }
+    if len(pieces) < 2:
+        each = "; ".join(
+            f"{columns.table.name} has {', '.join(n for n in KINDS if n in fields) or 'none'}"
+            for columns, fields in zip(previews, found, strict=True)
+        )
+        raise InputError(
+            f"Too few columns to link on: {each}. Every file needs the same two or more of "
+            "given_name, surname, date_of_birth, phone, email and an address. "
+            "Name them with --column FIELD=HEADER, or give --schema."
+        )
+    if "location" in shared:
+        _refuse_swapped_axes(previews)
+    return preset_schema(preset, shared)
+
+
+def _refuse_swapped_axes(previews: list[Columns]) -> None:
+    """Where both axes are within 90 degrees, only another file can show the swap."""
+    placed = [
+        (columns.table.name, read_coordinates(*text, columns.table.name).positions)
+        for columns in previews
+        if (text := coordinate_text(columns))
+    ]
+    for name, positions in placed[1:]:
+        if look_swapped(positions, placed[0][1]):
+            raise swapped_error(f"{placed[0][0]} or {name}", "they agree only the other way")
+
+
+def schema_text(schema: Schema) -> str:
+    """TOML, with each key explained where it first appears."""
+    table, comments = schema_table(schema), dict(_COMMENTS)
+    lists = {key: value for key, value in table.items() if _is_list_of_tables(value)}
+    plain = {key: value for key, value in table.items() if key not in lists}
+    blocks = [_HEADING, _lines(plain, "", comments)]
+    for key, entries in lists.items():
+        blocks += [f"[[{key}]]\n" + _lines(entry, f"{key}.", comments) for entry in entries]
+    return "\n".join(blocks)
+
+
+def _is_list_of_tables(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+def _lines(table: dict[str, Any], prefix: str, comments: dict[str, str]) -> str:
+    lines = []
+    for key in sorted(table, key=lambda key: key != "name"):
+        if table[key] is not None:
+            line = f"{key} = {_inline(table[key])}"
+            comment = comments.pop(prefix + key, None)
+            lines.append(f"{line:<{_COMMENT_COLUMN}} # {comment}\n" if comment else f"{line}\n")
+    return "".join(lines)
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{key} = {_inline(item)}" for key, item in value.items() if item is not None)
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    return tomli_w.dumps({"key": value}).removeprefix("key = ").strip()

@@ -1,0 +1,96 @@
+"""Cleaning a whole column, each distinct value once."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from nearlink.core.cleaning import MAX_VALUE_CHARACTERS, clean_series
+from nearlink.core.dates import DateOrderError, date_order, is_real_date, read_dates
+from nearlink.core.errors import InputError
+from nearlink.parties.intake.report import Findings
+
+_EXPECTED = {"name": "a name", "sex": "a sex, such as F or male", "phone": "a phone number"}
+_FORMAT_IN_HEADER = re.compile(r"(?i)(dd.?mm|mm.?dd).?yy")
+_ORDERS = {"dmy": "day first", "mdy": "month first"}
+
+
+@dataclass(frozen=True, repr=False)
+class _Distinct:
+    values: pl.Series
+    of_row: pl.Series
+
+    @classmethod
+    def of(cls, column: pl.Series) -> "_Distinct":
+        values = column.unique(maintain_order=True)
+        numbers = pl.int_range(len(values), dtype=pl.UInt32, eager=True)
+        return cls(values, column.replace_strict(values, numbers))
+
+
+def clean_text(name: str, kind: str, role: str, column: pl.Series, findings: Findings) -> pl.Series:
+    # Lost zeros are judged by how many rows have each length, so postcodes are cleaned by row.
+    if role in ("postcode", "street"):
+        cleaned = clean_series(column, kind, role)
+    else:
+        distinct = _Distinct.of(column)
+        cleaned = clean_series(distinct.values, kind, role).gather(distinct.of_row)
+        if role == "sex" and distinct.values.is_in(["1", "2"]).any():
+            findings.notes.append(f"{name} is read with 1 as male and 2 as female.")
+        if distinct.values.str.contains("\u00c3[\u0080-\u00bf]|\ufffd").any():
+            findings.notes.append(f"{name} has garbled accents. Export it again as UTF-8.")
+    text = f"text of up to {MAX_VALUE_CHARACTERS} characters"
+    return _counted(name, cleaned, _EXPECTED.get(role, _EXPECTED.get(kind, text)), findings)
+
+
+def clean_dates(
+    name: str, column: pl.Series, header: str, date_format: str | None, findings: Findings
+) -> pl.Series:
+    hint = _FORMAT_IN_HEADER.search(header)
+    said = date_format or (hint and hint[0])
+    distinct = _Distinct.of(column)
+    try:
+        order = date_order(said) if said else None
+        dates = read_dates(distinct.values.to_list(), date.today().year, order)
+    except DateOrderError as doubt:
+        row = findings.rows((distinct.of_row == doubt.index).to_numpy())
+        cause = "mixes day-first and month-first" if doubt.mixed else "is ambiguous, with"
+        which = "dates" if doubt.mixed else "dates that may be day-first or month-first"
+        raise InputError(
+            f"{findings.table.name}: {name} {cause} {which} ({row}). "
+            "Give --date-format DD/MM/YYYY or --date-format MM/DD/YYYY."
+        ) from None
+    if dates.order in _ORDERS and not date_format:
+        findings.notes.append(f"{name} is read {_ORDERS[dates.order]}.")
+    if dates.short_years:
+        findings.notes.append(f"{name} has two-digit years, read as within the last 100 years.")
+    cleaned = pl.Series(dates.values, dtype=pl.String).gather(distinct.of_row)
+    cleaned = _counted(name, cleaned, "a date", findings)
+    if said:
+        impossible = np.array([_is_impossible(text or "") for text in dates.values])
+        bad, filled = impossible[distinct.of_row.to_numpy()], (cleaned != "").to_numpy()
+        findings.refuse_if_many(name, bad, filled, f"dates in the format {said}")
+    return cleaned
+
+
+def _is_impossible(digits: str) -> bool:
+    """Zeros stand for an unknown day or month, and say nothing about the order."""
+    return len(digits) == 8 and "00" not in (digits[4:6], digits[6:]) and not is_real_date(digits)
+
+
+def _counted(name: str, cleaned: pl.Series, expected: str, findings: Findings) -> pl.Series:
+    filled = cleaned.fill_null("")
+    bad, good = cleaned.is_null().to_numpy(), (filled != "").to_numpy()
+    findings.note_unreadable(name, bad, good, expected)
+    return filled
+
+
+def shared_strings(column: pl.Series) -> list[str]:
+    """The column as a list. Where values repeat, rows share one string, to save memory."""
+    if 2 * column.head(20_000).n_unique() > min(len(column), 20_000):
+        return column.to_list()
+    distinct = _Distinct.of(column)
+    values = np.array(distinct.values.to_list(), object)
+    shared: list[str] = values[distinct.of_row.to_numpy()].tolist()
+    return shared
