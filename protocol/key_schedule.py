@@ -6,6 +6,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
 
 from nearlink.core.randomness import framed
+from nearlink.protocol.hashing import TAG
 
 
 @dataclass(frozen=True)
@@ -13,5 +14,5 @@ class KeySchedule:
     master: bytes = field(repr=False)
 
     def derive(self, *labels: str) -> bytes:
-        info = framed("nearlink/1", "key", *labels)
+        info = framed(TAG, "key", *labels)
         return HKDFExpand(SHA256(), 32, info).derive(self.master)

@@ -1,0 +1,20 @@
+"""The real parties' commands alone, as `python -m nearlink.parties`."""
+
+from nearlink.parties.commands.custodian import custodian
+from nearlink.parties.commands.identity import identity
+from nearlink.parties.commands.linkage_unit import linkage_unit
+from nearlink.parties.commands.plan import plan
+from nearlink.parties.console import new_app, run_app
+from nearlink.parties.supervision import die_with_supervisor
+
+
+def main() -> None:
+    die_with_supervisor()
+    app = new_app("Run one party of a linkage.")
+    for command in (identity, plan, linkage_unit, custodian):
+        app.command()(command)
+    run_app(app)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""`nearlink custodian`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nearlink.core.errors import InputError
+from nearlink.parties.address import parse_address
+from nearlink.parties.commands.options import (
+    ColumnOption,
+    DateFormatOption,
+    EncodingOption,
+    GazetteerOption,
+    SheetOption,
+    read_options,
+)
+from nearlink.parties.commands.party_options import (
+    DEFAULT_TIMEOUT,
+    FolderOption,
+    PlanOption,
+    TimeoutOption,
+)
+from nearlink.parties.console import say
+from nearlink.parties.supervision import party_progress
+
+
+def custodian(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Your records.")],
+    plan: PlanOption,
+    fingerprint: Annotated[
+        str, typer.Option(metavar="FP", help="The plan's, as the other custodians confirmed it.")
+    ],
+    directory: FolderOption,
+    connect: Annotated[str, typer.Option(metavar="HOST:PORT", help="The linkage unit.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="For each id, its link id.")],
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
+    column: ColumnOption = None,
+    date_format: DateFormatOption = None,
+    gazetteer: GazetteerOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
+) -> None:
+    """Agree keys with the other custodians, send your CLKs and collect your link ids."""
+    from nearlink.parties.party_folder import PartyFolder, read_plan
+
+    agreed, address = read_plan(plan), parse_address(connect)
+    options = read_options(column, date_format, gazetteer, encoding, sheet)
+    if fingerprint.strip().lower() != agreed.fingerprint:
+        raise InputError(
+            f"{plan} does not have that fingerprint. Check both with the other custodians "
+            "directly, not through the linkage unit."
+        )
+    folder = PartyFolder(directory)
+    identities = [*directory.glob("*.key"), *directory.glob("*.crt")]
+    _check_output(out, [file, plan, options.gazetteer, folder.store_file(agreed), *identities])
+
+    from nearlink.parties.custodian import run_custodian
+
+    with party_progress() as progress:
+        link_ids = run_custodian(
+            file, options, agreed, folder, address, out, timeout=timeout, progress=progress
+        )
+    say(f"Wrote {out}: {sum(map(bool, link_ids)):,} of {len(link_ids):,} rows have a link id.")
+
+
+def _check_output(out: Path, needed: list[Path | None]) -> None:
+    """Find out now, and not at the end of a long run."""
+    if out.is_dir():
+        raise InputError(f"--out {out} is a folder. Name a file, such as links.csv.")
+    if out.exists() and any(path and path.exists() and out.samefile(path) for path in needed):
+        raise InputError(f"--out {out} would overwrite a file that the run needs. Choose another.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=out.parent).close()

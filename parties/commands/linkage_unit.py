@@ -1,0 +1,50 @@
+"""`nearlink linkage-unit`."""
+
+from typing import Annotated
+
+import typer
+
+from nearlink.parties.address import parse_address
+from nearlink.parties.commands.party_options import (
+    DEFAULT_TIMEOUT,
+    FolderOption,
+    PlanOption,
+    TimeoutOption,
+)
+from nearlink.parties.console import say
+from nearlink.parties.supervision import party_progress
+
+
+def linkage_unit(
+    plan: PlanOption,
+    directory: FolderOption,
+    listen: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Where the custodians connect.")
+    ] = "127.0.0.1:7433",
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="For comparing. Every core if not given.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Compare on a Dask cluster.")
+    ] = None,
+) -> None:
+    """Relay the custodians' key agreement, match their CLKs and release link ids."""
+    from nearlink.parties.linkage_unit import run_linkage_unit
+    from nearlink.parties.party_folder import PartyFolder, read_plan
+
+    agreed, folder = read_plan(plan), PartyFolder(directory)
+    with party_progress() as progress:
+        summary = run_linkage_unit(
+            agreed,
+            folder,
+            parse_address(listen),
+            timeout=timeout,
+            threads=threads,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    for name, count in zip(agreed.custodians, summary.records, strict=True):
+        say(f"Received {count:,} CLKs from {name}.")
+    say(f"Linked {summary.groups:,} people. Every custodian has its ids, and the CLKs are deleted.")
+    say(f"Summary: {folder.summary_file(agreed)}")

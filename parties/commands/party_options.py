@@ -1,0 +1,21 @@
+"""The flags that the real parties' commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_TIMEOUT = 3600
+
+FolderOption = Annotated[
+    Path, typer.Option("--dir", metavar="DIR", help="This party's own folder: identity and runs.")
+]
+PlanOption = Annotated[
+    Path, typer.Option("--plan", metavar="PLAN", help="The file from `nearlink plan`.")
+]
+TimeoutOption = Annotated[
+    float,
+    typer.Option(
+        min=1, metavar="SECONDS", help="Stop after this long with no progress by any party."
+    ),
+]

@@ -1,0 +1,76 @@
+"""`nearlink plan`."""
+
+import secrets
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from nearlink.core.errors import InputError
+from nearlink.parties.console import say
+from nearlink.parties.files import write_whole
+
+
+def plan(
+    schema: Annotated[Path, typer.Option(metavar="FILE", help="The fields and their encoding.")],
+    custodian: Annotated[
+        list[Path], typer.Option(metavar="CRT", help="A custodian's certificate. Two or more.")
+    ],
+    linkage_unit: Annotated[Path, typer.Option(metavar="CRT", help="Its certificate.")],
+    out: Annotated[Path, typer.Option(metavar="PLAN", help="The plan file to write.")],
+    threshold: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="The lowest score that links. Estimated if not given."),
+    ] = None,
+    similarity: Annotated[
+        Literal["dice", "jaccard", "centred"] | None,
+        typer.Option(help="The schema's if not given."),
+    ] = None,
+    solver: Annotated[
+        Literal["greedy", "optimal"], typer.Option(help="How pairs are chosen, one to one.")
+    ] = "greedy",
+    exhaustive: Annotated[
+        bool, typer.Option("--exhaustive", help="Compare all pairs, with no blocking.")
+    ] = False,
+    release: Annotated[
+        Literal["all", "matched"],
+        typer.Option(help="Give a link id to all rows, or show custodians which rows matched."),
+    ] = "all",
+    max_records: Annotated[
+        int | None,
+        typer.Option(min=1, help="The most that a custodian may send. 5,000,000 if not given."),
+    ] = None,
+) -> None:
+    """Write the plan of one run. The last word printed is its fingerprint."""
+    from nearlink.core.scoring import Scoring
+    from nearlink.parties.intake.load import load_schema
+    from nearlink.parties.party_folder import read_certificate
+    from nearlink.parties.plan_words import describe_plan
+    from nearlink.protocol import plan as plans
+
+    if not 2 <= len(custodian) <= plans.MAX_CUSTODIANS:
+        raise InputError(
+            f"A plan needs 2 to {plans.MAX_CUSTODIANS} custodians. Give --custodian once for each."
+        )
+    if out.exists():
+        raise InputError(
+            f"{out} already exists, and a run cannot resume without its plan. "
+            "Choose another --out, or remove it."
+        )
+    text = plans.draft_plan(
+        secrets.token_bytes(plans.RUN_ID_BYTES),
+        [read_certificate(path) for path in custodian],
+        read_certificate(linkage_unit),
+        load_schema(schema),
+        Scoring(similarity=similarity, threshold=threshold, solver=solver, exhaustive=exhaustive),
+        release,
+        max_records or plans.DEFAULT_MAX_RECORDS,
+    )
+    agreed = plans.parse_plan(text)
+    for party in agreed.parties.values():
+        party.check_dates(datetime.now(UTC))
+    write_whole(out, text)
+    say(describe_plan(agreed))
+    say(f"Send {out} to every party. The custodians compare its fingerprint with each other:")
+    say(agreed.fingerprint)

@@ -1,0 +1,54 @@
+"""The linkage unit as a program."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from nearlink.core.arrays import Filters, Ints
+from nearlink.core.progress import Progress
+from nearlink.core.scoring import LinkageSummary
+from nearlink.parties.address import Address
+from nearlink.parties.console import note
+from nearlink.parties.driver import Driver
+from nearlink.parties.files import write_whole
+from nearlink.parties.party_folder import PartyFolder
+from nearlink.parties.supervision import LISTENING
+from nearlink.parties.tls import Pins
+from nearlink.parties.transcript import Transcript
+from nearlink.parties.transport import Converse, listening_socket, serve
+from nearlink.protocol.linkage_unit import LinkageUnit
+from nearlink.protocol.plan import Plan
+
+
+def run_linkage_unit(
+    plan: Plan,
+    folder: PartyFolder,
+    address: Address,
+    *,
+    timeout: float,
+    threads: int | None,
+    scheduler: str | None,
+    progress: Progress,
+) -> LinkageSummary:
+    identity = folder.identity_among([plan.linkage_unit], "the linkage unit")
+
+    def link(filters: Sequence[Filters]) -> tuple[Ints, LinkageSummary]:
+        from nearlink.core.linkage import link_filters
+        from nearlink.parties.workers import open_workers
+
+        with open_workers(threads, scheduler) as workers:
+            linkage = link_filters(filters, plan.scoring, plan.schema, workers, progress)
+        return linkage.groups, linkage.summary
+
+    async def listen(converse: Converse) -> None:
+        pins = Pins(folder.key_file(identity.name), plan.custodians.values(), server=True)
+        with listening_socket(address) as listener:
+            note(f"{LISTENING}{Address(*listener.getsockname()[:2])}")
+            await serve(listener, pins, converse)
+
+    with folder.open_run(plan, identity.name) as store:
+        machine = LinkageUnit(plan, identity, store, link)
+        Driver(machine, store, Transcript(folder.transcript_file(plan)), timeout).run(listen)
+        summary = machine.summary()
+        write_whole(folder.summary_file(plan), msgspec.json.encode(summary), private=True)
+    return summary

@@ -1,0 +1,167 @@
+"""The plan: everything that the parties agree before a run, and its fingerprint."""
+
+import json
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeAlias
+
+import msgspec
+from msgspec import Meta
+
+from nearlink.core.errors import InputError
+from nearlink.core.randomness import framed
+from nearlink.core.schema import Schema, schema_from, schema_table
+from nearlink.core.scoring import Scoring
+from nearlink.protocol.frames import MAX_BODY_BYTES
+from nearlink.protocol.hashing import DIGEST_BYTES, VERSION, digest
+from nearlink.protocol.identity import Party, parse_party
+
+Release: TypeAlias = Literal["all", "matched"]
+
+RUN_ID_BYTES = 16
+MAX_PLAN_BYTES = 1 << 20
+MAX_CUSTODIANS = 26
+DEFAULT_MAX_RECORDS = 5_000_000
+CHUNK_BYTES = 1 << 20
+LINK_ID_BYTES = 16
+
+
+class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    protocol: int
+    run_id: Annotated[str, Meta(pattern=r"^[0-9a-f]{32}\Z")]
+    custodians: Annotated[list[str], Meta(min_length=2, max_length=MAX_CUSTODIANS)]
+    linkage_unit: str
+    schema: dict[str, Any]
+    scoring: Scoring
+    release: Release
+    max_records: Annotated[int, Meta(ge=1, le=2**31)]
+    chunk_bytes: Annotated[int, Meta(ge=LINK_ID_BYTES, le=CHUNK_BYTES)]
+
+
+@dataclass(frozen=True)
+class Plan:
+    run_id: str
+    custodians: dict[str, Party]
+    """In order of name."""
+    linkage_unit: Party
+    schema: Schema
+    scoring: Scoring
+    release: Release
+    max_records: int
+    chunk_bytes: int
+    digest: bytes
+    schema_digest: bytes
+
+    @property
+    def fingerprint(self) -> str:
+        return self.digest.hex()
+
+    @property
+    def parties(self) -> dict[str, Party]:
+        return {**self.custodians, self.linkage_unit.name: self.linkage_unit}
+
+    def chunk_rows(self, row_bytes: int) -> int:
+        return max(1, self.chunk_bytes // row_bytes)
+
+
+def draft_plan(
+    run_id: bytes,
+    custodians: Sequence[Party],
+    linkage_unit: Party,
+    schema: Schema,
+    scoring: Scoring,
+    release: Release = "all",
+    max_records: int = DEFAULT_MAX_RECORDS,
+    chunk_bytes: int = CHUNK_BYTES,
+) -> bytes:
+    """The text of a plan file. `parse_plan` validates it."""
+    document = _Document(
+        protocol=VERSION,
+        run_id=run_id.hex(),
+        custodians=[party.pem for party in sorted(custodians, key=lambda party: party.name)],
+        linkage_unit=linkage_unit.pem,
+        schema=schema_table(schema),
+        scoring=scoring,
+        release=release,
+        max_records=max_records,
+        chunk_bytes=chunk_bytes,
+    )
+    return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
+
+
+def parse_plan(text: bytes, source: str = "The plan") -> Plan:
+    try:
+        return _parse(text, source)
+    except (ValueError, OverflowError, RecursionError, msgspec.ValidationError) as error:
+        cause = str(error).replace("`$.", "`").encode("unicode_escape").decode()[:200]
+        raise InputError(
+            f"{source} cannot be used: {cause}. Make a plan with `nearlink plan`."
+        ) from None
+
+
+def _parse(text: bytes, source: str) -> Plan:
+    if len(text) > MAX_PLAN_BYTES:
+        raise ValueError("it is over 1 MiB")
+    tree = json.loads(text, object_pairs_hook=_without_repeats)
+    if isinstance(tree, dict) and tree.get("protocol", VERSION) != VERSION:
+        raise InputError(
+            f"{source} is for another version of the protocol, and this nearlink speaks version "
+            f"{VERSION}. Install the same release at every party."
+        )
+    document = msgspec.convert(tree, _Document)
+    *custodians, linkage_unit = roster = [
+        parse_party(pem.encode(), f"{source}: an entry of the roster")
+        for pem in (*document.custodians, document.linkage_unit)
+    ]
+    _check_distinct(roster)
+    plan = Plan(
+        run_id=document.run_id,
+        custodians={party.name: party for party in sorted(custodians, key=lambda p: p.name)},
+        linkage_unit=linkage_unit,
+        schema=schema_from(document.schema, source),
+        scoring=document.scoring,
+        release=document.release,
+        max_records=document.max_records,
+        chunk_bytes=document.chunk_bytes,
+        # Hashing what is written, not what it parses to, leaves later defaults out of both.
+        digest=digest("plan", _canonical(tree)),
+        schema_digest=digest("schema", _canonical(document.schema)),
+    )
+    chunks = plan.max_records // plan.chunk_rows(max(plan.schema.row_bytes, LINK_ID_BYTES))
+    if (chunks + 2) * DIGEST_BYTES > MAX_BODY_BYTES:
+        raise ValueError("`max_records` is too large for filters of this length")
+    return plan
+
+
+def _check_distinct(roster: list[Party]) -> None:
+    for index, party in enumerate(roster):
+        for earlier in roster[:index]:
+            if party.key == earlier.key or party.name.lower() == earlier.name.lower():
+                raise InputError(
+                    f"Two parties ({earlier.name} and {party.name}) have the same name or key. "
+                    "Give each party an identity of its own."
+                )
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        raise ValueError("a key appears twice")
+    return table
+
+
+def _canonical(value: Any) -> bytes:
+    """The same for any spacing, order of keys or spelling of numbers."""
+    match value:
+        case None:
+            return framed("null")
+        case bool():
+            return framed("true" if value else "false")
+        case int() | float():
+            return framed("number", struct.pack(">d", float(value)))
+        case str():
+            return framed("string", value)
+        case list():
+            return framed("array", *map(_canonical, value))
+    return framed("object", *(framed(key, _canonical(value[key])) for key in sorted(value)))
