@@ -34,6 +34,7 @@ def read_delimited(
     encoding: str | None = None,
     most_rows: int | None = None,
     headerless: Mapping[int, Sequence[str]] | None = None,
+    verbatim: bool = False,
 ) -> Table:
     """`headerless` gives the headers of files that have none, by their number of columns."""
     _refuse_long_lines(content, name)
@@ -52,7 +53,7 @@ def read_delimited(
     cells = None if most_rows else _read_regular(body, separator, len(headers), count)
     if cells is not None:
         return Table(name, headers, cells, np.arange(len(cells)) + skip + 1, notes)
-    rows = _checked_rows(body, separator, headers, name, skip + 1, notes)
+    rows = _checked_rows(body, separator, headers, name, skip + 1, notes, verbatim)
     return _collect(islice(rows, most_rows), name, headers, notes)
 
 
@@ -93,7 +94,8 @@ def _find_layout(lines: list[str], name: str, is_known: IsKnown) -> tuple[str, l
     layouts = []
     for separator in _SEPARATORS:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        rows, ends = [], []
+        rows: list[list[str]] = []
+        ends = []
         with suppress(csv.Error):  # The fault is named, with its row, when the body is read.
             for row in reader:
                 where = f"{name}, row {len(rows) + 1},"
@@ -126,11 +128,17 @@ def _read_regular(body: bytes, separator: str, width: int, count: int) -> pl.Dat
 
 
 def _checked_rows(
-    body: bytes, separator: str, headers: list[str], name: str, first: int, notes: list[str]
+    body: bytes,
+    separator: str,
+    headers: list[str],
+    name: str,
+    first: int,
+    notes: list[str],
+    verbatim: bool,
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row and its number. One whose cells may have slipped stops the reading."""
     lines = io.TextIOWrapper(io.BytesIO(body), "utf-8", newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=not verbatim, strict=True)
     width = len(headers)
     named = max(index for index, header in enumerate(headers, 1) if header.strip())
     footer: list[int] = []

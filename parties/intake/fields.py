@@ -33,8 +33,7 @@ def read_columns(
             "as given_name and surname, or name the columns with --column FIELD=HEADER. "
             f"The first row is {list_headers(table)}."
         )
-    if table.cells.is_empty():
-        raise InputError(f"{table.name} has a header but no records. Export it again.")
+    columns.require_records()
     return columns
 
 

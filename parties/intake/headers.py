@@ -78,6 +78,20 @@ class Columns:
     def __getitem__(self, name: str) -> pl.Series:
         return self.table.column(self.indexes[name])
 
+    def find(self, field: str, made: Collection[str] = ()) -> str:
+        """The name under which a schema's field is among the columns, or among those `made`."""
+        for name in (field, usual_name(field)):
+            if name in (made or self.indexes):
+                return name
+        raise InputError(
+            f"{self.table.name} has no column for the field {field}. Name it with "
+            f"--column {field}=HEADER. Its columns are {list_headers(self.table)}."
+        )
+
+    def require_records(self) -> None:
+        if self.table.cells.is_empty():
+            raise InputError(f"{self.table.name} has a header but no records. Export it again.")
+
     def header(self, name: str) -> str:
         return self.table.headers[self.indexes[name]]
 

@@ -2,24 +2,23 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from nearlink.core.arrays import Mask
-from nearlink.core.errors import InputError
 from nearlink.core.evidence import identifiable
 from nearlink.core.records import Positions, Records
-from nearlink.core.schema import Field, Schema
+from nearlink.core.schema import Schema
+from nearlink.parties.intake.addresses import ADDRESS_PARTS
 from nearlink.parties.intake.fields import (
     available_fields,
     read_columns,
     written_address,
     written_fields,
 )
-from nearlink.parties.intake.headers import Columns, list_headers, usual_name
+from nearlink.parties.intake.headers import Columns, usual_name
 from nearlink.parties.intake.ids import checked_ids
 from nearlink.parties.intake.locations import read_location
-from nearlink.parties.intake.names import settle_doubtful_names
+from nearlink.parties.intake.names import NAME_PARTS, settle_doubtful_names
 from nearlink.parties.intake.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.intake.report import Findings, IntakeReport
 from nearlink.parties.intake.schemas import load_schema, schema_text, shared_schema
@@ -44,8 +43,8 @@ class Intake:
     report: IntakeReport
     notes: list[str]
     """Warnings with row numbers, for the custodian's own terminal."""
-    headers: dict[str, str]
-    """The header that each field, or what it is made from, was found under."""
+    origins: dict[str, str]
+    """For each field, and "id", the columns that it was read from."""
     unused_headers: list[str]
 
 
@@ -69,10 +68,11 @@ def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_
     ids = _read_ids(columns, findings)
     records = Records(len(ids), {n: shared_strings(c) for n, c in text.items()}, positions)
     report = _report(records, text, schema, findings)
-    notes = [f"{table.name}: {note}" for note in findings.notes]
-    headers = {name: columns.header(name) for name in columns.indexes}
-    unused = [header for header in table.headers if header and header not in headers.values()]
-    return Intake(ids, records, report, notes, headers, unused)
+    origins = _origins(schema, columns)
+    used = {header for headers in origins.values() for header in headers}
+    unused = [header for header in table.headers if header and header not in used]
+    listed = {name: ", ".join(headers) or "row numbers" for name, headers in origins.items()}
+    return Intake(ids, records, report, findings.named_notes(), listed, unused)
 
 
 def _read_for(source: Source, schema: Schema, options: ReadOptions) -> Columns:
@@ -105,7 +105,7 @@ def _clean_fields(
     findings: Findings,
 ) -> dict[str, pl.Series]:
     fields = [field for field in schema.fields if field.kind != "location"]
-    sources = {field.name: _source_of(field, columns, written) for field in fields}
+    sources = {field.name: columns.find(field.name, written) for field in fields}
     cleaned = {}
     for field in fields:
         name, source = field.name, sources[field.name]
@@ -121,14 +121,21 @@ def _clean_fields(
     return cleaned | settle_doubtful_names(names, cleaned)
 
 
-def _source_of(field: Field, columns: Columns, written: dict[str, pl.Series]) -> str:
-    for name in (field.name, usual_name(field.name)):
-        if name in written:
-            return name
-    raise InputError(
-        f"{columns.table.name} has no column for the field {field.name}. Name it with "
-        f"--column {field.name}=HEADER. Its columns are {list_headers(columns.table)}."
-    )
+def _origins(schema: Schema, columns: Columns) -> dict[str, list[str]]:
+    """The headers that each field is made from."""
+    street = ["street_number", "street", "street_type", "street_line_2"]
+    origins = {"id": [columns.header("id")] if "id" in columns else []}
+    for field in schema.fields:
+        name, role = field.name, usual_name(field.name)
+        if field.kind == "location":
+            choices = [[f"{name}_latitude", f"{name}_longitude"], ["latitude", "longitude"]]
+            choices += [["coordinates"], ["address", *ADDRESS_PARTS]]
+        else:
+            whole = "full_name" if role in NAME_PARTS else "address"
+            choices = [[name, *street] if role == "street" else [name], [role], [whole]]
+        found = ([columns.header(n) for n in dict.fromkeys(c) if n in columns] for c in choices)
+        origins[name] = next(filter(None, found), [])
+    return origins
 
 
 def _report(
@@ -157,4 +164,4 @@ def _report(
 def _repeats(text: dict[str, pl.Series], positions: dict[str, Positions]) -> Mask:
     axes = [pl.Series(axis) for one in positions.values() for axis in (one.latitude, one.longitude)]
     frame = pl.DataFrame({str(n): column for n, column in enumerate([*text.values(), *axes])})
-    return np.logical_not(frame.hash_rows().is_first_distinct().to_numpy())
+    return (~frame.hash_rows().is_first_distinct()).to_numpy()

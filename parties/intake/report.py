@@ -36,6 +36,9 @@ class Findings:
     unreadable: dict[str, int] = field(default_factory=dict)
     geocoding: dict[str, int] = field(default_factory=dict)
 
+    def named_notes(self) -> list[str]:
+        return [f"{self.table.name}: {note}" for note in self.notes]
+
     def rows(self, found: Mask) -> str:
         return name_rows(self.table.rows[found])
 

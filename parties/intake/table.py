@@ -30,10 +30,12 @@ def read_table(
     options: ReadOptions = DEFAULT_OPTIONS,
     most_rows: int | None = None,
     headerless: Mapping[int, Sequence[str]] | None = None,
+    verbatim: bool = False,
 ) -> Table:
-    """With `most_rows`, a text file is read no further than that."""
+    """With `most_rows`, a text file is read no further. `verbatim` keeps every row and space."""
+    finish = _within_limits if verbatim else _tidy
     if isinstance(source, pl.DataFrame):
-        return _tidy(_from_frame(source, "The data frame"))
+        return finish(_from_frame(source, "The data frame"))
     name, content = str(source), read_file(source, limits.MAX_FILE_BYTES)
     for signature, kind in _OTHER_FORMATS.items():
         if content.startswith(signature):
@@ -45,9 +47,11 @@ def read_table(
 
         table = read_workbook(content, name, is_known, options.sheet)
     else:
-        table = read_delimited(content, name, is_known, options.encoding, most_rows, headerless)
+        table = read_delimited(
+            content, name, is_known, options.encoding, most_rows, headerless, verbatim
+        )
     del content
-    return _tidy(table)
+    return finish(table)
 
 
 def read_file(path: Path, most_bytes: int) -> bytes:
@@ -90,14 +94,18 @@ def _as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).fill_null("")
 
 
+def _within_limits(table: Table) -> Table:
+    for column in table.cells:
+        for index in (column.str.len_chars() > limits.MAX_CELL_CHARACTERS).arg_true().head(1):
+            where = f"{table.name}, row {table.rows[index]},"
+            raise limits.past_limit(limits.MAX_CELL_CHARACTERS, "characters a cell", where)
+    return table
+
+
 def _tidy(table: Table) -> Table:
-    headers = [header.strip() for header in table.headers]
-    cells = table.cells.select(pl.all().str.strip_chars())
-    longest = cells.select(pl.max_horizontal(pl.all().str.len_chars())).to_series().to_numpy()
-    for row in table.rows[longest > limits.MAX_CELL_CHARACTERS][:1]:
-        where = f"{table.name}, row {row},"
-        raise limits.past_limit(limits.MAX_CELL_CHARACTERS, "characters a cell", where)
-    keep, notes = longest > 0, list(table.notes)
+    headers, notes = [header.strip() for header in table.headers], list(table.notes)
+    cells = _within_limits(table).cells.select(pl.all().str.strip_chars())
+    keep = cells.select(pl.any_horizontal(pl.all() != "")).to_series().to_numpy().copy()
     for what, found in _other_rows(cells, headers, keep).items():
         if (found := found & keep).any():
             notes.append(f"Left out {name_rows(table.rows[found])}: {what}.")

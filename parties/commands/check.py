@@ -1,0 +1,42 @@
+"""`nearlink check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nearlink.parties.commands.options import (
+    ColumnOption,
+    DateFormatOption,
+    EncodingOption,
+    GazetteerOption,
+    SheetOption,
+    read_options,
+)
+from nearlink.parties.console import note, say
+
+
+def check(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Your records.")],
+    schema: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Else one is made from the columns.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
+    column: ColumnOption = None,
+    date_format: DateFormatOption = None,
+    gazetteer: GazetteerOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
+) -> None:
+    """Show what would be read, dropped and geocoded. Exits 2 if a run would be refused."""
+    import msgspec
+
+    from nearlink.parties.intake.load import load_records, load_schema, shared_schema
+    from nearlink.parties.intake.summary import describe
+
+    options = read_options(column, date_format, gazetteer, encoding, sheet)
+    chosen = load_schema(schema) if schema else shared_schema([file], [options])
+    intake = load_records(file, chosen, options)
+    for warning in intake.notes:
+        note(warning)
+    say(msgspec.json.encode(intake.report).decode() if as_json else describe(intake, chosen))

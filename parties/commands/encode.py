@@ -1,0 +1,57 @@
+"""`nearlink encode`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nearlink.core.errors import InputError
+from nearlink.parties.commands.options import (
+    ColumnOption,
+    DateFormatOption,
+    EncodingOption,
+    GazetteerOption,
+    SheetOption,
+    read_options,
+)
+from nearlink.parties.commands.outputs import check_output
+from nearlink.parties.console import note, progress_display, say
+
+
+def encode(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Your records.")],
+    schema: Annotated[Path, typer.Option(metavar="FILE", help="TOML, or clkhash's JSON.")],
+    secret_file: Annotated[
+        Path, typer.Option(metavar="FILE", help="The secret that the custodians share.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="CLKS", help="A .json name gets clkhash's format.")],
+    ids_out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For each row its id, for you to keep.")
+    ] = None,
+    column: ColumnOption = None,
+    date_format: DateFormatOption = None,
+    gazetteer: GazetteerOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
+) -> None:
+    """Encode one file as CLKs, in the order of its records."""
+    from nearlink.parties.clk_file import write_clks
+    from nearlink.parties.encoder import encode_source
+    from nearlink.parties.secret import read_secret
+    from nearlink.parties.spreadsheet import write_csv
+
+    options = read_options(column, date_format, gazetteer, encoding, sheet)
+    inputs = [file, schema, secret_file, options.gazetteer]
+    check_output(out, inputs)
+    if ids_out:
+        check_output(ids_out, [*inputs, out])
+    with progress_display() as progress:
+        encoded = encode_source(file, schema, read_secret(secret_file), options, progress)
+    for warning in encoded.notes:
+        note(f"warning: {warning}")
+    if ids_out:
+        if encoded.ids is None:
+            raise InputError("A clkhash schema has no ids. Leave out --ids-out.")
+        write_csv(ids_out, {"row": list(range(len(encoded.ids))), "id": encoded.ids})
+    write_clks(out, encoded.clks)
+    say(f"Wrote {out}: {len(encoded.clks):,} CLKs.")

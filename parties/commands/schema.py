@@ -1,0 +1,43 @@
+"""`nearlink schema`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nearlink.parties.commands.options import (
+    ColumnOption,
+    DateFormatOption,
+    EncodingOption,
+    GazetteerOption,
+    SheetOption,
+    per_file_options,
+)
+from nearlink.parties.commands.outputs import check_output
+from nearlink.parties.console import say
+from nearlink.parties.files import write_whole
+
+
+def schema(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files of records.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where to write it. Else it is printed.")
+    ] = None,
+    preset: Annotated[str, typer.Option(metavar="NAME", help="The preset.")] = "standard",
+    column: ColumnOption = None,
+    date_format: DateFormatOption = None,
+    gazetteer: GazetteerOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
+) -> None:
+    """Propose a schema from the columns that the files share."""
+    from nearlink.parties.intake.schemas import schema_text, shared_schema
+
+    options = per_file_options(len(files), column, date_format, gazetteer, encoding, sheet)
+    proposed = shared_schema(files, options, preset)
+    if out is None:
+        say(schema_text(proposed).rstrip())
+        return
+    check_output(out, [*files, *(one.gazetteer for one in options)])
+    write_whole(out, schema_text(proposed))
+    say(f"Wrote {out}, with the fields {', '.join(field.name for field in proposed.fields)}.")

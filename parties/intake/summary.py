@@ -1,0 +1,25 @@
+"""What was read from a file, in words."""
+
+from nearlink.core.schema import Schema
+from nearlink.parties.intake.load import Intake
+
+
+def describe(intake: Intake, schema: Schema) -> str:
+    report = intake.report
+    rows: list[tuple[str, ...]] = [("field", "from", "read", "missing", "unreadable")]
+    for name in (field.name for field in schema.fields):
+        counts = report.missing[name], report.unreadable[name]
+        numbers = (f"{count:,}" for count in (report.rows - sum(counts), *counts))
+        rows.append((name, intake.origins[name], *numbers))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [f"{report.rows:,} records, with ids from {intake.origins['id']}.", ""]
+    for row in rows:
+        cells = zip(row, "<<>>>", widths, strict=True)
+        lines.append("  ".join(f"{cell:{side}{width}}" for cell, side, width in cells))
+    lines.append("")
+    if levels := [f"{count:,} {level}" for level, count in report.geocoding.items() if count]:
+        lines.append(f"Positions: {', '.join(levels)}")
+    lines.append(f"Columns not used: {', '.join(map(repr, intake.unused_headers)) or 'none'}")
+    lines.append(f"Repeats of an earlier record: {report.duplicates:,}")
+    lines.append(f"Too little to identify anyone: {report.too_sparse:,}")
+    return "\n".join(lines)
