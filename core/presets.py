@@ -57,11 +57,16 @@ _RECIPES: dict[str, dict[str, Any]] = {
     "ngram": {"similarity": "dice", "address_share": 10, "location_part": 0.0},
     "fields": {
         "length": 2048,
-        "load": 0.3,
+        "load": 0.4,
         "layout": "fields",
-        "address_share": 45,
-        "location_part": 0.35,
-        "tuned": {"location": {"finest_km": 0.25}},
+        "address_share": 40,
+        "location_part": 0.3,
+        "tuned": {
+            # Filters of one size under one key can be compared crosswise, for swapped names.
+            "given_name": {"key": "names", "share": 18, "initial": True},
+            "surname": {"key": "names", "share": 18, "initial": True},
+            "location": {"finest_km": 0.25},
+        },
     },
 }
 PRESETS = tuple(_RECIPES)

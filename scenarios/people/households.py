@@ -32,7 +32,9 @@ def draw_people(count: int, rng: np.random.Generator) -> pl.DataFrame:
     birthdays = born[everyone - twin].astype(int).astype("datetime64[D]")
 
     namesake = child & (female == female[head]) & (rng.random(count) < _NAMED_AFTER_PARENT)
-    given_names = draw_given_names(birthdays.astype("datetime64[Y]").astype(int) + 1970, female, rng)
+    given_names = draw_given_names(
+        birthdays.astype("datetime64[Y]").astype(int) + 1970, female, rng
+    )
     own_surname = partner & (rng.random(count) < _PARTNERS_WITH_OWN_SURNAME)
     return pl.DataFrame(
         {

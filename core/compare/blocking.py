@@ -1,0 +1,153 @@
+"""Comparing only the records that agree on a few sampled bits, over many such samples.
+
+A sample of records is also compared with everyone. Tables are added until they have found
+nearly all of that sample's links, and what they still miss is the estimated loss.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from nearlink.core.arrays import Floats, Ints, Words, factorise
+from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
+from nearlink.core.compare.shortlists import NOBODY, Pairs, Shortlists, merge, offer
+from nearlink.core.compare.similarity import Side, score_pair
+from nearlink.core.compiled import compiled
+from nearlink.core.progress import silent
+from nearlink.core.randomness import uniforms
+
+_SAMPLE = 5000
+_ACCEPTED_LOSS = 0.004
+_TABLES_PER_ROUND = 32
+_MOST_ROUNDS = 16
+# About what it costs to hash and sort a record, so neither part of a table dominates.
+_COMPARISONS_PER_RECORD = 48
+_MOST_BITS_PER_TABLE = 256
+# Identical or near-empty filters crowd into one bucket, where each meets only so many others.
+_WINDOW = 512
+
+
+def compare_blocked(
+    a: Side, b: Side, wanted: Search, link: Callable[[Pairs], tuple[Pairs, float]]
+) -> tuple[Shortlists, float]:
+    """The shortlists and the estimated loss. `link` gives candidates' links and threshold."""
+    sampled = sample_rows(a, _SAMPLE)
+    exact = compare_all(a.take(sampled), b, replace(wanted, progress=silent))
+    # Most of what lies below this would not have made a shortlist of all pairs either.
+    floor = float(np.quantile(exact.scores[:, -1], 0.05))
+    a_bits, b_bits = _bits(a.words[sampled]), _bits(b.words[sample_rows(b, _SAMPLE)])
+    job = (a, b, wanted.measure, floor, wanted.places)
+    lists = Shortlists.empty(len(a.words), wanted.places, floor)
+    for done in range(_MOST_ROUNDS):
+        tables = range(done * _TABLES_PER_ROUND, (done + 1) * _TABLES_PER_ROUND)
+        masks = np.stack([_choose_bits(a_bits, b_bits, len(b.words), table) for table in tables])
+        tasks = np.array_split(masks, min(wanted.workers.count, _TABLES_PER_ROUND))
+        for found in wanted.workers.map(_search_tables, job, tasks):
+            merge(lists, found)
+        loss = _loss(exact, sampled, lists, *link(lists.pairs()), len(b.words))
+        wanted.progress("Comparing in blocks", done + 1, _MOST_ROUNDS)
+        if loss <= _ACCEPTED_LOSS:
+            break
+    wanted.progress("Comparing in blocks", _MOST_ROUNDS, _MOST_ROUNDS)
+    return lists, loss
+
+
+def _loss(
+    exact: Shortlists, sampled: Ints, lists: Shortlists, links: Pairs, threshold: float, size: int
+) -> float:
+    """The share of the sample's likely links that no table has found."""
+    best = Pairs(sampled, exact.columns[:, 0], exact.scores[:, 0])
+    best = best.take((best.columns != NOBODY) & (best.scores >= threshold))
+    held_at = np.full(size, -np.inf)
+    held_at[links.columns] = links.scores
+    best = best.take(best.scores >= held_at[best.columns])
+    missed = (lists.columns[best.rows, 0] == NOBODY) | (lists.scores[best.rows, 0] < best.scores)
+    return float(missed.sum() / max(1, len(missed)))
+
+
+def _bits(words: Words) -> Ints:
+    """One row a bit, one column a record."""
+    return np.ascontiguousarray(np.unpackbits(words.view(np.uint8), axis=1).T)
+
+
+def _choose_bits(a_bits: Ints, b_bits: Ints, size: int, table: int) -> Words:
+    """Draw bits, the evenly split ones most often, until strangers seldom agree on them all."""
+    bits = np.hstack([a_bits, b_bits])
+    ones: Floats = bits.mean(axis=1)
+    weights = (ones * (1 - ones)) ** 2 + 1e-12
+    order = np.argsort(-np.log(uniforms(b"blocking", str(table), len(bits))) / weights)
+    mask = np.zeros(len(bits), bool)
+    buckets: Ints = np.zeros(bits.shape[1], np.int64)
+    allowed = _COMPARISONS_PER_RECORD / size * a_bits.shape[1] * b_bits.shape[1]
+    for bit in order[:_MOST_BITS_PER_TABLE]:
+        mask[bit] = True
+        buckets = factorise(2 * buckets + bits[bit])[1]
+        in_a, in_b = (
+            np.bincount(b, minlength=len(buckets)) for b in np.split(buckets, [a_bits.shape[1]])
+        )
+        # A crowded bucket costs only its window.
+        if in_a @ np.minimum(in_b, max(1, _WINDOW * b_bits.shape[1] / size)) <= allowed:
+            break
+    return np.packbits(mask).view(np.uint64)
+
+
+def _search_tables(job: tuple[Side, Side, int, float, int], masks: Words) -> Shortlists:
+    a, b, measure, floor, places = job
+    lists = Shortlists.empty(len(a.words), places, floor)
+    key_bits = max(len(a.words), len(b.words)).bit_length()
+    for mask in masks:
+        a_buckets, b_buckets = _bucket(a, mask, key_bits), _bucket(b, mask, key_bits)
+        _compare_buckets(a, *a_buckets, b, *b_buckets, measure, floor, lists)
+    return lists
+
+
+@compiled
+def _bucket(side: Side, mask: Words, key_bits: int) -> tuple[Ints, Ints]:
+    """A counting sort by a hash of the masked bits: the rows, and where each bucket starts."""
+    keys = np.empty(len(side.words), np.int32)
+    starts = np.zeros((1 << key_bits) + 2, np.int32)
+    for row in range(len(keys)):
+        mixed = np.uint64(0)
+        for word in range(len(mask)):
+            kept = (side.words[row, word] & mask[word]) + np.uint64(word)
+            kept *= np.uint64(0x9E3779B97F4A7C15) + np.uint64(2 * word) * np.uint64(
+                0xD1B54A32D192ED03
+            )
+            mixed += kept ^ (kept >> np.uint64(32))
+        key = (mixed * np.uint64(0xBF58476D1CE4E5B9)) >> np.uint64(64 - key_bits)
+        keys[row] = np.int64(key) if side.terms[row, 2] > 0 else 1 << key_bits
+    for key in keys:
+        starts[key] += 1
+    for bucket in range(1, len(starts)):
+        starts[bucket] += starts[bucket - 1]
+    rows = np.empty(len(keys), np.int32)
+    for row in range(len(keys) - 1, -1, -1):
+        starts[keys[row]] -= 1
+        rows[starts[keys[row]]] = row
+    return rows, starts[:-1]
+
+
+@compiled
+def _compare_buckets(
+    a: Side,
+    a_rows: Ints,
+    a_starts: Ints,
+    b: Side,
+    b_rows: Ints,
+    b_starts: Ints,
+    measure: int,
+    floor: float,
+    lists: Shortlists,
+) -> None:
+    for bucket in range(len(a_starts) - 1):
+        a_count = np.int64(a_starts[bucket + 1] - a_starts[bucket])
+        b_count = np.int64(b_starts[bucket + 1] - b_starts[bucket])
+        window = min(b_count, _WINDOW)
+        for at in range(a_count if window else 0):
+            row = a_rows[a_starts[bucket] + at]
+            first = b_starts[bucket] + min(b_count - window, at * b_count // a_count)
+            for slot in range(first, first + window):
+                score = score_pair(measure, a, row, b, b_rows[slot])
+                if score >= floor:
+                    offer(lists, row, b_rows[slot], score)

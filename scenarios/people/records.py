@@ -1,0 +1,22 @@
+"""Generated tables as cleaned records, for experiments that need no files."""
+
+import polars as pl
+
+from nearlink.core.cleaning import clean_column
+from nearlink.core.records import Positions, Records
+from nearlink.core.schema import Schema
+
+
+def records_of(table: pl.DataFrame, schema: Schema) -> Records:
+    records = Records(len(table))
+    for field in schema.fields:
+        if field.kind == "location":
+            degrees = (table[name].to_numpy() for name in ("latitude", "longitude"))
+            records.positions[field.name] = Positions.exact(*degrees)
+            continue
+        values = table[field.name].fill_null("")
+        if field.kind == "date":
+            records.text[field.name] = values.str.replace_all("-", "").to_list()
+        else:
+            records.text[field.name] = clean_column(values.to_list(), field)
+    return records
