@@ -11,7 +11,8 @@ from nearlink.core.arrays import Floats, Ints
 from nearlink.core.errors import InputError
 from nearlink.parties.files import atomic_writer
 from nearlink.scenarios.people.households import draw_people
-from nearlink.scenarios.people.mistakes import ErrorRates, add_mistakes
+from nearlink.scenarios.people.mistakes import add_mistakes
+from nearlink.scenarios.people.rates import MOVED, OVERLAP, ErrorRates
 from nearlink.scenarios.people.streets import Homes, street_map
 
 MAX_RECORDS = 10_000_000
@@ -38,6 +39,13 @@ class Population:
             )
         }
 
+    def describe(self) -> str:
+        return (
+            f"Generated {len(self.tables)} files of {len(self.tables[0]):,} people. "
+            f"{len(self.truth):,} are shared, and {np.count_nonzero(self.moved_km):,} of those "
+            "moved house."
+        )
+
     def write(self, folder: Path) -> list[Path]:
         """Write a.csv, b.csv, ... and truth.csv. Returns the custodians' files."""
         paths = [folder / f"{letter}.csv" for letter in string.ascii_lowercase[: len(self.tables)]]
@@ -52,8 +60,8 @@ def generate(
     records: int,
     *,
     seed: int | None = None,
-    moved: float = 0.43,
-    overlap: float = 0.5,
+    moved: float = MOVED,
+    overlap: float = OVERLAP,
     custodians: int = 2,
     rates: ErrorRates = _DEFAULT_RATES,
 ) -> Population:

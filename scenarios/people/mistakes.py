@@ -2,7 +2,6 @@
 
 import string
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -10,6 +9,7 @@ import polars as pl
 from nicknames import NickNamer
 
 from nearlink.scenarios.people.names import draw_surnames
+from nearlink.scenarios.people.rates import ErrorRates
 
 _MAY_BE_MISSING = (
     ("given_name",),
@@ -18,21 +18,6 @@ _MAY_BE_MISSING = (
     ("sex",),
     ("street", "suburb", "postcode", "state", "latitude", "longitude"),
 )
-
-
-@dataclass(frozen=True)
-class ErrorRates:
-    """Each is a chance from 0 to 1."""
-
-    typos: float = 0.12
-    """For each name and the street. A third of it for the date, suburb and postcode."""
-    nicknames: float = 0.08
-    """For a given name that has one."""
-    changed_surnames: float = 0.04
-    swapped_dates: float = 0.05
-    """For a date whose day could be a month."""
-    missing: float = 0.03
-    """For each name, the date, the sex and the address as a whole."""
 
 
 def add_mistakes(table: pl.DataFrame, rates: ErrorRates, rng: np.random.Generator) -> pl.DataFrame:

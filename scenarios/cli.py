@@ -1,0 +1,55 @@
+"""The `nearlink` command."""
+
+from typing import Annotated
+
+import typer
+
+from nearlink.parties.commands.check import check
+from nearlink.parties.commands.custodian import custodian
+from nearlink.parties.commands.encode import encode
+from nearlink.parties.commands.identity import identity
+from nearlink.parties.commands.linkage_unit import linkage_unit
+from nearlink.parties.commands.match import match
+from nearlink.parties.commands.plan import plan
+from nearlink.parties.commands.schema import schema
+from nearlink.parties.console import new_app, run_app, say
+from nearlink.scenarios.commands.demo import demo
+from nearlink.scenarios.commands.evaluate import evaluate
+from nearlink.scenarios.commands.generate import generate
+from nearlink.scenarios.commands.link import link
+from nearlink.scenarios.commands.scenario import SCENARIO_SETTINGS, scenario
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"nearlink {version('nearlink')}")
+        raise typer.Exit
+
+
+def _global_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Privacy-preserving record linkage. Start with `nearlink demo`."""
+
+
+def build_app() -> typer.Typer:
+    app = new_app("")
+    app.callback(help=_global_options.__doc__)(_global_options)
+    for simulator_command in (demo, generate, link, evaluate):
+        app.command()(simulator_command)
+    app.command(**SCENARIO_SETTINGS)(scenario)
+    for command in (schema, check, identity, plan, linkage_unit, custodian, encode, match):
+        app.command()(command)
+    return app
+
+
+def main() -> None:
+    run_app(build_app())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+"""`nearlink demo`."""
+
+from pathlib import Path
+
+from nearlink.parties.console import progress_display, say
+from nearlink.scenarios.commands.options import OutFolder, Records, Seed
+
+
+def demo(records: Records = 10_000, seed: Seed = 1, out: OutFolder = Path("out/demo")) -> None:
+    """Generate two files of people, link them through three processes, and score the links."""
+    from nearlink.core.scoring import Scoring
+    from nearlink.parties.intake.schemas import shared_schema
+    from nearlink.scenarios.evaluation import evaluate_ids
+    from nearlink.scenarios.people.generator import generate
+    from nearlink.scenarios.run_words import run_summary
+    from nearlink.scenarios.simulation import simulate
+
+    people = generate(records, seed=seed)
+    files = people.write(out)
+    say(people.describe())
+    with progress_display() as progress:
+        result = simulate(files, shared_schema(files), Scoring(), out, seed=seed, progress=progress)
+    say(run_summary(result, out))
+    say(f"Against the truth: {evaluate_ids(result.ids, people.truth_ids())}")

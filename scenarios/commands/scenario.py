@@ -1,0 +1,58 @@
+"""`nearlink scenario`: a script's keyword arguments are its flags."""
+
+import inspect
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from nearlink.core.errors import InputError
+from nearlink.parties.console import new_app, say
+from nearlink.scenarios import catalogue
+
+# The script's own flags, --help among them, are parsed once the script is known.
+SCENARIO_SETTINGS: dict[str, Any] = {
+    "add_help_option": False,
+    "context_settings": {"allow_extra_args": True, "ignore_unknown_options": True},
+}
+
+
+def scenario(context: typer.Context, name: Annotated[str, typer.Argument()] = "--help") -> None:
+    """Run a scenario, or your own script. `scenario list` names them."""
+    if name == "--help":
+        say("Usage: nearlink scenario NAME|SCRIPT.py --out DIR [OPTIONS]")
+        say("       nearlink scenario NAME --help     its options")
+        say("       nearlink scenario NAME --source   its script, to copy and change\n")
+    if name in ("list", "--help"):
+        for known, script in catalogue.bundled().items():
+            say(f"{known:<18}{catalogue.description(script).splitlines()[0]}")
+        return
+    path = catalogue.script_path(name)
+    if "--source" in context.args:
+        say(path.read_text(encoding="utf-8").rstrip())
+        return
+    app = new_app("")
+    app.command(help=catalogue.description(path))(_as_command(catalogue.load_run(path)))
+    app(context.args, prog_name=f"nearlink scenario {name}")
+
+
+def _as_command(run: Callable[..., object]) -> Callable[..., None]:
+    def command(out: Path, **options: object) -> None:
+        for name, value in options.items():
+            if isinstance(value, int) and value < 0:
+                raise InputError(f"--{name.replace('_', '-')} cannot be negative.")
+        out.mkdir(parents=True, exist_ok=True)
+        run(out, **options)
+        if (out / "report.html").exists() and (out / "result.json").exists():
+            say(json.loads((out / "result.json").read_bytes()).get("finding", ""))
+            say(f"Report: {out / 'report.html'}")
+
+    signature = inspect.signature(run, eval_str=True)
+    folder = Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")]
+    out = inspect.Parameter("out", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=folder)
+    parameters = [out, *list(signature.parameters.values())[1:]]
+    vars(command)["__signature__"] = signature.replace(parameters=parameters)
+    command.__annotations__ = {p.name: p.annotation for p in parameters if p.annotation != p.empty}
+    return command
