@@ -54,6 +54,8 @@ def clean_series(values: pl.Series, kind: str, role: str) -> pl.Series:
 
 def fold(text: str) -> str:
     """Lower-case words with one space between them, and no accents or punctuation."""
+    if text.isascii() and text.replace(" ", "").isalnum():
+        return " ".join(text.lower().split())
     if _NO_VALUE.fullmatch(text):
         return ""
     bare = _MARKUP.sub("", html.unescape(text)).replace("\u00b4", "'")
@@ -90,7 +92,9 @@ def _fold_character(character: str) -> str:
 def _address(_: pl.Series, folded: pl.Series) -> pl.Series:
     # Doubled spaces give each word its own pair, so that neighbours are both replaced.
     spaced = " " + folded.str.replace_all(" ", "  ", literal=True) + " "
-    short = spaced.str.replace_many({f" {a} ": f" {b} " for a, b in ADDRESS_WORDS.items()})
+    short = spaced.str.replace_many(
+        {f" {a} ": f" {b} " for a, b in ADDRESS_WORDS.items() if a != b}
+    )
     return short.str.replace_all("  ", " ", literal=True).str.strip_chars()
 
 

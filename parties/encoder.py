@@ -36,7 +36,8 @@ def encode_source(
     if isinstance(schema, Path) and is_json(schema):
         foreign, warnings = load_clkhash_schema(schema)
         table, columns = read_features(source, foreign, options)
-        encoded = encode_like_clkhash([c.to_list() for c in columns], foreign, secret, progress)
+        cells = [column.to_list() for column in columns]
+        encoded = encode_like_clkhash(cells, len(table.rows), foreign, secret, progress)
         findings = Findings(table, list(table.notes))
         for feature, column, bad in zip(foreign.hashed, columns, encoded.refused, strict=True):
             filled = (column != "").to_numpy()

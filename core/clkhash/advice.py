@@ -43,7 +43,9 @@ def _weaknesses(schema: ClkhashSchema) -> Iterator[str]:
         yield f"`l` is {config.length} bits, so unrelated records will look alike. 1024 is usual."
     if config.kdf.key_size < _SHORT_KEY_BYTES:
         yield f"`keySize` is {config.kdf.key_size} bytes, so the keys can be guessed. 64 is usual."
-    if len(features) < _FEW_FEATURES:
+    if not features:
+        yield "Every feature is `ignored`, so every CLK is blank."
+    elif len(features) < _FEW_FEATURES:
         yield "With so few features, whole CLKs repeat, and their frequencies give values away."
     if doubled := [one.identifier for one in features if one.hashing.hash.type == "doubleHash"]:
         yield (

@@ -30,16 +30,17 @@ class Encoded:
 
 def encode_like_clkhash(
     columns: Sequence[Sequence[str]],
+    count: int,
     schema: ClkhashSchema,
     secret: bytes,
     progress: Progress = silent,
 ) -> Encoded:
     """`columns` has one column for each feature of `schema.hashed`."""
-    config, keys, count = schema.config, _keys(schema, secret), len(columns[0])
+    config, keys = schema.config, _keys(schema, secret)
     features = [_Feature(one, keys, config.unfolded_length) for one in schema.hashed]
     refused = [np.zeros(count, bool) for _ in features]
     width, packed = bytes_for(config.length), bytearray()
-    for row, cells in enumerate(zip(*columns, strict=True)):
+    for row, *cells in zip(range(count), *columns, strict=True):
         bits = 0
         for index, (feature, cell) in enumerate(zip(features, cells, strict=True)):
             try:

@@ -148,7 +148,6 @@ class ClkhashSchema(Struct, frozen=True, rename={"config": "clkConfig"}):
         blake = any(feature.hashing.hash.type == "blakeHash" for feature in self.hashed)
         most_key_bytes = _MAX_HKDF_BLOCKS * hashlib.new(kdf.hash).digest_size
         faults = {
-            "every feature is `ignored`": not self.hashed,
             "`l` is below 2 bits": length < 2,
             f"`l` with `xor_folds` is over {_MAX_UNFOLDED_BITS} bits": length > _MAX_UNFOLDED_BITS,
             "blakeHash needs an `l` that is a power of two": blake and length & (length - 1),

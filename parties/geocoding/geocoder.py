@@ -2,11 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import repeat
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,8 +12,8 @@ from nearlink.core.arrays import Ints
 from nearlink.core.geo import KM_PER_DEGREE
 from nearlink.core.records import Positions
 from nearlink.parties.geocoding.points import Point, km_between, merged
-from nearlink.parties.geocoding.spelling import nearest_names
-from nearlink.parties.geocoding.streets import StreetIndex, parse_street, spelled_out
+from nearlink.parties.geocoding.spelling import nearest_names, spelled_out
+from nearlink.parties.geocoding.streets import StreetIndex, with_house_numbers
 from nearlink.parties.intake.addresses import ADDRESS_PARTS
 
 LEVELS = ("address", "street", "locality", "postcode", "unplaced")
@@ -29,7 +26,8 @@ _LONGEST_LOCALITY_WORDS = 4
 _INWARD_CODE = re.compile(r"(?<=[a-z\d]{2})\d[a-z]{2}$|(?<=^[a-z]\d[a-z])\d[a-z]\d$")
 
 
-class Place(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Place:
     """The gazetteer's rows that share a suburb, postcode and state."""
 
     suburb: str
@@ -52,7 +50,9 @@ class Geocoded:
 
 class Geocoder:
     def __init__(self, gazetteer: pl.DataFrame) -> None:
-        self._rows = gazetteer.sort("suburb", "postcode", "state", maintain_order=True)
+        self._rows = with_house_numbers(gazetteer).sort(
+            "suburb", "postcode", "state", maintain_order=True
+        )
         self._has_streets = (gazetteer["street"] != "").any()
         self._by_suburb: dict[str, list[Place]] = defaultdict(list)
         self._by_postcode: dict[str, list[Place]] = defaultdict(list)
@@ -65,35 +65,36 @@ class Geocoder:
         self._states = set(gazetteer["state"].unique()) - {""}
         self._streets = cache(self._street_index)
         self._locality = cache(self._find_locality)
+        self._suburbs_of = cache(lambda postcode: _spellings(self._district(postcode)))
         self._centre = cache(lambda places: merged([place.centre for place in places]))
 
-    def locate_all(self, parts: Mapping[str, Sequence[str]], count: int) -> Geocoded:
-        """`parts` has any of street, suburb, postcode and state, cleaned."""
-        used = {n: parts[n] for n in parts if n != "street" or self._uses_street(parts)}
-        numbers: dict[tuple[str, ...], int] = {}
-        addresses = zip(*(used.get(name, repeat("", count)) for name in ADDRESS_PARTS), strict=True)
-        which = np.array([numbers.setdefault(one, len(numbers)) for one in addresses], int)
-        found = [self.locate(*address) for address in numbers]
+    def locate_all(self, addresses: pl.DataFrame) -> Geocoded:
+        """`addresses` has any of the columns street, suburb, postcode and state, cleaned."""
+        if not self._has_streets and "suburb" in addresses:
+            addresses = addresses.with_columns(street=pl.lit(""))
+        absent = [pl.lit("").alias(name) for name in ADDRESS_PARTS if name not in addresses]
+        addresses = addresses.with_columns(absent).select(ADDRESS_PARTS)
+        distinct = addresses.unique(maintain_order=True).with_row_index()
+        which = addresses.join(distinct, ADDRESS_PARTS, maintain_order="left")["index"].to_numpy()
+        recut = [self._recut(*row) for row in distinct["street", "suburb", "postcode"].iter_rows()]
+        lines = pl.DataFrame(recut, dict.fromkeys(("street", "suburb"), pl.String), orient="row")
+        parsed = with_house_numbers(distinct.with_columns(lines))
+        rows = parsed["number", "street_name", "suburb", "postcode", "state"].iter_rows()
+        found = [self._locate(*row) for row in rows]
         points = np.array([point for point, _ in found]).reshape(-1, 3)[which]
         levels = np.array([level for _, level in found], int)[which]
         return Geocoded(Positions(*np.ascontiguousarray(points.T)), levels)
 
-    def _uses_street(self, parts: Mapping[str, Sequence[str]]) -> bool:
-        return self._has_streets or "suburb" not in parts
-
-    def locate(self, street: str, suburb: str, postcode: str, state: str) -> tuple[Point, int]:
+    def _locate(
+        self, number: int | None, street: str, suburb: str, postcode: str, state: str
+    ) -> tuple[Point, int]:
         """The finest position that the gazetteer supports, and its level."""
-        if suburb not in self._by_suburb:
-            street, suburb = self._recut(street, suburb, postcode)
-        locality = self._locality(suburb, postcode, state)
-        district = self._district(postcode)
-        if street and self._has_streets:
-            number, name = parse_street(street)
-            for places in (locality, district):
-                if places and (found := self._streets(places).find(name)):
-                    point, exact = found.locate(number)
-                    if places is locality or self._agrees(point, locality):
-                        return point, _ADDRESS if exact else _STREET
+        locality, district = self._locality(suburb, postcode, state), self._district(postcode)
+        for places in (locality, district) if street and self._has_streets else ():
+            if places and (found := self._streets(places).find(street)):
+                point, exact = found.locate(number)
+                if places is locality or self._agrees(point, locality):
+                    return point, _ADDRESS if exact else _STREET
         if locality and not self._is_finer(district, locality):
             return self._centre(locality), _LOCALITY
         return (self._centre(district), _POSTCODE) if district else (_NOWHERE, _UNPLACED)
@@ -113,8 +114,10 @@ class Geocoder:
 
     def _recut(self, street: str, suburb: str, postcode: str) -> tuple[str, str]:
         """A one-line address may have been cut in the wrong place. Known localities show where."""
+        if suburb in self._by_suburb or not street:
+            return street, suburb
         words = f"{street} {suburb}".split()
-        nearby = _spellings(self._district(postcode))
+        nearby = self._suburbs_of(postcode)
         best = (np.inf, street, suburb)
         for size in range(min(_LONGEST_LOCALITY_WORDS, len(words)), 0, -1):
             rest, ending = " ".join(words[:-size]), " ".join(words[-size:])
@@ -130,7 +133,7 @@ class Geocoder:
         """The places of that name, if they are one locality. Postcode and state tell which."""
         district = self._district(postcode)
         names = [suburb] if suburb in self._by_suburb else []
-        names = names or nearest_names(suburb, _spellings(district))[1]
+        names = names or nearest_names(suburb, self._suburbs_of(postcode))[1]
         names = names or nearest_names(suburb, self._suburbs)[1]
         places = list(dict.fromkeys(place for name in names for place in self._by_suburb[name]))
         if agreed := [place for place in places if place in district]:
@@ -150,7 +153,7 @@ class Geocoder:
         return tuple(places or self._by_postcode.get(_INWARD_CODE.sub("", postcode), ()))
 
     def _street_index(self, places: _Places) -> StreetIndex:
-        points = self._rows.select("street", "latitude", "longitude")
+        points = self._rows["street_name", "number", "latitude", "longitude"]
         slices = (points.slice(place.first_row, place.row_count) for place in places)
         return StreetIndex(row for rows in slices for row in rows.iter_rows())
 
@@ -177,4 +180,7 @@ def _places(rows: pl.DataFrame) -> list[Place]:
             radius=pl.max_horizontal(spread, own, _LEAST_PLACE_RADIUS_KM),
         )
     )
-    return [Place._make((*row[:5], Point(*row[5:]))) for row in groups.iter_rows()]
+    return [
+        Place(suburb, postcode, state, first, count, Point(*centre))
+        for suburb, postcode, state, first, count, *centre in groups.iter_rows()
+    ]

@@ -5,15 +5,25 @@ from collections.abc import Collection
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from nearlink.core.spellings import ADDRESS_WORDS
 
-def slips_allowed(name: str) -> int:
+_LONGEST = {short: word for word, short in sorted(ADDRESS_WORDS.items(), key=lambda w: len(w[0]))}
+_LONGEST["st"] = "saint"
+
+
+def spelled_out(name: str) -> str:
+    """The name with "mt" and the like in full, as a typo in such a word leaves it."""
+    return " ".join(_LONGEST.get(word, word) for word in name.split())
+
+
+def _slips_allowed(name: str) -> int:
     return 0 if len(name) < 3 else 1 if len(name) < 9 else 2
 
 
 def nearest_names(name: str, names: Collection[str]) -> tuple[int, list[str]]:
     """The fewest slips that turn the name into known ones, and those names, if any are near."""
     found = process.extract(
-        name, names, scorer=OSA.distance, score_cutoff=slips_allowed(name), limit=None
+        name, names, scorer=OSA.distance, score_cutoff=_slips_allowed(name), limit=None
     )
     fewest = min((int(slips) for _, slips, _ in found), default=0)
     return fewest, [other for other, slips, _ in found if slips == fewest]

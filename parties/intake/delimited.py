@@ -3,6 +3,8 @@
 import codecs
 import csv
 import io
+import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -22,8 +24,9 @@ from nearlink.parties.intake.grid import (
 )
 
 _SEPARATORS = ",;\t|"
-# Among all code pages, a few accented names are too little to tell Windows-1252 from the rest.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+# A few accented names say too little to rank code pages by, so the choice is kept narrow.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_NOT_WESTERN = re.compile(rb"[\x80-\x9f\xa1-\xff]{4}")
 _CELLS_PER_BATCH = 500_000
 
 
@@ -78,14 +81,15 @@ def _as_utf8(content: bytes, name: str, encoding: str | None, notes: list[str]) 
             return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
         except (LookupError, ValueError):
             raise InputError(f"{name} is not in the encoding {encoding!r}. Check it.") from None
-    match = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
+    possible = from_bytes(content, threshold=math.inf, cp_isolation=_ENCODINGS)
+    match = min(possible, key=lambda match: match.encoding == "cp1252", default=None)
+    if match is None or (match.encoding == "cp1252" and _NOT_WESTERN.search(content)):
         raise InputError(
-            f"{name} is not text in an encoding that can be recognised. "
-            "Save it as UTF-8 CSV, or give --encoding."
+            f"{name} is not text in Unicode or Windows-1252. Save it as UTF-8 CSV, "
+            "or give its encoding, as in --encoding cp1251."
         )
-    if not match.encoding.startswith("utf") and not content.isascii():
-        notes.append(f"It is not UTF-8, and was read as {match.encoding}. --encoding changes that.")
+    if match.encoding == "cp1252":
+        notes.append("It is not UTF-8, and was read as Windows-1252. --encoding changes that.")
     return str(match).encode().removeprefix(codecs.BOM_UTF8)
 
 
@@ -145,6 +149,9 @@ def _checked_rows(
     number, line = first - 1, 0
     try:
         for number, row in enumerate(reader, first):
+            if not row:
+                line += 1
+                continue
             if reader.line_num > line + 1 and _swallows_rows(row, separator):
                 raise _stray_quote(name, number)
             line = reader.line_num
@@ -163,8 +170,10 @@ def _checked_rows(
                 row = (row + [""] * width)[:width]
             yield number, row
     except csv.Error as error:
-        if "field limit" in str(error) and reader.line_num == line + 1:
+        if "field limit" in str(error):
             where = f"{name}, row {number + 1},"
+            if reader.line_num > line + 1:
+                where += " has a quotation mark that is not closed, or"
             raise limits.past_limit(csv.field_size_limit(), "characters a cell", where) from None
         raise _stray_quote(name, number + 1) from None
     if footer:

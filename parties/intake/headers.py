@@ -10,6 +10,7 @@ import polars as pl
 from nearlink.core.cleaning import fold
 from nearlink.core.errors import InputError
 from nearlink.parties.intake.grid import IsKnown, Table
+from nearlink.parties.intake.limits import MAX_COLUMNS
 
 # The likeliest header comes first. Headers are compared without case, spaces or punctuation.
 _SYNONYMS = {
@@ -43,14 +44,14 @@ _LONGEST_HEADER = 200
 _HEADERS_LISTED = 20
 
 
-@lru_cache(4096)
+@lru_cache(4 * MAX_COLUMNS)
 def header_key(header: str) -> str:
     return fold(header[:_LONGEST_HEADER]).replace(" ", "")
 
 
-@lru_cache(4096)
+@lru_cache(4 * MAX_COLUMNS)
 def _loose_key(header: str) -> str:
-    """ "Patient DOB (dd/mm/yyyy)" is "dob"."""
+    """For "Patient DOB (dd/mm/yyyy)", the key of "DOB"."""
     return _WHOSE.sub("", header_key(_IN_BRACKETS.sub("", header[:_LONGEST_HEADER])))
 
 
@@ -129,11 +130,12 @@ class HeaderMatcher:
             for name, header in self._chosen.items()
             if header
         }
-        notes = []
+        notes, is_known = [], self.is_known
+        known = [index for index, header in enumerate(table.headers) if is_known(header)]
         for name, keys in self._keys.items():
             if name in self._chosen:
                 continue
-            free = [index for index in range(len(table.headers)) if index not in indexes.values()]
+            free = [index for index in known if index not in indexes.values()]
             ranked = sorted((rank, i) for i in free if (rank := _rank(table.headers[i], keys)))
             if not ranked:
                 continue

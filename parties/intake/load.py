@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from nearlink.core.arrays import Mask
@@ -34,6 +35,8 @@ __all__ = [
     "schema_text",
     "shared_schema",
 ]
+
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, repr=False)
@@ -142,7 +145,7 @@ def _report(
     records: Records, text: dict[str, pl.Series], schema: Schema, findings: Findings
 ) -> IntakeReport:
     sparse = ~identifiable(records, schema)
-    repeats = _repeats(text, records.positions) & ~sparse
+    repeats = _repeats(text, records.positions, records.count) & ~sparse
     findings.note_rows(sparse, "Too little is known to identify anyone, so these never link")
     findings.note_rows(repeats, "These repeat an earlier record, and each can link only once")
     absent = {name: int((column == "").sum()) for name, column in text.items()}
@@ -161,7 +164,14 @@ def _report(
     )
 
 
-def _repeats(text: dict[str, pl.Series], positions: dict[str, Positions]) -> Mask:
-    axes = [pl.Series(axis) for one in positions.values() for axis in (one.latitude, one.longitude)]
-    frame = pl.DataFrame({str(n): column for n, column in enumerate([*text.values(), *axes])})
-    return (~frame.hash_rows().is_first_distinct()).to_numpy()
+def _repeats(text: dict[str, pl.Series], positions: dict[str, Positions], count: int) -> Mask:
+    """Rows are compared by a 64-bit hash of their values."""
+    parts = [column.hash().to_numpy() for column in text.values()]
+    for one in positions.values():
+        parts += [np.nan_to_num(axis).view(np.uint64) for axis in (one.latitude, one.longitude)]
+    hashes = np.zeros(count, np.uint64)
+    for part in parts:
+        hashes = hashes * _ODD_MULTIPLIER + part
+    repeats = np.ones(count, bool)
+    repeats[np.unique(hashes, return_index=True)[1]] = False
+    return repeats

@@ -68,7 +68,7 @@ def _geocode(
     parts = pl.DataFrame(
         {name: clean_series(text.filter(absent), "text", name) for name, text in address.items()}
     ).fill_null("")
-    found = geocoder.locate_all(parts.to_dict(as_series=False), len(parts))
+    found = geocoder.locate_all(parts)
     positions.latitude[absent] = found.positions.latitude
     positions.longitude[absent] = found.positions.longitude
     positions.precision_km[absent] = found.positions.precision_km

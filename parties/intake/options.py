@@ -14,6 +14,10 @@ class ReadOptions:
     encoding: str | None = None
     sheet: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.gazetteer is not None:
+            object.__setattr__(self, "gazetteer", Path(self.gazetteer))  # Notebooks give text.
+
     def to_arguments(self) -> list[str]:
         """The command-line flags that give these options."""
         single = {

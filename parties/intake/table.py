@@ -21,7 +21,9 @@ Source: TypeAlias = Path | pl.DataFrame
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FORMATS = {b"\x1f\x8b": "compressed", b"%PDF": "a PDF", b"SQLite format": "a database"}
 _TOTAL = r"(?i)^((grand|sub)[ -]?)?(totals?|sum|count|average)\b[\s\d:.,()]*(rows|records)?$"
-_UNIT = r"(?i)^([(\[].*[)\]]|[-=_+: ]{3,}|[dmy]{2,4}[-/.][dmy]{2,3}[-/.][dmy]{2,4}|deg(rees)?|°|)$"
+_UNIT = (
+    r"(?i)^([(\[].*[)\]]|[-=_+: ]+|years?|[dmy]{2,4}[-/.][dmy]{2,3}[-/.][dmy]{2,4}|deg(rees)?|°|)$"
+)
 
 
 def read_table(
@@ -131,5 +133,6 @@ def _other_rows(cells: pl.DataFrame, headers: list[str], filled: Mask) -> dict[s
     words = pl.sum_horizontal(pl.all().str.contains(r"\p{L}|\d[-/.]\d+[-/.]\d"))
     first_filled = pl.coalesce(pl.all().replace("", None))
     is_total = (words == 1) & first_filled.str.contains(_TOTAL)
-    totals[candidates.to_numpy()] = cells[candidates].select(is_total).to_series().to_numpy()
+    if len(candidates):
+        totals[candidates.to_numpy()] = cells[candidates].select(is_total).to_series().to_numpy()
     return {"the header again": repeated, "units or a rule": units, "a total": totals}

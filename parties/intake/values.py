@@ -14,6 +14,7 @@ from nearlink.parties.intake.report import Findings
 
 _EXPECTED = {"name": "a name", "sex": "a sex, such as F or male", "phone": "a phone number"}
 _FORMAT_IN_HEADER = re.compile(r"(?i)(dd.?mm|mm.?dd).?yy")
+_MANY_ROWS = 200_000
 _ORDERS = {"dmy": "day first", "mdy": "month first"}
 
 
@@ -25,8 +26,7 @@ class _Distinct:
     @classmethod
     def of(cls, column: pl.Series) -> "_Distinct":
         values = column.unique(maintain_order=True)
-        numbers = pl.int_range(len(values), dtype=pl.UInt32, eager=True)
-        return cls(values, column.replace_strict(values, numbers))
+        return cls(values, column.cast(pl.Enum(values)).to_physical().cast(pl.UInt32))
 
 
 def clean_text(name: str, kind: str, role: str, column: pl.Series, findings: Findings) -> pl.Series:
@@ -88,7 +88,7 @@ def _counted(name: str, cleaned: pl.Series, expected: str, findings: Findings) -
 
 def shared_strings(column: pl.Series) -> list[str]:
     """The column as a list. Where values repeat, rows share one string, to save memory."""
-    if 2 * column.head(20_000).n_unique() > min(len(column), 20_000):
+    if len(column) < _MANY_ROWS or 2 * column.head(_MANY_ROWS).n_unique() > _MANY_ROWS:
         return column.to_list()
     distinct = _Distinct.of(column)
     values = np.array(distinct.values.to_list(), object)
