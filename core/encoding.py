@@ -1,10 +1,13 @@
 """From cleaned records to CLKs."""
 
+import secrets
+
 import numpy as np
 
 from nearlink.core.arrays import Filters, bytes_for
 from nearlink.core.bloom import insert
 from nearlink.core.evidence import identifiable
+from nearlink.core.hardening.base import Setting
 from nearlink.core.progress import Progress, silent
 from nearlink.core.randomness import DeriveKey
 from nearlink.core.records import Records
@@ -19,17 +22,29 @@ def encode(
     noise_key: bytes | None = None,
     progress: Progress = silent,
 ) -> Filters:
-    """One CLK a record. A record that could be anyone gets a blank one, which never links."""
+    """One CLK a record. A record that could be anyone gets a blank one, which never links.
+
+    `noise_key` must be the custodian's own secret, for these records only. None draws a new one.
+    """
+    steps = len(schema.fields) + len(schema.hardening)
     filters = np.zeros((records.count, bytes_for(schema.length)), np.uint8)
     for done, field in enumerate(schema.fields, 1):
         filters |= encode_field(records, field, schema, derive)
-        progress("Encoding", done, len(schema.fields))
+        progress("Encoding", done, steps)
+    length, noise_key = schema.length, noise_key or secrets.token_bytes(32)
+    for index, defence in enumerate(schema.hardening):
+        key = derive("hardening", str(index), defence.type)
+        filters = defence.apply(filters, Setting(length, records, key, noise_key))
+        length = defence.length_after(length)
+        progress("Encoding", len(schema.fields) + index + 1, steps)
     filters[~identifiable(records, schema)] = 0
     return filters
 
 
 def encode_field(records: Records, field: Field, schema: Schema, derive: DeriveKey) -> Filters:
-    """The bits that one field sets, before any hardening."""
+    """The bits that one field sets, before any defence changes the filter."""
+    for defence in schema.hardening:
+        records = defence.before_hashing(records)
     filters = np.zeros((records.count, bytes_for(schema.length)), np.uint8)
     key = derive("field", field.key or field.name, "hmac")
     for tokens in tokenise(records, field, schema, derive):

@@ -68,6 +68,7 @@ _RECIPES: dict[str, dict[str, Any]] = {
             "location": {"finest_km": 0.25},
         },
     },
+    "hardened": _STANDARD | {"hardening": [{"type": "saul", "votes": 4, "length": 4096}]},
 }
 PRESETS = tuple(_RECIPES)
 

@@ -11,10 +11,12 @@ from msgspec import Meta
 
 from nearlink.core.arrays import bytes_for
 from nearlink.core.errors import InputError
+from nearlink.core.hardening.catalogue import TYPES, Hardening, check_hardening
 
 SCHEMA_VERSION = 1
 MAX_FILTER_BITS = 65_536
 MAX_FIELDS = 64
+MAX_DEFENCES = 16
 
 Similarity: TypeAlias = Literal["dice", "jaccard", "centred"]
 Name: TypeAlias = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,62}\Z")]
@@ -76,6 +78,8 @@ class Schema(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     layout: Literal["single", "fields"] = "single"
     similarity: Similarity = "centred"
     fields: Annotated[tuple[Field, ...], Meta(min_length=1, max_length=MAX_FIELDS)]
+    hardening: Annotated[tuple[Hardening, ...], Meta(max_length=MAX_DEFENCES)] = ()
+    """Applied in this order."""
 
     def __post_init__(self) -> None:
         names = [field.name for field in self.fields]
@@ -84,6 +88,13 @@ class Schema(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
                 raise ValueError(f"two `fields` have the `name` {name!r}")
         if self.layout == "fields" and self.length < 64 * len(names):
             raise ValueError('`length` must give each field 64 bits when `layout` is "fields"')
+        check_hardening(
+            self.hardening,
+            self.length,
+            {field.name: field.kind for field in self.fields},
+            one_filter=self.layout == "single",
+            lengths=range(8, MAX_FILTER_BITS + 1),
+        )
 
     def insertions(self, field: Field) -> int:
         """How many times a value of this field sets a bit."""
@@ -106,7 +117,10 @@ class Schema(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     @property
     def output_length(self) -> int:
         """Bits in an encoded record."""
-        return self.length
+        length = self.length
+        for defence in self.hardening:
+            length = defence.length_after(length)
+        return length
 
     @property
     def row_bytes(self) -> int:
@@ -135,7 +149,10 @@ def schema_from(table: dict[str, Any], source: str = "the schema") -> Schema:
         return msgspec.convert(table, Schema)
     except msgspec.ValidationError as error:
         cause = re.sub(r" - at `\$\.", " at `", str(error))
-        raise InputError(f"{source}: {cause}. See docs/schema.md for the keys.") from None
+        if re.search(r"at `hardening\[\d+\]\.type`", cause):
+            cause += f". The types are {', '.join(TYPES)}"
+        page = "attacks" if "`hardening" in cause else "schema"
+        raise InputError(f"{source}: {cause}. See docs/{page}.md for the keys.") from None
 
 
 def schema_table(schema: Schema) -> dict[str, Any]:
