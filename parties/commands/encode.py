@@ -14,8 +14,8 @@ from nearlink.parties.commands.options import (
     SheetOption,
     read_options,
 )
+from nearlink.parties.commands.outputs import check_output
 from nearlink.parties.console import note, progress_display, say
-from nearlink.parties.outputs import check_output
 
 
 def encode(

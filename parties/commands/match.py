@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from nearlink.parties.commands.outputs import check_output
 from nearlink.parties.console import progress_display, say
-from nearlink.parties.outputs import check_output
 
 
 def match(
