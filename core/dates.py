@@ -183,10 +183,11 @@ class _Column:
                     "ymd": packed,
                     "dmy": {i: n[4:] + n[2:4] + n[:2] for i, n in padded_ones.items()},
                     "mdy": {i: n[4:] + n[:4] for i, n in padded_ones.items()},
-                }
+                },
+                packed=True,
             )
 
-    def _choose(self, readings: dict[str, dict[int, str]]) -> None:
+    def _choose(self, readings: dict[str, dict[int, str]], packed: bool = False) -> None:
         """Take the order that was given, or else the one that makes clearly more real dates."""
         real = {
             order: {index for index, digits in reading.items() if self._plausible(digits)}
@@ -194,9 +195,9 @@ class _Column:
         }
         best, *others = sorted(real, key=lambda order: -len(real[order]))
         # 19800304 shows its own order, whatever was said about the column's other spellings.
-        packed_iso = best == "ymd" and self._order in real and not real[self._order or ""]
-        if self._order in readings and not packed_iso:
-            best = self._order or best
+        given = self._order if self._order in readings else None
+        if given and not (packed and len(real["ymd"]) > 2 * len(real[given])):
+            best = given
         elif real[best]:
             for other in others:
                 _require_clear_lead(readings[best], readings[other], real[best], real[other])

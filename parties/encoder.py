@@ -49,5 +49,11 @@ def encode_source(
     own = load_schema(schema) if isinstance(schema, Path) else schema
     intake = load_records(source, own, options)
     filters = encode(intake.records, own, keys.derive, progress=progress)
+    first_row = intake.rows[0] if isinstance(source, Path) else 1
+    if intake.rows[-1] - first_row >= len(intake.rows):
+        notes.append(
+            "Rows that are not records were left out, so the CLKs' row numbers skip them too. "
+            "--ids-out gives each row's id."
+        )
     clks = Clks(filters, own, own.digest().hex(), key_check)
     return Encoding(clks, intake.ids, notes + intake.notes)

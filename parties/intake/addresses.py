@@ -96,7 +96,7 @@ def _cut_state(text: str, before_postcode: bool) -> tuple[str, str]:
         rest, state = " ".join(words[:-size]), " ".join(words[-size:])
         if state not in STATES:
             continue
-        if state != STATES[state]:
+        if state != STATES[state] and not (size > 1 and state in AUSTRALIAN_STATES):
             # Mount Victoria and Washington are places too, so a suburb must be left over.
             is_state = _cut_suburb(rest.strip(","), False)[1] not in ("", "mount", "mt", "port")
         elif state in AUSTRALIAN_STATES:

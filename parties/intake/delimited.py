@@ -119,16 +119,15 @@ def _find_layout(lines: list[str], name: str, is_known: IsKnown) -> tuple[str, l
 
 def _read_regular(body: bytes, separator: str, width: int, count: int) -> pl.DataFrame | None:
     """The fast way, for a file with no quotes whose rows are all whole."""
-    if b'"' in body or width == 1 or body.count(separator.encode()) != count * (width - 1):
+    marks = f'{separator}"\n'.encode()
+    outline = body.translate(None, bytes(set(range(256)) - set(marks))).removesuffix(b"\n")
+    if width == 1 or len(outline) != count * width - 1:
         return None
-    try:
-        cells = pl.read_csv(
-            body, has_header=False, separator=separator, quote_char=None, infer_schema=False
-        )
-    except pl.exceptions.PolarsError:
+    if outline != b"\n".join([separator.encode() * (width - 1)] * count):
         return None
-    # No row is too long and the separators add up, so none is too short.
-    return cells.fill_null("") if cells.shape == (count, width) else None
+    return pl.read_csv(
+        body, has_header=False, separator=separator, quote_char=None, infer_schema=False
+    ).fill_null("")
 
 
 def _checked_rows(

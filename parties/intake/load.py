@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from nearlink.core.arrays import Mask
+from nearlink.core.arrays import Ints, Mask
 from nearlink.core.evidence import identifiable
 from nearlink.core.records import Positions, Records
 from nearlink.core.schema import Schema
@@ -49,6 +49,8 @@ class Intake:
     origins: dict[str, str]
     """For each field, and "id", the columns that it was read from."""
     unused_headers: list[str]
+    rows: Ints
+    """Each record's row in the file."""
 
 
 def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS) -> Intake:
@@ -75,7 +77,7 @@ def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_
     used = {header for headers in origins.values() for header in headers}
     unused = [header for header in table.headers if header and header not in used]
     listed = {name: ", ".join(headers) or "row numbers" for name, headers in origins.items()}
-    return Intake(ids, records, report, findings.named_notes(), listed, unused)
+    return Intake(ids, records, report, findings.named_notes(), listed, unused, table.rows)
 
 
 def _read_for(source: Source, schema: Schema, options: ReadOptions) -> Columns:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from nearlink.core.arrays import Mask
+from nearlink.core.arrays import Ints, Mask
 from nearlink.core.errors import InputError
 from nearlink.parties.intake import limits
 from nearlink.parties.intake.delimited import read_delimited
@@ -108,7 +108,7 @@ def _tidy(table: Table) -> Table:
     headers, notes = [header.strip() for header in table.headers], list(table.notes)
     cells = _within_limits(table).cells.select(pl.all().str.strip_chars())
     keep = cells.select(pl.any_horizontal(pl.all() != "")).to_series().to_numpy().copy()
-    for what, found in _other_rows(cells, headers, keep).items():
+    for what, found in _other_rows(cells, headers, keep, table.rows).items():
         if (found := found & keep).any():
             notes.append(f"Left out {name_rows(table.rows[found])}: {what}.")
             keep &= ~found
@@ -117,7 +117,9 @@ def _tidy(table: Table) -> Table:
     return replace(table, headers=headers, cells=cells, rows=table.rows[keep], notes=notes)
 
 
-def _other_rows(cells: pl.DataFrame, headers: list[str], filled: Mask) -> dict[str, Mask]:
+def _other_rows(
+    cells: pl.DataFrame, headers: list[str], filled: Mask, rows: Ints
+) -> dict[str, Mask]:
     """Rows that are part of the layout, by what they are."""
     repeats = [
         pl.nth(index).str.strip_prefix("\ufeff") == header for index, header in enumerate(headers)
@@ -135,4 +137,22 @@ def _other_rows(cells: pl.DataFrame, headers: list[str], filled: Mask) -> dict[s
     is_total = (words == 1) & first_filled.str.contains(_TOTAL)
     if len(candidates):
         totals[candidates.to_numpy()] = cells[candidates].select(is_total).to_series().to_numpy()
-    return {"the header again": repeated, "units or a rule": units, "a total": totals}
+    return {
+        "the header again": repeated,
+        "units or a rule": units,
+        "a total": totals,
+        "text below the table": _footer(cells, filled, rows),
+    }
+
+
+def _footer(cells: pl.DataFrame, filled: Mask, rows: Ints) -> Mask:
+    """Words after the last empty row, in the first column alone."""
+    footer, indexes = np.zeros(len(cells), bool), np.flatnonzero(filled)
+    gaps = np.flatnonzero(np.diff(rows[indexes]) > 1)
+    if len(gaps) and cells.width > 2:
+        start = int(indexes[gaps[-1] + 1])
+        is_remark = (pl.nth(0).str.contains(r"^$|\s")) & pl.all_horizontal(
+            pl.nth(range(1, cells.width)) == ""
+        )
+        footer[start:] = cells[start:].select(is_remark.all()).item()
+    return footer
