@@ -143,7 +143,9 @@ class FieldModel:
         share = expected / (1 + expected)
         ratio = (m + 2 * share) / (u + 2 * (1 - share)) * strangers / matches
         rarity = patterns.rarity[self._address]
-        return np.log(ratio) + rarity.sum(axis=0) / np.maximum(1, np.count_nonzero(rarity, axis=0))
+        mean_rarity = rarity.sum(axis=0) / np.maximum(1, np.count_nonzero(rarity, axis=0))
+        weights: Floats = np.log(ratio) + mean_rarity
+        return weights
 
 
 def _log_ratio(top: Floats, bottom: Floats, levels: Ints, fields: Mask) -> Floats:

@@ -13,7 +13,8 @@ def cartesian(latitude: Degrees, longitude: Degrees) -> Floats:
     """Points with x, y and z on the last axis."""
     north, east = np.radians(latitude), np.radians(longitude)
     axes = (np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north))
-    return EARTH_RADIUS_KM * np.stack(axes, axis=-1)
+    points: Floats = EARTH_RADIUS_KM * np.stack(axes, axis=-1)
+    return points
 
 
 def distance_km(

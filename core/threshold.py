@@ -6,6 +6,7 @@ that score are chance too. Two records of one file are also other people, and th
 the runners-up while there are few links, as when the files share nobody.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,7 +103,7 @@ def _taken_earlier(records: Ints, taken: Mask) -> Mask:
     return taken_at[records] < rank
 
 
-def _stranger_rate(seen: list[Floats], chances: list[Floats]) -> Floats:
+def _stranger_rate(seen: Sequence[Floats], chances: Sequence[Floats]) -> Floats:
     """Both files pooled, but no higher than either file alone allows.
 
     A record with few fields resembles many others, yet can make only one false link. So the

@@ -33,7 +33,8 @@ class Tokens:
     def repeats(self) -> Ints:
         """For each value, how many bits each of its tokens sets."""
         counts = np.maximum(np.diff(self.starts), 1)
-        return np.maximum(1, (2 * self.insertions + counts) // (2 * counts))
+        nearest: Ints = np.maximum(1, (2 * self.insertions + counts) // (2 * counts))
+        return nearest
 
     def of(self, record: int) -> list[bytes]:
         value = self.value_of[record]

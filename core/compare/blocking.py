@@ -117,8 +117,7 @@ def _bucket(side: Side, mask: Words, key_bits: int) -> tuple[Ints, Ints]:
             mixed += kept ^ (kept >> np.uint64(32))
         key = (mixed * np.uint64(0xBF58476D1CE4E5B9)) >> np.uint64(64 - key_bits)
         keys[row] = np.int64(key) if side.terms[row, 2] > 0 else 1 << key_bits
-    for key in keys:
-        starts[key] += 1
+        starts[keys[row]] += 1
     for bucket in range(1, len(starts)):
         starts[bucket] += starts[bucket - 1]
     rows = np.empty(len(keys), np.int32)
@@ -141,8 +140,8 @@ def _compare_buckets(
     lists: Shortlists,
 ) -> None:
     for bucket in range(len(a_starts) - 1):
-        a_count = np.int64(a_starts[bucket + 1] - a_starts[bucket])
-        b_count = np.int64(b_starts[bucket + 1] - b_starts[bucket])
+        a_count = int(a_starts[bucket + 1] - a_starts[bucket])
+        b_count = int(b_starts[bucket + 1] - b_starts[bucket])
         window = min(b_count, _WINDOW)
         for at in range(a_count if window else 0):
             row = a_rows[a_starts[bucket] + at]

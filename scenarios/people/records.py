@@ -6,6 +6,11 @@ from nearlink.core.cleaning import clean_column
 from nearlink.core.records import Positions, Records
 from nearlink.core.schema import Schema
 
+GENERATED_FIELDS = (
+    *("given_name", "surname", "date_of_birth", "sex"),
+    *("street", "suburb", "postcode", "state", "location"),
+)
+
 
 def records_of(table: pl.DataFrame, schema: Schema) -> Records:
     records = Records(len(table))

@@ -120,4 +120,5 @@ def street_map() -> StreetMap:
 
 def _draw(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
     running = np.cumsum(weights)
-    return np.searchsorted(running, rng.random(count) * running[-1], side="right")
+    drawn: Ints = np.searchsorted(running, rng.random(count) * running[-1], side="right")
+    return drawn

@@ -1,0 +1,46 @@
+"""Our side of the benchmark, run in a process of its own like the peers'.
+
+Each job prints the seconds that it took, after imports and with the compiled code loaded.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from nearlink.core.compare.exhaustive import Search, compare_all
+from nearlink.core.compare.similarity import DICE, prepare
+from nearlink.core.encoding import encode
+from nearlink.core.workers import Threads
+from nearlink.parties.clk_file import read_clks
+from nearlink.parties.intake.load import load_records, load_schema
+from nearlink.protocol.key_schedule import KeySchedule
+
+
+def _second_run(job: Callable[[], object]) -> float:
+    job()
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def kernel(a: str, b: str, threshold: str, threads: str) -> float:
+    filters = [read_clks(Path(path)).filters for path in (a, b)]
+    wanted = Search(DICE, float(threshold), 8, Threads(int(threads)))
+
+    def compare() -> None:
+        first, second = prepare(filters, "dice")
+        compare_all(first, second, wanted)
+
+    return _second_run(compare)
+
+
+def read_and_encode(table: str, schema_file: str) -> float:
+    schema, keys = load_schema(Path(schema_file)), KeySchedule(bytes(32))
+    return _second_run(
+        lambda: encode(load_records(Path(table), schema).records, schema, keys.derive)
+    )
+
+
+if __name__ == "__main__":
+    print(globals()[sys.argv[1]](*sys.argv[2:]))

@@ -1,0 +1,139 @@
+"""Reproduce the article: does similarity fall with distance?
+
+Points are drawn in 20 rings of 10 km, and their location tokens are compared with the centre's.
+The article is Wilko Henecka, "Distance aware address encoding for Privacy-Preserving Record
+Linkage" (Data61, 2019).
+"""
+
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from nearlink.core.arrays import Floats
+from nearlink.core.errors import InputError
+from nearlink.core.geo import distance_km
+from nearlink.core.schema import LocationField
+from nearlink.parties.console import progress_display
+from nearlink.scenarios import rings
+from nearlink.scenarios.experiments import seeded_key
+from nearlink.scenarios.reports.figures import INK, new_axes
+from nearlink.scenarios.reports.page import Report
+
+CENTRES = {"Sydney": (-33.87, 151.21), "Oslo": (59.91, 10.75), "180° meridian": (-16.8, 179.9)}
+TITLES = {
+    "simhash": "SimHash",
+    "e2lsh-3d": "E²LSH in 3-D",
+    "e2lsh-2d": "E²LSH on latitude and longitude",
+    "default": "nearlink's default: grid cells",
+}
+ADDRESSES = {
+    "Oxford Ave Bankstown": (-33.917, 151.033),
+    "Oxford St Blacktown": (-33.767, 150.917),
+    "Green Ave Smithfield": (-33.850, 150.933),
+}
+
+
+def encodings(meridian: float) -> dict[str, LocationField]:
+    return {
+        "simhash": LocationField(name="home", method="simhash"),
+        "e2lsh-3d": LocationField(name="home", method="e2lsh-3d", width_km=50),
+        "e2lsh-2d": LocationField(name="home", method="e2lsh-2d", width_km=50, meridian=meridian),
+        "default": LocationField(name="home"),
+    }
+
+
+def run(out: Path, seed: int = 1, points: int = 10_000, tokens: int = 200, keys: int = 3) -> None:
+    if min(points - 1, tokens, keys) < 1:
+        raise InputError("--points must be at least 2, and --tokens and --keys at least 1.")
+    report = Report(out, "Similarity against distance")
+    report.heading("Around Sydney")
+    secrets = [seeded_key(seed, f"key {number}") for number in range(keys)]
+    spearman: dict[str, dict[str, float]] = {place: {} for place in CENTRES}
+    with progress_display() as progress:
+        for done, (place, centre) in enumerate(CENTRES.items()):
+            progress("Hashing the rings", done, len(CENTRES))
+            north, east, km = rings.ring_points(centre, points, seed)
+            for name, field in (
+                encodings(centre[1]) | {"unmoved": encodings(0)["e2lsh-2d"]}
+            ).items():
+                runs = [rings.agreement(north, east, field, key, tokens) for key in secrets]
+                spearman[place][name] = correlation(km, runs)
+                if place == "Sydney" and name in TITLES:
+                    add_violins(report, name, field, rings.jaccard(runs[0]), tokens)
+
+    report.heading("Rank correlation with distance")
+    report.text(f"Spearman's coefficient, the mean of {keys} keys. The best possible is -1.")
+    labels = TITLES | {"unmoved": "E²LSH on latitude and longitude, meridian not moved"}
+    rows = [[labels[n], *(f"{at[n]:.3f}" for at in spearman.values())] for n in labels]
+    report.table(["Encoding", *CENTRES], rows)
+
+    report.heading("Does dropping a dimension help?")
+    north, east, km = rings.ring_points(CENTRES["Sydney"], min(points, 200), seed)
+    bare = {
+        name: correlation(
+            km, [rings.bare_bucket_jaccard(north, east, f, k, tokens) for k in secrets]
+        )
+        for name, f in encodings(CENTRES["Sydney"][1]).items()
+        if name.startswith("e2lsh")
+    }
+    sydney = {name: spearman["Sydney"][name] for name in TITLES}
+    report.text(
+        f"The article finds 2-D much better than 3-D. Here 3-D gives {sydney['e2lsh-3d']:.3f} and "
+        f"2-D gives {sydney['e2lsh-2d']:.3f}. By the formula, agreement depends on distance alone. "
+        "If a token is the bare bucket number, without the index of its hash function, they are "
+        f"{bare['e2lsh-3d']:.3f} and {bare['e2lsh-2d']:.3f}. We do not know which the article used."
+    )
+    examples = add_examples(report, secrets[0], tokens)
+    report.write(
+        f"Around Sydney, the rank correlation of similarity with distance is {sydney['default']:.3f}"
+        f" for our grid cells and {sydney['e2lsh-2d']:.3f} for the article's last encoding.",
+        {"spearman": sydney, "by_place": spearman, "bare_buckets": bare, "examples": examples},
+        seed,
+    )
+
+
+def correlation(km: Floats, runs: list[Floats]) -> float:
+    """A key that gives every point the same similarity counts as 0."""
+    return float(np.mean([spearmanr(km, one)[0] if np.ptp(one) else 0 for one in runs]))
+
+
+def add_violins(report: Report, name: str, field: LocationField, found: Floats, count: int) -> None:
+    axes = new_axes("Distance from the centre (km)", "Jaccard similarity (0 to 1)", TITLES[name])
+    middles = (np.arange(rings.RINGS) + 0.5) * rings.RING_KM
+    axes.violinplot(list(found.reshape(rings.RINGS, -1)), middles, widths=8, showmeans=True)
+    km = np.linspace(0.1, rings.RINGS * rings.RING_KM, 200)
+    theory = rings.jaccard(rings.expected_agreement(km, field, count))
+    axes.plot(km, theory, color=INK, linestyle="--", linewidth=1.2, label="Theory")
+    axes.set(ylim=(0, 1.03))
+    axes.legend(loc="center right")
+    report.figure(name, axes, f"{TITLES[name]}, one key. Ticks mark the mean and the extremes.")
+
+
+def bigrams(text: str) -> set[str]:
+    """As the article makes them: word by word, with no padding."""
+    return {word[at : at + 2] for word in text.split() for at in range(len(word) - 1)}
+
+
+def add_examples(report: Report, key: bytes, tokens: int) -> dict[str, object]:
+    report.heading("The article's examples")
+    common = sorted(bigrams("Lucas") & bigrams("Lukas"))
+    report.text(
+        f"Lucas and Lukas share {len(common)} of their {len(bigrams('Lucas Lukas'))} bigrams "
+        f"({', '.join(common)}), so spelling suits names. For a move from Oxford Ave Bankstown it "
+        "prefers the farther address. The positions are those of the suburbs."
+    )
+    (home, start), *moves = ADDRESSES.items()
+    north, east = np.array(list(ADDRESSES.values())).T
+    fields = encodings(start[1])
+    article, ours = (
+        rings.jaccard(rings.agreement(north, east, fields[name], key, tokens))
+        for name in ("e2lsh-2d", "default")
+    )
+    shared = {name: len(bigrams(home) & bigrams(name)) for name, _ in moves}
+    rows = [
+        [name, f"{distance_km(*start, *at):.0f}", shared[name], f"{theirs:.2f}", f"{cells:.2f}"]
+        for (name, at), theirs, cells in zip(moves, article, ours, strict=True)
+    ]
+    report.table(["Moved to", "km", "Shared bigrams", "Jaccard, E²LSH", "Jaccard, cells"], rows)
+    return {"lucas_lukas": common, "shared_bigrams": shared}

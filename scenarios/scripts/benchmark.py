@@ -1,0 +1,87 @@
+"""Time nearlink against anonlink, faiss and clkhash, on the same input and the same cores.
+
+The first run installs the peers with pip, into a virtual environment of their own.
+"""
+
+import json
+import tempfile
+from pathlib import Path
+
+from nearlink.core.errors import RunError
+from nearlink.parties.console import note, say
+from nearlink.parties.spreadsheet import read_id_columns
+from nearlink.scenarios.benchmark.bench import Bench, wall_seconds
+from nearlink.scenarios.reports.figures import new_axes
+from nearlink.scenarios.reports.page import Report
+
+DICE = 0.8
+
+
+def run(
+    out: Path,
+    seed: int = 1,
+    records: int = 60_000,
+    encoded: int = 100_000,
+    peers: Path = Path(".peers"),
+) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        note("Preparing the peers and the input")
+        bench = Bench(scratch, peers)
+        a, b = bench.clk_files(records, seed)
+
+        note("Timing the kernels")
+        one_thread = bench.own(1, "kernel", a, b, DICE, 1)
+        seconds = {
+            "Kernel, anonlink": (one_thread, bench.peer(1, "anonlink_kernel", a, b, DICE)),
+            "Kernel, faiss": (one_thread, bench.peer(1, "faiss_kernel", a, b, DICE)),
+            "Kernel, two threads against one": (bench.own(2, "kernel", a, b, DICE, 2), one_thread),
+        }
+
+        note("Timing whole processes")
+        ours, theirs = scratch / "ours.csv", scratch / "theirs.json"
+        match = ("match", a, b, "--exhaustive", "--threads=1", f"--threshold={DICE}", "--out", ours)
+        bench.command(1, *match)  # Compiles what is not cached yet.
+        seconds["Whole match, anonlink"] = (
+            wall_seconds(lambda: bench.command(1, *match)),
+            wall_seconds(lambda: bench.peer(1, "anonlink_match", a, b, DICE, theirs)),
+        )
+        rows = read_id_columns(ours)
+        links = set(zip(map(int, rows["a_row"]), map(int, rows["b_row"]), strict=True))
+        if differing := links ^ set(map(tuple, json.loads(theirs.read_bytes()))):
+            raise RunError(f"{len(differing):,} links differ from anonlink's. Please report it.")
+
+        note("Timing the encoders")
+        table, our_schema, their_schema = bench.table_and_schemas(encoded, seed)
+        for cores, words in ((1, "one core"), (2, "two cores")):
+            seconds[f"Encoding on {words}, clkhash"] = (
+                bench.own(cores, "read_and_encode", table, our_schema),
+                bench.peer(cores, "clkhash_encode", table, their_schema, cores),
+            )
+
+    ratios = {name: other / own for name, (own, other) in seconds.items()}
+    for name, (own, other) in seconds.items():
+        say(f"{name:<34}{own:8.2f} s against {other:7.2f} s {ratios[name]:6.1f} times")
+    report = Report(out, "Speed against the peers")
+    report.text(
+        f"{records:,} CLKs a side of 1,024 bits, with Dice at {DICE}, and {encoded:,} records to "
+        f"encode. Both tools found the same {len(links):,} links."
+    )
+    report.table(
+        ["Job", "nearlink (s)", "The other (s)", "Times faster"],
+        [
+            [n, f"{own:.2f}", f"{other:.2f}", f"{ratios[n]:.1f}"]
+            for n, (own, other) in seconds.items()
+        ],
+    )
+    axes = new_axes("Times faster", "")
+    axes.bar_label(axes.barh(list(ratios), list(ratios.values())), fmt="%.1f", padding=3)
+    axes.invert_yaxis()
+    axes.margins(x=0.15)
+    report.figure("ratios", axes, "The other's time divided by nearlink's.")
+    report.write(
+        f"On one thread nearlink compares {records**2 / one_thread / 1e6:,.0f} million pairs a "
+        f"second, {ratios['Kernel, anonlink']:.1f} times anonlink's rate.",
+        {"seconds": seconds, "ratios": ratios, "links": len(links)},
+        seed,
+    )

@@ -1,0 +1,123 @@
+"""Does encoding where people live link them better, when many have moved?
+
+Each encoding gets its best address weight and, but for `standard`, its best threshold, both
+picked with the truth in hand. Every figure then comes from runs through the real parties.
+"""
+
+import tempfile
+from collections import defaultdict
+from itertools import pairwise, product
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from nearlink.core.errors import InputError
+from nearlink.core.presets import preset_schema
+from nearlink.core.schema import Schema
+from nearlink.core.scoring import Scoring
+from nearlink.parties.console import progress_display
+from nearlink.scenarios.evaluation import Quality, evaluate_ids
+from nearlink.scenarios.experiments import encode_all, mean_and_margin, with_hindsight
+from nearlink.scenarios.launcher import run_parties
+from nearlink.scenarios.people.generator import Population, generate
+from nearlink.scenarios.people.rates import MOVED
+from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
+from nearlink.scenarios.reports.figures import COLOURS, MARKERS, new_axes
+from nearlink.scenarios.reports.page import Report
+
+TEXT = [name for name in GENERATED_FIELDS if name != "location"]
+WEIGHTS = (6, 10, 14, 18, 23, 29)
+BANDS = {"0": 0, "0-3": 3, "3-10": 10, "10-50": 50, "over 50": np.inf}
+
+
+def encodings(weight: float) -> dict[str, Schema]:
+    """The last three differ only in the address and the similarity."""
+    text_only = preset_schema("standard", TEXT, weight)
+    return {
+        "no address": preset_schema("ngram", TEXT, 0),
+        "ngram": preset_schema("ngram", TEXT, weight),
+        "article": preset_schema("article", GENERATED_FIELDS, weight),
+        "standard, text, Dice": replace(text_only, similarity="dice"),
+        "standard, text": text_only,
+        "standard": preset_schema("standard", GENERATED_FIELDS, weight),
+    }
+
+
+def run(
+    out: Path, seed: int = 1, records: int = 10_000, seeds: int = 5, sweep: bool = True
+) -> None:
+    if seeds < 1:
+        raise InputError("--seeds must be at least 1.")
+    shares = (0.0, MOVED, 0.86) if sweep else (MOVED,)
+    errors: dict[str, dict[float, list[float]]] = defaultdict(lambda: defaultdict(list))
+    recalls: dict[str, list[list[float]]] = defaultdict(list)
+    with progress_display() as progress:
+        trial, weights = generate(records, seed=seed), {}
+        for done, name in enumerate(encodings(1)):
+            progress("Finding the best weights", done, len(encodings(1)))
+            tried = {w: hindsight(trial, encodings(w)[name], seed)[1].errors for w in WEIGHTS}
+            weights[name] = 0 if name == "no address" else min(WEIGHTS, key=tried.__getitem__)
+        runs = list(product(shares, range(seed, seed + seeds)))
+        for done, (moved, run_seed) in enumerate(runs):
+            progress("Linking", done, len(runs))
+            people = generate(records, seed=run_seed, moved=moved)
+            for name, weight in weights.items():
+                schema = encodings(weight)[name]
+                threshold = None if name == "standard" else hindsight(people, schema, run_seed)[0]
+                ids = link(people, schema, threshold, run_seed)
+                errors[name][moved].append(evaluate_ids(ids, people.truth_ids()).errors)
+                if moved == MOVED:
+                    recalls[name].append(recall_by_distance(people, ids))
+
+    report = Report(out, "Linking people who have moved")
+    usual = {name: mean_and_margin(by_share[MOVED]) for name, by_share in errors.items()}
+    report.text(
+        f"{records:,} records a side, half of them shared, and {MOVED:.0%} of people moved. Errors "
+        f"are false plus missed links: the mean of {seeds} seeds, with its 95% interval. The rows "
+        "marked “text” keep standard's name and date tokens, and leave out the location."
+    )
+    rows = [[n, f"{weights[n]}%", f"{mean:.0f} ± {gap:.0f}"] for n, (mean, gap) in usual.items()]
+    report.table(["Encoding", "Best address weight", "Errors"], rows)
+    by_distance = new_axes("Distance moved (km)", "Recall (share of true pairs)", height=4.6)
+    by_share = new_axes("People who moved (%)", "Errors (false plus missed links)", height=4.6)
+    for name, colour, marker in zip(weights, COLOURS[::-1], MARKERS[::-1], strict=True):
+        for axes, x, samples in (
+            (by_distance, list(BANDS), list(zip(*recalls[name], strict=True))),
+            (by_share, [100 * share for share in shares], list(errors[name].values())),
+        ):
+            means, margins = np.array([mean_and_margin(sample) for sample in samples]).T
+            axes.errorbar(x, means, margins, color=colour, marker=marker, capsize=3, label=name)
+    by_share.set_ylim(bottom=0)
+    for axes in (by_distance, by_share):
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    report.figure("recall-by-distance", by_distance, "Who is found, by how far they moved.")
+    report.figure("errors-by-share", by_share, "Errors as more people move, at the same weights.")
+    report.write(
+        f"standard makes {usual['standard'][0]:.0f} errors, against {usual['article'][0]:.0f} for "
+        f"the article's encoding and {usual['ngram'][0]:.0f} for n-gram addresses, or "
+        f"{usual['standard, text, Dice'][0]:.0f} when those get our name and date tokens.",
+        {"weights": weights, "errors": errors, "bands_km": list(BANDS), "recall": recalls},
+        seed,
+    )
+
+
+def hindsight(people: Population, schema: Schema, seed: int) -> tuple[float, Quality]:
+    filters = encode_all([records_of(table, schema) for table in people.tables], schema, seed)
+    return with_hindsight(filters, schema, people.truth)
+
+
+def link(
+    people: Population, schema: Schema, threshold: float | None, seed: int
+) -> dict[str, list[str]]:
+    with tempfile.TemporaryDirectory() as folder:
+        files = people.write(Path(folder))
+        return run_parties(files, schema, scoring=Scoring(threshold=threshold), seed=seed).ids
+
+
+def recall_by_distance(people: Population, ids: dict[str, list[str]]) -> list[float]:
+    linked = set(zip(*ids.values(), strict=True))
+    found = np.array([pair in linked for pair in zip(*people.truth_ids().values(), strict=True)])
+    km = people.moved_km
+    bands = [(km > low) & (km <= high) for low, high in pairwise([-1, *BANDS.values()])]
+    return [float(found[band].sum() / max(1, band.sum())) for band in bands]
