@@ -146,6 +146,7 @@ def _checked_rows(
     named = max(index for index, header in enumerate(headers, 1) if header.strip())
     footer: list[int] = []
     number, line = first - 1, 0
+    usual = (0, 0)  # The first record's row and its cells, which every other must have too.
     try:
         for number, row in enumerate(reader, first):
             if not row:
@@ -154,17 +155,24 @@ def _checked_rows(
             if reader.line_num > line + 1 and _swallows_rows(row, separator):
                 raise _stray_quote(name, number)
             line = reader.line_num
-            if len(row) != width or footer:
+            if len(row) != usual[1] or footer:
                 where = f"{name}, row {number},"
                 limits.require_at_most(limits.MAX_COLUMNS, len(row), "columns", where)
                 if not "".join(row).strip(" \t\0\x1a"):
+                    if len(row) == width:
+                        yield number, row
                     continue
                 if len(row) == 1 < named:
                     footer.append(number)
                     continue
                 if footer:
                     raise _ragged(name, footer[0], 1, width)
-                if len(row) < named or "".join(row[width:]).strip():
+                if usual[1] or len(row) < named:
+                    odd = usual if len(row) == width else (number, len(row))
+                    raise _ragged(name, *odd, width)
+                usual = (number, len(row))
+            if len(row) != width:
+                if "".join(row[width:]).strip():
                     raise _ragged(name, number, len(row), width)
                 row = (row + [""] * width)[:width]
             yield number, row

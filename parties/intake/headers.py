@@ -39,6 +39,7 @@ _SYNONYMS = {
     "coordinates": "coords latlon latlong latlng",
 }
 _WHOSE = re.compile(r"^(patient|person|customer|client|member|student|home|residential|current)s?")
+_ENDS_IN_ID = re.compile(r"([ _.-](?i:id)|[a-z]I[dD])$")
 _IN_BRACKETS = re.compile(r"[(\[].*[)\]]")
 _LONGEST_HEADER = 200
 _HEADERS_LISTED = 20
@@ -110,7 +111,8 @@ class HeaderMatcher:
             synonyms[name] = f"{synonyms.get(name, '')} {more}"
         self._keys = {name: _keys(name, synonyms) for name in (*own_fields, *synonyms)}
         self._chosen = {}
-        for name, header in chosen.items():
+        for given, header in chosen.items():
+            name = "coordinates" if given == "location" else given
             if name not in self._keys and usual_name(name) not in self._keys:
                 raise InputError(
                     f"--column: there is no field {name!r}. Use one of {', '.join(self._keys)}."
@@ -153,7 +155,17 @@ class HeaderMatcher:
             absent = {"given_name", "surname"} - indexes.keys() - self._chosen.keys()
             if len(absent) == 1 and "full_name" not in self._chosen:
                 indexes[absent.pop()] = indexes.pop("full_name")
+        if "id" not in indexes and "id" not in self._chosen:
+            indexes |= _likely_id(table)
         return Columns(table, indexes, notes)
+
+
+def _likely_id(table: Table) -> dict[str, int]:
+    """The first column with a header like "case_id" or "CaseID" whose values are all different."""
+    for index, header in enumerate(table.headers):
+        if _ENDS_IN_ID.search(header) and table.column(index).is_unique().all():
+            return {"id": index}
+    return {}
 
 
 def _rank(header: str, keys: list[str]) -> int:

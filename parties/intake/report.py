@@ -57,6 +57,6 @@ class Findings:
         if (count >= _FEW and 4 * count > filled) or (count > 1 and 2 * count > filled):
             raise InputError(
                 f"{self.table.name}: {count:,} of the {filled:,} values of {name} are not "
-                f"{expected} ({self.rows(bad)}). Correct them, or name the right column with "
-                "--column FIELD=HEADER."
+                f"{expected} ({self.rows(bad)}). Correct them, name the right column with "
+                "--column FIELD=HEADER, or leave the field out with --column FIELD=."
             )

@@ -164,6 +164,17 @@ def test_without_an_id_column_records_are_numbered():
     assert "no id column" in intake.notes[0]
 
 
+def test_an_id_under_another_name():
+    table = PEOPLE.select(pl.lit("h").alias("household_id"), pl.all()).rename({"id": "CaseID"})
+    assert read(table).ids == PEOPLE["id"].to_list()
+
+
+@pytest.mark.parametrize("field", ["location", "sex"])
+def test_a_field_can_be_left_out(field):
+    left = available_fields(PEOPLE, ReadOptions({field: ""}))
+    assert left == available_fields(PEOPLE) - {field}
+
+
 def test_a_schemas_own_field_names(tmp_path):
     kinds = {"last_name": "name", "dob": "date", "clinic": "category", "work": "location"}
     fields = [{"name": name, "kind": kind} for name, kind in kinds.items()]

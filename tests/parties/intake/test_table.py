@@ -29,7 +29,7 @@ SAVED_AS = {
     "a total": CLEAN + "Total,,,,2800,-46.33,282.05\n",
     "a footer": CLEAN + "\n(2 rows)\n",
     "a footer from a spreadsheet": CLEAN + ",,,,,,\nExported on 3 May by the clinic,,,,,,\n",
-    "trailing separators": HEADER + FIRST.replace("\n", ",\n") + SECOND,
+    "trailing separators": HEADER + (FIRST + SECOND).replace("\n", ",\n"),
     "other headers": "Patient ID,FIRST NAME,Family-Name,D.O.B.,Zip,Lat,Lng\n" + FIRST + SECOND,
     "typographic minus": CLEAN.replace(",-", ",\u2212"),
 }
@@ -59,7 +59,7 @@ REFUSED = {
     "row 2, has 8 cells": HEADER + FIRST.replace("José", "José, Jr") + SECOND,
     "row 3, has 6 cells": HEADER + FIRST + SECOND.replace("Ann,", ""),
     "row 2, has 6 cells": HEADER + FIRST.replace("José,", "") + SECOND.replace("Ann", "Ann,B"),
-    "row 2, has 8 cells but": HEADER + "007,José,Jr,Lee,1980-03-24,0800,,\n008,Ann,,,,\n",
+    "row 2, has 8 cells but": HEADER + "007,José,Jr,Lee,1980-03-24,0800,,\n008,Ann,,,,,\n",
     "row 3, has 1 cell ": HEADER + FIRST + "Page 2\n" + SECOND,
     "row 2: a quotation": HEADER + FIRST.replace("José", '"José') + SECOND.replace("Ann", 'Ann"'),
     "row 3: a quotation": HEADER + FIRST + SECOND.replace("Ann", '"Ann'),
