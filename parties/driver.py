@@ -54,10 +54,10 @@ class Driver:
                 asyncio.run(self._run(network))
             except KeyboardInterrupt:
                 raise RunError("Interrupted. Run the same command to resume.") from None
+        if self._error and not (machine.has_outcome and machine.has_reached(machine.state)):
+            raise self._error
         if failure := machine.failure:
             raise RunError(f"The run was aborted: {failure}. Find out why, then agree a new plan.")
-        if self._error:
-            raise self._error
 
     def report(self, line: str) -> None:
         """Say it, unless it was just said."""
@@ -155,10 +155,8 @@ class Driver:
             self._start(job)
 
     def _on_refusal(self, complaint: Complaint) -> None:
-        if complaint.needs_a_person and self._machine.name in self._machine.plan.custodians:
-            raise RunError(
-                f"Refused: {complaint}. Use one plan and one release of nearlink at every party."
-            )
+        if complaint.remedy and self._machine.name in self._machine.plan.custodians:
+            raise RunError(f"Refused: {complaint}. {complaint.remedy}")
         self.report(f"Dropped a connection: {complaint}.")
 
     def _start(self, job: Job) -> None:

@@ -37,6 +37,11 @@ _EXPLANATIONS: dict[Reason, str] = {
     "digest": "data from {} does not match its signed manifest",
     "lost": "{} no longer holds data that it acknowledged",
 }
+_REMEDIES: dict[Reason, str] = {
+    "version": "Install the same release of nearlink at every party.",
+    "plan": "Give every party the same plan file.",
+    "conflict": "Use the folder that the run began in, or agree a new plan.",
+}
 
 
 class Complaint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,9 +53,9 @@ class Complaint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return f"{self.by} found that {_EXPLANATIONS[self.reason].format(self.about)}"
 
     @property
-    def needs_a_person(self) -> bool:
-        """Connecting again would only be refused again."""
-        return self.reason in ("version", "plan")
+    def remedy(self) -> str | None:
+        """What people must do, if connecting again would only be refused again."""
+        return _REMEDIES.get(self.reason)
 
 
 class RefusedError(RunError):

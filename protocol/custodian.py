@@ -106,7 +106,7 @@ class Custodian(Machine):
 
     def _after_job(self) -> None:
         if self.state == "confirming":
-            self._post(Kind.CONFIRM, self._confirmation(self.name))
+            self._post(Kind.CONFIRM, self._confirmations()[self.name])
         else:
             self._forget("secret/")
             self._send_if_greeted(self._unit, self._filed(Kind.MANIFEST, self.name))
@@ -133,12 +133,14 @@ class Custodian(Machine):
         if message.kind != Kind.WELCOME:
             raise RefusedError("order")
         self._conversations[peer].greeted = True
-        if self.state == ABORTED:
+        if self.state == "collected":
+            self._send_if_greeted(peer, self._filed(Kind.RECEIPT, self.name))
+        if self.has_outcome:
             return
         self._save("welcome", message.body)
         if self._read("welcome") != message.body:
             raise AbortError("conflict", peer)
-        for kind in (Kind.RECEIPT,) if self.has_outcome else (*ROUNDS, Kind.MANIFEST):
+        for kind in (*ROUNDS, Kind.MANIFEST):
             if self._has(record_name(kind, self.name)):
                 self._send_if_greeted(peer, self._filed(kind, self.name))
 
@@ -164,8 +166,8 @@ class Custodian(Machine):
         elif kind == Kind.SHARE:
             self._keys()  # Raises if a share does not open.
         else:
-            for name, claimed in self._bodies(Kind.CONFIRM).items():
-                if not hmac.compare_digest(claimed, self._confirmation(name)):
+            for name, expected in self._confirmations().items():
+                if not hmac.compare_digest(self._filed(Kind.CONFIRM, name).body, expected):
                     raise AbortError("confirmation", name)
         self._advance()
 
@@ -204,6 +206,6 @@ class Custodian(Machine):
             self._context(Kind.SHARE, self.name), self._bodies(Kind.SHARE)
         )
 
-    def _confirmation(self, sender: str) -> bytes:
-        t2 = self._context(Kind.CONFIRM, sender)
-        return confirmation(self._keys(), sender, t2, self._read(_PROBE))
+    def _confirmations(self) -> dict[str, bytes]:
+        keys, t2, probe = self._keys(), self._context(Kind.CONFIRM, self.name), self._read(_PROBE)
+        return {name: confirmation(keys, name, t2, probe) for name in self.plan.custodians}

@@ -76,6 +76,7 @@ class Machine:
         self._committed = records
         self._effects = Effects()
         self._conversations: dict[str, Conversation] = {}
+        self._parsed: dict[tuple[Kind, str], Message] = {}
         reached = [s for s in (*self.PHASES, DONE, ABORTED) if f"state/{s}" in records]
         self.state = reached[-1] if reached else NEW
 
@@ -278,7 +279,9 @@ class Machine:
     # Signed messages. Each is filed under its kind and the custodian that it concerns.
 
     def _filed(self, kind: Kind, custodian: str) -> Message:
-        return from_frame(self._read(record_name(kind, custodian)))
+        if (kind, custodian) not in self._parsed:
+            self._parsed[kind, custodian] = from_frame(self._read(record_name(kind, custodian)))
+        return self._parsed[kind, custodian]
 
     def _missing(self, kind: Kind) -> list[str]:
         return [name for name in self.plan.custodians if not self._has(record_name(kind, name))]

@@ -1,0 +1,106 @@
+"""Break a run with one fault, and see who notices and what follows."""
+
+from pathlib import Path
+
+from nearlink.core.errors import InputError
+from nearlink.protocol.frames import Kind
+from nearlink.scenarios.faults.cast import Cast
+from nearlink.scenarios.faults.network import Fault, FaultName, Network
+from nearlink.scenarios.faults.schedules import collected_ids, violations, was_aborted
+from nearlink.scenarios.faults.timeline import sequence_diagram, story
+from nearlink.scenarios.reports.page import Report
+
+_USUAL_TARGETS: dict[FaultName, Kind] = {
+    "drop": Kind.SHARE,
+    "delay": Kind.CONFIRM,
+    "duplicate": Kind.CLKS,
+    "reorder": Kind.CLKS,
+    "tamper": Kind.SHARE,
+    "crash": Kind.CLKS,
+    "cut": Kind.IDS,
+    "swap-keys": Kind.OFFER,
+}
+_MESSAGES = {kind.label: kind for kind in Kind if kind < Kind.REFUSAL}
+_RECORDS = 12
+
+
+def run(out: Path, seed: int = 1, fault: str = "swap-keys", message: str | None = None) -> None:
+    """`fault` is drop, delay, duplicate, reorder, tamper, crash, cut or swap-keys.
+
+    `message` is the kind that it strikes, such as offer, share, confirm, clks or ids.
+    """
+    chosen = _choose(fault, message)
+    cast = Cast(records=_RECORDS, seed=seed, chunk_bytes=1024)
+    fault_free = collected_ids(Network(cast, seed=seed).run())
+    network = Network(cast, [chosen], seed).run()
+    if not network.struck:
+        raise InputError(
+            f"No {chosen.message.label} message had another behind it to swap with. "
+            "Try --message clks."
+        )
+    broken = violations(network, fault_free)
+
+    report = Report(out, f"One fault: {fault}")
+    report.text(
+        f"Two custodians link {_RECORDS} invented people each. The parties are the real state "
+        "machines, joined by a network in memory. TLS is left out, so that every fault reaches "
+        "the protocol: on a real network, only a party could alter or reorder messages."
+    )
+    report.heading("Who noticed, and what followed")
+    report.table(["Step", "Party", "What happened"], story(network))
+    report.heading("Every message")
+    report.figure(
+        "timeline",
+        sequence_diagram(network, ""),
+        "Time runs down, and each arrow is named where it arrives. Offer, share and confirm "
+        "agree the keys. Thick blue arrows carry CLKs or link ids.",
+    )
+    report.heading("The other faults")
+    report.table(
+        ["Fault", "Message", "Outcome"],
+        [
+            [name, kind.label, _outcome(Network(cast, [Fault(name, kind)], seed).run(), fault_free)]
+            for name, kind in _USUAL_TARGETS.items()
+            if name != fault
+        ],
+    )
+    (blow,) = (event.text for event in network.events if event.type == "fault")
+    result = {
+        "fault": fault,
+        "message": chosen.message.label,
+        "aborted": was_aborted(network),
+        "noticed_by": _noticed_by(network),
+        "clk_chunks_sent": _clk_chunks_sent(network),
+        "violations": broken,
+        "timeline": [dict(zip(("step", "party", "event"), r, strict=True)) for r in story(network)],
+    }
+    report.write(f"What went wrong: {blow}. {_outcome(network, fault_free)}", result, seed)
+
+
+def _choose(fault: str, message: str | None) -> Fault:
+    name = next((name for name in _USUAL_TARGETS if name == fault), None)
+    if name is None:
+        raise InputError(f"There is no fault {fault!r}. Choose from {', '.join(_USUAL_TARGETS)}.")
+    allowed = ["offer"] if name == "swap-keys" else list(_MESSAGES)
+    if message is not None and message not in allowed:
+        raise InputError(f"{name} cannot strike {message!r}. Choose from {', '.join(allowed)}.")
+    return Fault(name, _MESSAGES[message] if message else _USUAL_TARGETS[name])
+
+
+def _noticed_by(network: Network) -> list[str]:
+    return list(dict.fromkeys(event.party for event in network.events if event.type == "noticed"))
+
+
+def _clk_chunks_sent(network: Network) -> int:
+    sent = (event.message for event in network.events if event.type == "sent")
+    return sum(message.kind == Kind.CLKS for message in sent if message)
+
+
+def _outcome(network: Network, fault_free: dict[str, list[str]]) -> str:
+    if broken := violations(network, fault_free):
+        return f"The protocol failed: {'; '.join(broken)}."
+    if was_aborted(network):
+        finder = next(m.failure.by for m in network.machines.values() if m.failure)
+        sent = "after CLKs were sent" if _clk_chunks_sent(network) else "before any CLK was sent"
+        return f"Party {finder} noticed, and the run was aborted {sent}."
+    return "The run ended with the same links as without the fault."
