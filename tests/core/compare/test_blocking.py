@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from nearlink.core import pairing
+from nearlink.core.linkage import link_filters
+from nearlink.core.scoring import Scoring
+from nearlink.core.workers import Threads
+from nearlink.scenarios.evaluation import are_true
+from support.people import encoded_people
+
+
+@pytest.fixture(autouse=True)
+def block_small_files(monkeypatch):
+    monkeypatch.setattr(pairing, "BLOCK_ABOVE_PAIRS", 0)
+    monkeypatch.setattr(pairing, "BLOCK_ABOVE_RECORDS", 0)
+
+
+@pytest.mark.parametrize("preset", ["standard", "fields"])
+def test_blocking_keeps_the_links_of_movers_and_of_changed_surnames(preset):
+    people, schema, filters = encoded_people(5000, preset)
+    exact = link_filters(filters, Scoring(exhaustive=True), schema)
+    blocked = link_filters(filters, Scoring(), schema)
+    assert exact.summary.comparisons[0].estimated_blocking_loss is None
+    assert blocked.summary.comparisons[0].estimated_blocking_loss < 0.01
+    found, kept = (are_true(people.truth, one.groups) for one in (exact, blocked))
+    a, b = (
+        table["surname"].gather(rows)
+        for table, rows in zip(people.tables, people.truth.T, strict=True)
+    )
+    renamed = (a.str.head(1) != b.str.head(1)).fill_null(False).to_numpy()
+    assert kept[found].mean() >= 0.99
+    assert kept[found & (people.moved_km > 0)].mean() >= 0.98
+    assert kept[found & renamed].mean() >= 0.9
+
+
+def test_the_number_of_threads_changes_nothing():
+    _, schema, filters = encoded_people(2000)
+    one, three = (link_filters(filters, Scoring(), schema, Threads(n)) for n in (1, 3))
+    assert one.groups.tolist() == three.groups.tolist()
+
+
+def test_a_crowd_of_identical_filters_is_paired_off():
+    crowd = np.full((3000, 32), 85, np.uint8)
+    groups = link_filters([crowd, crowd], Scoring(threshold=0.0)).groups
+    assert len(set(groups[:, 0])) == len(set(groups[:, 1])) == len(groups) > 2900

@@ -1,0 +1,62 @@
+import json
+
+from nearlink.scenarios.benchmark.bench import SCHEMA, clkhash_schema
+from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.scripts import address_distance, auto_threshold, moved_address
+from support.command import nearlink
+
+
+def result_in(folder):
+    assert "://" not in (folder / "report.html").read_text()
+    return json.loads((folder / "result.json").read_text())
+
+
+def test_address_distance_ranks_the_encodings(tmp_path):
+    address_distance.run(tmp_path, points=60, keys=1)
+    result = result_in(tmp_path)
+    spearman = result["spearman"]
+    assert set(spearman) == {"simhash", "e2lsh-3d", "e2lsh-2d", "default"}
+    assert spearman["default"] < spearman["e2lsh-2d"] < -0.9 < spearman["simhash"]
+    assert list(result["examples"]["shared_bigrams"].values()) == [8, 2]
+
+
+def test_moved_address_compares_every_encoding(tmp_path, monkeypatch):
+    monkeypatch.setattr(moved_address, "WEIGHTS", (18,))
+    moved_address.run(tmp_path, records=1500, seeds=1, sweep=False)
+    errors = {name: runs["0.43"][0] for name, runs in result_in(tmp_path)["errors"].items()}
+    assert len(errors) == 6
+    assert errors["standard"] < errors["ngram"]
+
+
+def test_auto_threshold_covers_each_overlap(tmp_path):
+    auto_threshold.run(tmp_path, records=500, seeds=1)
+    medians = result_in(tmp_path)["medians"]
+    assert [one["true"] for one in medians.values()] == [0, 50, 250, 500]
+    assert medians["50% overlap"]["greedy"] > 0.97
+
+
+def test_the_benchmark_gives_clkhash_as_many_insertions_as_we_make():
+    features = clkhash_schema(SCHEMA)["features"][1:]
+    total = sum(feature["hashing"]["strategy"]["bitsPerFeature"] for feature in features)
+    assert abs(total - SCHEMA.load * SCHEMA.length) < len(features)
+
+
+def test_a_copied_script_runs_with_its_own_flags(tmp_path):
+    script = tmp_path / "mine.py"
+    script.write_text(nearlink("scenario", "auto-threshold", "--source").stdout)
+    nearlink("scenario", script, "--records", 40, "--seeds", 1, "--seed", 3, "--out", tmp_path)
+    assert result_in(tmp_path)["seed"] == 3
+    assert "nearlink scenario " in (tmp_path / "report.html").read_text()
+    assert "auto-threshold" in nearlink("scenario", "nonesuch", status=2).stderr
+
+
+def test_text_in_a_report_stays_text(tmp_path):
+    hostile = "<script>alert(1)</script>"
+    report = Report(tmp_path, hostile)
+    report.heading(hostile)
+    report.text(hostile)
+    report.bullets([hostile])
+    report.table([hostile], [[hostile]])
+    report.write(hostile, {}, seed=None)
+    page = (tmp_path / "report.html").read_text()
+    assert "<script>" not in page and page.count("&lt;script&gt;") == 8
