@@ -1,10 +1,12 @@
 """The linkage unit as a program."""
 
+import threading
 from collections.abc import Sequence
 
 import msgspec
 
 from nearlink.core.arrays import Filters, Ints
+from nearlink.core.errors import RunError
 from nearlink.core.progress import Progress
 from nearlink.core.scoring import LinkageSummary
 from nearlink.parties.address import Address
@@ -31,13 +33,20 @@ def run_linkage_unit(
     progress: Progress,
 ) -> LinkageSummary:
     identity = folder.identity_among([plan.linkage_unit], "the linkage unit")
+    stopped = threading.Event()
+
+    def report(step: str, done: int, total: int) -> None:
+        # Python waits for a thread pool's whole queue before it exits, even after Ctrl-C.
+        if stopped.is_set():
+            raise RunError("The run has stopped.")
+        progress(step, done, total)
 
     def link(filters: Sequence[Filters]) -> tuple[Ints, LinkageSummary]:
         from nearlink.core.linkage import link_filters
         from nearlink.parties.workers import open_workers
 
         with open_workers(threads, scheduler) as workers:
-            linkage = link_filters(filters, plan.scoring, plan.schema, workers, progress)
+            linkage = link_filters(filters, plan.scoring, plan.schema, workers, report)
         return linkage.groups, linkage.summary
 
     async def listen(converse: Converse) -> None:
@@ -48,7 +57,10 @@ def run_linkage_unit(
 
     with folder.open_run(plan, identity.name) as store:
         machine = LinkageUnit(plan, identity, store, link)
-        Driver(machine, store, Transcript(folder.transcript_file(plan)), timeout).run(listen)
+        try:
+            Driver(machine, store, Transcript(folder.transcript_file(plan)), timeout).run(listen)
+        finally:
+            stopped.set()
         summary = machine.summary()
         write_whole(folder.summary_file(plan), msgspec.json.encode(summary), private=True)
     return summary

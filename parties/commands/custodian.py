@@ -16,6 +16,7 @@ from nearlink.parties.commands.options import (
     SheetOption,
     read_options,
 )
+from nearlink.parties.commands.outputs import check_output
 from nearlink.parties.commands.party_options import (
     DEFAULT_TIMEOUT,
     FolderOption,
@@ -54,7 +55,10 @@ def custodian(
         )
     folder = PartyFolder(directory)
     identities = [*directory.glob("*.key"), *directory.glob("*.crt")]
-    _check_output(out, [file, plan, options.gazetteer, folder.store_file(agreed), *identities])
+    check_output(out, [file, plan, options.gazetteer, folder.store_file(agreed), *identities])
+    # Find out now that it cannot be written, and not at the end of a long run.
+    out.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=out.parent).close()
 
     from nearlink.parties.custodian import run_custodian
 
@@ -63,13 +67,3 @@ def custodian(
             file, options, agreed, folder, address, out, timeout=timeout, progress=progress
         )
     say(f"Wrote {out}: {sum(map(bool, link_ids)):,} of {len(link_ids):,} rows have a link id.")
-
-
-def _check_output(out: Path, needed: list[Path | None]) -> None:
-    """Find out now, and not at the end of a long run."""
-    if out.is_dir():
-        raise InputError(f"--out {out} is a folder. Name a file, such as links.csv.")
-    if out.exists() and any(path and path.exists() and out.samefile(path) for path in needed):
-        raise InputError(f"--out {out} would overwrite a file that the run needs. Choose another.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=out.parent).close()

@@ -196,14 +196,14 @@ class Network:
                 parcel.frame = self._forged_offer(parcel.message.sender)
                 log(f"{source} puts its own key in {parcel.message.sender}'s offer to {target}")
             case "crash":
-                self._crash(route, subject)
+                self._crash(route, f"the {parcel.message.kind.label} message from {source}")
 
     def _crash(self, route: Route, subject: str) -> None:
         target = route[1]
         effects = self._receive(route)
         saved = self._random.random() < 0.5
-        moment = "after saving it, before answering" if saved else "before saving it"
-        self._log("fault", target, f"{target} reads {subject} and crashes {moment}", route[0])
+        moment = "after it is saved, and before any answer" if saved else "before it is saved"
+        self._log("fault", target, f"{subject} crashes {target} {moment}", route[0])
         if saved:
             self._commit(target, effects)
         self.restart(target)

@@ -66,6 +66,7 @@ def _draw_arrow(axes: Axes, event: Event) -> None:
         event.tick,
         label,
         fontsize=9,
+        zorder=3.5,
         ha="left" if rightwards else "right",
         va="center",
         bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.3, "alpha": 0.85},

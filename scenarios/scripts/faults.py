@@ -8,6 +8,7 @@ from nearlink.scenarios.faults.cast import Cast
 from nearlink.scenarios.faults.network import Fault, FaultName, Network
 from nearlink.scenarios.faults.schedules import collected_ids, violations, was_aborted
 from nearlink.scenarios.faults.timeline import sequence_diagram, story
+from nearlink.scenarios.launcher import LINKAGE_UNIT
 from nearlink.scenarios.reports.page import Report
 
 _USUAL_TARGETS: dict[FaultName, Kind] = {
@@ -102,5 +103,6 @@ def _outcome(network: Network, fault_free: dict[str, list[str]]) -> str:
     if was_aborted(network):
         finder = next(m.failure.by for m in network.machines.values() if m.failure)
         sent = "after CLKs were sent" if _clk_chunks_sent(network) else "before any CLK was sent"
-        return f"Party {finder} noticed, and the run was aborted {sent}."
+        who = "The linkage unit" if finder == LINKAGE_UNIT else f"Custodian {finder}"
+        return f"{who} noticed, and the run was aborted {sent}."
     return "The run ended with the same links as without the fault."

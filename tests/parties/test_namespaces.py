@@ -1,6 +1,6 @@
 """Three hosts, each a network namespace made here, with a partition that heals.
 
-Set NEARLINK_NAMESPACE_RECORDS=100000 for the full size.
+It waits out 30 seconds of silence, so it runs only if asked: NEARLINK_NAMESPACE_RECORDS=100000.
 """
 
 import os
