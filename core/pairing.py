@@ -9,6 +9,7 @@ from nearlink.core.compare.blocking import compare_blocked
 from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
 from nearlink.core.compare.shortlists import Pairs, Shortlists
 from nearlink.core.compare.similarity import Side, score_pairs
+from nearlink.core.duplicates import echoes
 from nearlink.core.fellegi_sunter import FieldModel
 from nearlink.core.matching import finish_greedy, greedy, optimal
 from nearlink.core.progress import silent
@@ -49,14 +50,22 @@ class Pairing:
     def __init__(
         self, a: DataSet, b: DataSet, wanted: Search, scoring: Scoring, per_field: Schema | None
     ) -> None:
-        self._sides, self._within = (a.side, b.side), (a.within, b.within)
-        self._wanted, self._scoring = wanted, scoring
+        self._sides, self._wanted, self._scoring = (a.side, b.side), wanted, scoring
         self._scale = _similarity_scale(a.side, b.side, wanted.measure)
+        self._same_person = self._scale.sure
+        self._within = (self._strangers(a.within), self._strangers(b.within))
         self._by_field = False
         self._lists, self._loss = self._find_candidates()
         self._ranked = self._lists.pairs()
         if per_field is not None and len(self._ranked.rows):
             self._weigh_fields(per_field)
+
+    def _strangers(self, within: Within) -> Within:
+        return replace(within, pairs=within.pairs.take(within.pairs.scores < self._same_person))
+
+    def _error_curve(self, ranked: Pairs, taken: Mask) -> ErrorCurve:
+        kept = ~echoes(ranked, taken, self._sides, self._wanted.measure, self._same_person)
+        return ErrorCurve(ranked.take(kept), taken[kept], self._within, self._scale)
 
     def _find_candidates(self) -> tuple[Shortlists, float | None]:
         sizes = [own.records for own in self._within]
@@ -68,8 +77,7 @@ class Pairing:
     def _links_worth_finding(self, ranked: Pairs) -> tuple[Pairs, float]:
         """Below the automatic threshold links are mostly chance, and blocking ignores them."""
         taken = greedy(ranked)
-        curve = ErrorCurve(ranked, taken, self._within, self._scale)
-        return ranked.take(taken), curve.best_threshold()
+        return ranked.take(taken), self._error_curve(ranked, taken).best_threshold()
 
     def _weigh_fields(self, schema: Schema) -> None:
         model = FieldModel(schema, self._sides, self._within)
@@ -83,7 +91,7 @@ class Pairing:
 
     def solve(self, sides: tuple[int, int], measure: str) -> tuple[Pairs, Comparison]:
         taken = greedy(self._ranked)
-        curve = ErrorCurve(self._ranked, taken, self._within, self._scale)
+        curve = self._error_curve(self._ranked, taken)
         given = self._scoring.threshold
         if given is None:
             threshold = curve.best_threshold()

@@ -23,7 +23,7 @@ _WITHIN_WEIGHT = 0.02
 _COST_OF_FALSE_LINK = 0.9
 # Small files have too few strangers to show how high chance can reach, so we assume this many
 # more at the lowest score, thinning out by a factor of e every so many steps.
-_ASSUMED_STRANGERS, _ASSUMED_STEPS = 100, 47
+_ASSUMED_STRANGERS, _ASSUMED_STEPS = 250, 47
 
 
 @dataclass(frozen=True)

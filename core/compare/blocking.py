@@ -142,11 +142,12 @@ def _compare_buckets(
     for bucket in range(len(a_starts) - 1):
         a_count = int(a_starts[bucket + 1] - a_starts[bucket])
         b_count = int(b_starts[bucket + 1] - b_starts[bucket])
-        window = min(b_count, _WINDOW)
-        for at in range(a_count if window else 0):
+        for at in range(a_count if b_count else 0):
             row = a_rows[a_starts[bucket] + at]
-            first = b_starts[bucket] + min(b_count - window, at * b_count // a_count)
-            for slot in range(first, first + window):
+            skip = at * b_count // a_count if b_count > _WINDOW else 0
+            for slot in range(
+                b_starts[bucket] + skip, b_starts[bucket] + min(b_count, skip + _WINDOW)
+            ):
                 score = score_pair(measure, a, row, b, b_rows[slot])
                 if score >= floor:
                     offer(lists, row, b_rows[slot], score)

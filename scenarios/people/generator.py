@@ -113,7 +113,8 @@ def _after_moves(homes: Homes, family: Ints, moved: float, rng: np.random.Genera
 def _check(records: int, custodians: int, shares: dict[str, float]) -> None:
     if not 2 <= custodians <= len(string.ascii_lowercase):
         raise InputError(f"--custodians must be from 2 to 26, not {custodians}.")
-    if not 1 <= records <= (most := 2 * MAX_RECORDS // custodians):
+    most = 2 * MAX_RECORDS // custodians
+    if not 1 <= records <= most:
         raise InputError(f"--records must be from 1 to {most:,}, not {records:,}.")
     for name, share in shares.items():
         if not 0 <= share <= 1:

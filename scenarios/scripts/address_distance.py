@@ -86,7 +86,7 @@ def run(out: Path, seed: int = 1, points: int = 10_000, tokens: int = 200, keys:
     )
     examples = add_examples(report, secrets[0], tokens)
     report.write(
-        f"Around Sydney, the rank correlation of similarity with distance is {sydney['default']:.3f}"
+        f"Around Sydney, similarity's rank correlation with distance is {sydney['default']:.3f}"
         f" for our grid cells and {sydney['e2lsh-2d']:.3f} for the article's last encoding.",
         {"spearman": sydney, "by_place": spearman, "bare_buckets": bare, "examples": examples},
         seed,
