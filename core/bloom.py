@@ -17,8 +17,14 @@ def insert(filters: Filters, tokens: Tokens, key: bytes, segment: range) -> None
     needed = np.zeros(len(tokens.vocabulary), np.int64)
     np.maximum.at(needed, tokens.ids, np.repeat(repeats, np.diff(tokens.starts)))
     positions = segment.start + bit_positions(tokens.vocabulary, needed, key, len(segment))
-    arrays = (tokens.value_of, tokens.starts, tokens.ids, repeats, run_starts(needed), positions)
-    _set_bits(filters, *(np.ascontiguousarray(array, np.int64) for array in arrays))
+    arrays = (tokens.starts, tokens.ids, repeats, run_starts(needed), positions)
+    table = [np.ascontiguousarray(array, np.int64) for array in arrays]
+    if tokens.insertions == 1:
+        _set_bits(filters, tokens.value_of.astype(np.int64), *table)
+    else:  # Many records have one value, and copying its filter beats setting its bits again.
+        by_value = np.zeros((len(repeats), filters.shape[1]), np.uint8)
+        _set_bits(by_value, np.arange(len(repeats), dtype=np.int64), *table)
+        filters |= by_value.take(tokens.value_of, axis=0)
 
 
 def bit_positions(vocabulary: list[bytes], needed: Ints, key: bytes, length: int) -> Ints:

@@ -34,7 +34,7 @@ class Records:
     def present(self, name: str) -> Mask:
         if name in self.positions:
             return ~np.isnan(self.positions[name].latitude)
-        return np.fromiter(map(bool, self.text[name]), bool, self.count)
+        return np.frombuffer(bytearray(map(bool, self.text[name])), bool)
 
     def take(self, rows: Ints) -> "Records":
         order = rows.tolist()

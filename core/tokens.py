@@ -1,5 +1,7 @@
 """From cleaned values to tokens. Nothing here is hashed yet."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -48,9 +50,8 @@ def tokenise(records: Records, field: Field, schema: Schema, derive: DeriveKey) 
         key = derive("field", field.name, "lsh")
         yield from _location_tokens(records.positions[field.name], field, key, insertions)
         return
-    numbers: dict[str, int] = {}
-    column = records.text[field.name]
-    value_of = np.array([numbers.setdefault(value, len(numbers)) for value in column], np.int64)
+    numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+    value_of = np.fromiter(map(numbers.__getitem__, records.text[field.name]), np.int64)
     values = list(numbers)
     if isinstance(field, CategoryField):
         vocabulary, counts, ids = _exact(values)

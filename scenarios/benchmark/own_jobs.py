@@ -42,5 +42,11 @@ def read_and_encode(table: str, schema_file: str) -> float:
     )
 
 
+def encode_rows(table: str, schema_file: str) -> float:
+    schema, keys = load_schema(Path(schema_file)), KeySchedule(bytes(32))
+    records = load_records(Path(table), schema).records
+    return _second_run(lambda: encode(records, schema, keys.derive))
+
+
 if __name__ == "__main__":
     print(globals()[sys.argv[1]](*sys.argv[2:]))

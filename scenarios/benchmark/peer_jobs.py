@@ -4,6 +4,7 @@ Each job prints the seconds that it took, after imports.
 """
 
 import base64
+import csv
 import json
 import sys
 import time
@@ -62,7 +63,17 @@ def anonlink_match(a: str, b: str, threshold: str, out: str) -> float:
     return time.perf_counter() - start
 
 
-def clkhash_encode(table: str, schema_file: str, cores: str) -> float:
+def clkhash_rows(table: str, schema_file: str, cores: str) -> float:
+    from clkhash import clk, schema
+
+    with Path(schema_file).open() as text, Path(table).open() as file:
+        layout, rows = schema.from_json_file(text), list(csv.reader(file))[1:]
+    start = time.perf_counter()
+    clk.generate_clks(rows, layout, "benchmark", validate=False, max_workers=int(cores))
+    return time.perf_counter() - start
+
+
+def clkhash_csv(table: str, schema_file: str, cores: str) -> float:
     from clkhash import clk, schema
 
     with Path(schema_file).open() as text, Path(table).open() as rows:

@@ -54,9 +54,13 @@ def run(
         note("Timing the encoders")
         table, our_schema, their_schema = bench.table_and_schemas(encoded, seed)
         for cores, words in ((1, "one core"), (2, "two cores")):
-            seconds[f"Encoding on {words}, clkhash"] = (
+            seconds[f"Encoding, {words}, clkhash"] = (
+                bench.own(cores, "encode_rows", table, our_schema),
+                bench.peer(cores, "clkhash_rows", table, their_schema, cores),
+            )
+            seconds[f"The same from CSV, {words}"] = (
                 bench.own(cores, "read_and_encode", table, our_schema),
-                bench.peer(cores, "clkhash_encode", table, their_schema, cores),
+                bench.peer(cores, "clkhash_csv", table, their_schema, cores),
             )
 
     ratios = {name: other / own for name, (own, other) in seconds.items()}
