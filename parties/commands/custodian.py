@@ -53,6 +53,8 @@ def custodian(
             f"{plan} does not have that fingerprint. Check both with the other custodians "
             "directly, not through the linkage unit."
         )
+    if file.is_fifo() or file.is_char_device():
+        raise InputError(f"{file} cannot be read again to resume a run. Save it as a file first.")
     folder = PartyFolder(directory)
     identities = [*directory.glob("*.key"), *directory.glob("*.crt")]
     check_output(out, [file, plan, options.gazetteer, folder.store_file(agreed), *identities])

@@ -40,6 +40,7 @@ def context_of(run, key_file):
 def refusal_of(run, data):
     with connect(run, context_of(run, run.folders["a"].key_file("a"))) as client:
         client.sendall(data)
+        socket.socket.shutdown(client, socket.SHUT_WR)  # Under TLS, which can still read.
         with client.makefile("rb") as replies:
             while True:
                 prefix = replies.read(4)
@@ -56,9 +57,7 @@ def test_bad_frames_from_a_custodian_are_refused(run):
     assert refusal_of(run, to_frame(Message(Kind.HELLO, "b", run.plan.digest))) == "impostor"
     assert refusal_of(run, hello + to_frame(said(run.cast, "b", Kind.OFFER)[0])) == "impostor"
     assert refusal_of(run, hello + to_frame(said(run.cast, "a", Kind.CLKS)[0])) == "order"
-    with connect(run, context_of(run, run.folders["a"].key_file("a"))) as client:
-        client.sendall(hello[:-5])
-    wait_until(lambda: sum(e.type == "refused" for e in run.transcript(LINKAGE_UNIT)) == 6)
+    assert refusal_of(run, hello[:-5]) == "truncated"
 
 
 def test_strangers_get_no_further_than_the_handshake(run):

@@ -54,6 +54,8 @@ def test_sigkill_of_every_party_in_every_phase_gives_the_same_links(run, spawn):
         assert parties[name].wait(PATIENCE) == 0
     while unit.poll() is None:  # A receipt may have died with the linkage unit.
         run.finish("a", "b")
+        with suppress(subprocess.TimeoutExpired):
+            unit.wait(1)
     assert unit.returncode == 0
     run.assert_fault_free_links()
     for name, process in parties.items():

@@ -4,10 +4,13 @@ One life ends just before its first commit, the next just after it, with nothing
 is a fork of this process, which saves importing everything again. It prints where it died.
 """
 
+import gc
 import os
 import signal
 import sys
 from importlib import import_module
+
+from numba.core.registry import cpu_target
 
 from nearlink.parties import __main__ as program
 from nearlink.parties import driver, transport
@@ -34,8 +37,10 @@ def live(die_before):
 if __name__ == "__main__":
     import_module(f"nearlink.parties.{sys.argv[1].replace('-', '_')}")
     import_module("nearlink.core.linkage")
+    cpu_target.target_context.refresh()  # Numba's slow start, once and not in every life.
     transport._LONGEST_PAUSE_SECONDS = 0.05
     driver.FAREWELL_SECONDS = 1
+    gc.freeze()
     for life in range(500):
         if (child := os.fork()) == 0:
             live(die_before=life % 2 == 0)

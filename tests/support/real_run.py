@@ -59,7 +59,7 @@ def reserved_address():
 
 @cache
 def real_cast():
-    return shared_cast(2, 40, chunk_bytes=512)
+    return shared_cast(2, 40, chunk_bytes=2048)
 
 
 class RealRun:

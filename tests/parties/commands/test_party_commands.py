@@ -1,3 +1,4 @@
+import os
 import sys
 from datetime import UTC, datetime
 
@@ -118,6 +119,12 @@ def test_a_custodian_refuses_before_it_connects(nearlink, run, extra, words):
     assert_refused(result, words)
     assert run.plan.fingerprint not in result[2]
     assert not run.transcript("a")
+
+
+def test_a_pipe_is_refused_because_a_run_could_not_resume_from_it(nearlink, run):
+    run.files["a"].unlink()
+    os.mkfifo(run.files["a"])
+    assert_refused(nearlink(*run.arguments("a")), "Save it as a file")
 
 
 def test_more_records_than_the_plan_allows_are_refused(nearlink, run):

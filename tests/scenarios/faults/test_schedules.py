@@ -13,7 +13,8 @@ from support.machines import fault_free_ids, shared_cast
 
 
 def cast_for(seed):
-    return shared_cast(3, 8) if seed % 10 < 2 else shared_cast(2, 20)
+    """Mostly small. Some have three custodians, and some enough rows for two chunks of ids."""
+    return shared_cast(*{0: (3, 8), 1: (2, 18)}.get(seed // 2 % 8, (2, 6)))
 
 
 def test_a_thousand_schedules_end_in_the_same_links_or_a_clean_abort():
