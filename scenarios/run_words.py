@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from nearlink.core.epsilon import epsilon_note
 from nearlink.core.schema import Schema
 from nearlink.core.scoring import LinkageSummary
 from nearlink.scenarios.launcher import RunResult
@@ -30,6 +31,8 @@ def cautions(summary: LinkageSummary, schema: Schema) -> list[str]:
             "One filter a field leaks more than one CLK does: equal values have equal filters, "
             "so the linkage unit can count them and guess the common ones."
         )
+    if noise := epsilon_note(schema):
+        found.append(noise)
     precisions = [one.estimated_precision for one in summary.comparisons]
     if (lowest := min((p for p in precisions if p is not None), default=1)) < _LOW_PRECISION:
         found.append(f"Many links may be false: precision is estimated at {percent(lowest)}.")

@@ -1,13 +1,28 @@
 """`nearlink demo`."""
 
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from nearlink.parties.console import progress_display, say
-from nearlink.scenarios.commands.options import OutFolder, Records, Seed
+from nearlink.scenarios.commands.options import OutFolder, Records
 
 
-def demo(records: Records = 10_000, seed: Seed = 1, out: OutFolder = Path("out/demo")) -> None:
+def demo(
+    records: Records = 10_000,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same pairs.")] = 1,
+    out: OutFolder = Path("out/demo"),
+    step: Annotated[
+        bool, typer.Option("--step", help="Explain a run on a dozen people, a step a key press.")
+    ] = False,
+) -> None:
     """Generate two files of people, link them through three processes, and score the links."""
+    if step:
+        from nearlink.scenarios.walkthrough.terminal import step_through
+
+        step_through(out, seed)
+        return
     from nearlink.core.scoring import Scoring
     from nearlink.parties.intake.schemas import shared_schema
     from nearlink.scenarios.evaluation import evaluate_ids

@@ -1,0 +1,61 @@
+"""The walkthrough's story in the terminal, a step for each key press."""
+
+import sys
+import textwrap
+from pathlib import Path
+
+import typer
+
+from nearlink.parties.console import say
+from nearlink.parties.spreadsheet import write_csv
+from nearlink.scenarios.walkthrough import endings
+from nearlink.scenarios.walkthrough.recording import record_run
+from nearlink.scenarios.walkthrough.story import PARTIES, Step, tell
+
+
+def step_through(out: Path, seed: int) -> None:
+    say("Running a clinic, a register and a linkage unit, each in its own process...")
+    run = record_run(out, seed)
+    write_csv(out / "pairs.csv", run.result.ids)
+    steps = tell(run)
+    for number, step in enumerate(steps, 1):
+        _show(f"Step {number} of {len(steps)}: {step.title}", step.text, _changes(step))
+        _wait_for_key()
+    for ending_of in (
+        endings.swapped_keys,
+        endings.collusion,
+        lambda r: endings.recovered_map(r)[0],
+    ):
+        ending = ending_of(run)
+        _show(f"What if the linkage unit cheats? {ending.title}", ending.text, ending.evidence)
+        _wait_for_key()
+    say(f"\nThe files are in {out}. `nearlink scenario walkthrough` tells this with pictures.")
+
+
+def _changes(step: Step) -> list[str]:
+    lines = [
+        f"{PARTIES[arrow.source]} -> {PARTIES[arrow.target]}: {arrow.kind}, {arrow.size:,} bytes"
+        for arrow in step.arrows
+    ]
+    for party, items in step.holds.items():
+        for item in items:
+            if item.since == step.name:
+                lines += [
+                    f"{PARTIES[party]} holds: {item.label}",
+                    *(f"    {x}" for x in item.lines),
+                ]
+    return lines
+
+
+def _show(title: str, text: str, lines: list[str]) -> None:
+    say(f"\n{title}\n{textwrap.fill(text, 88)}\n")
+    for line in lines:
+        say(f"  {line}")
+
+
+def _wait_for_key() -> None:
+    """With no terminal to press a key at, the story runs straight through."""
+    if sys.stdin.isatty():
+        say("\n[any key: go on, q: quit]")
+        if typer.getchar().lower() == "q":
+            raise typer.Exit
