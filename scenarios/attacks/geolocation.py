@@ -1,0 +1,39 @@
+"""Geolocation: alike CLKs live near each other, so a few known addresses place the rest."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from nearlink.core.arrays import Floats
+from nearlink.core.geo import cartesian
+from nearlink.core.records import Positions
+from nearlink.scenarios.attacks.resemblance import centred
+from nearlink.scenarios.attacks.view import Knowledge, View
+
+_SCALES_KM = (5, 15, 60)
+_NOISES = (0.02, 0.06, 0.2, 0.6, 2.0)
+
+
+def geolocation(view: View, knows: Knowledge) -> Positions:
+    """Needs `pairs`, and a position for each of those `people`. Gives a position for each CLK.
+
+    It regresses nearness to each known address on the bits, and picks the address that fits best.
+    """
+    rows, columns = knows.pairs.T
+    places = next(iter(knows.people.positions.values())).take(columns)
+    points = cartesian(places.latitude, places.longitude)
+    km = cdist(points, points)
+    nearness = np.mean([np.exp(-km / scale) for scale in _SCALES_KM], axis=0)
+    usual = nearness.mean(axis=0)
+    clks = centred(view.address_bits())
+    alike = clks @ clks[rows].T
+
+    def skill_when_left_out(inverse: Floats) -> float:
+        estimates = nearness - inverse @ (nearness - usual) / np.diag(inverse)[:, None]
+        np.fill_diagonal(estimates, -np.inf)
+        return float(nearness[np.arange(len(rows)), estimates.argmax(axis=1)].mean())
+
+    inverses = (np.linalg.inv(alike[rows] + noise * np.eye(len(rows))) for noise in _NOISES)
+    weights = max(inverses, key=skill_when_left_out) @ (nearness - usual)
+    choices = (alike @ weights.astype(np.float32) + usual).argmax(axis=1)
+    choices[rows] = np.arange(len(rows))
+    return places.take(choices)

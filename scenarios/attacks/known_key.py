@@ -1,0 +1,26 @@
+"""Known key: a custodian gives the linkage unit the keys, and she encodes a list of her own."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from nearlink.core.arrays import Ints
+from nearlink.core.encoding import encode
+from nearlink.core.hardening.bit_flip import BitFlip
+from nearlink.core.randomness import DeriveKey
+from nearlink.scenarios.attacks.resemblance import standardised, unit_rows
+from nearlink.scenarios.attacks.view import Knowledge, View
+
+_BLOCK = 2000
+
+
+def known_key(view: View, knows: Knowledge, derive: DeriveKey) -> Ints:
+    """Needs `people`, and the run's keys as `derive`. Only the private noise is beyond her."""
+    keyed = tuple(step for step in view.schema.hardening if not isinstance(step, BitFlip))
+    schema = replace(view.schema, hardening=keyed)
+    listed = standardised(View(encode(knows.people, schema, derive), schema).bits())
+    # Half of it, since the whole mean of a short list is much of each member.
+    common = listed.mean(axis=0) / 2
+    listed = unit_rows(listed - common)
+    blocks = np.array_split(view.bits(), 1 + len(view.filters) // _BLOCK)
+    guesses = [((standardised(block) - common) @ listed.T).argmax(axis=1) for block in blocks]
+    return np.where(view.filters.any(axis=1), np.concatenate(guesses), -1)

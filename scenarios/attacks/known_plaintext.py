@@ -1,0 +1,20 @@
+"""Known plaintext: learn the encoding from identified CLKs, then pick the rest from a list."""
+
+from nearlink.core.arrays import Ints
+from nearlink.scenarios.attacks.growth import fit_scores, rule_out, without_hubs
+from nearlink.scenarios.attacks.resemblance import Resemblance, centred
+from nearlink.scenarios.attacks.view import Knowledge, View
+
+
+def known_plaintext(view: View, knows: Knowledge) -> Ints:
+    """Needs `people` and many `pairs`. The list may be far longer than the file."""
+    rows, columns = knows.pairs.T
+    clks = centred(view.bits())
+    people = Resemblance(knows.people, view.schema).to(columns)
+    means = people.mean(axis=0)
+    people -= people.mean(axis=1, keepdims=True) + means - means.mean()
+    people /= max(1e-3, people[columns].diagonal().mean())
+    scores = fit_scores(clks @ clks[rows].T, people, knows.pairs)
+    rule_out(scores, knows.pairs)
+    guesses: Ints = without_hubs(scores).argmax(axis=1)
+    return guesses

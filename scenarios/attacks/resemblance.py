@@ -1,0 +1,100 @@
+"""How alike two people's CLKs will be, whatever the key. The attacker learns it from her list."""
+
+import hashlib
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.optimize import nnls
+
+from nearlink.core.arrays import Filters, Floats, Ints
+from nearlink.core.encoding import encode
+from nearlink.core.hardening.bit_flip import BitFlip
+from nearlink.core.hardening.salt import Salt
+from nearlink.core.randomness import DeriveKey, framed
+from nearlink.core.records import Records
+from nearlink.core.schema import Schema
+
+_PLAIN_BITS, _MOST_KEYS = 4096, 4
+_CALIBRATION_RECORDS = 1000
+_TERMS = 13
+
+
+def own_key(number: int) -> DeriveKey:
+    """Keys that the attacker makes up. They have nothing to do with the run's."""
+    return lambda *labels: hashlib.sha256(framed("attacker", str(number), *labels)).digest()
+
+
+def unit_rows(rows: Floats) -> Floats:
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    unit: Floats = rows / np.maximum(lengths, 1e-9)[:, None]
+    return unit
+
+
+def standardised(bits: Filters) -> Floats:
+    """Rows whose dot products are correlations. A blank row stays zero."""
+    rows = bits.astype(np.float32)
+    rows -= rows.mean(axis=1, keepdims=True)
+    return unit_rows(rows)
+
+
+def centred(bits: Filters) -> Floats:
+    """The same, once what everyone shares is taken away."""
+    rows = standardised(bits)
+    return unit_rows((rows - rows.mean(axis=0)) * bits.max(axis=1, keepdims=True))
+
+
+def _own_bits(people: Records, schema: Schema, key: int) -> Filters:
+    return np.unpackbits(encode(people, schema, own_key(key)), axis=1, count=schema.output_length)
+
+
+class Resemblance:
+    """The expected correlation of the CLKs of people on a list.
+
+    It is a curve of the correlation of their unhardened filters. Fitting the curve to her own
+    hardened CLKs adapts every attack to a defence that it has never heard of.
+    """
+
+    def __init__(self, people: Records, schema: Schema) -> None:
+        before = tuple(step for step in schema.hardening if not step.changes_bits)
+        plain = replace(schema, hardening=before)
+        keys = range(min(_MOST_KEYS, -(-_PLAIN_BITS // schema.length)))
+        self._plain = standardised(np.hstack([_own_bits(people, plain, key) for key in keys]))
+        self._salts = [
+            np.unique([v[: step.characters] for v in people.text[step.field]], return_inverse=True)[
+                1
+            ]
+            for step in schema.hardening
+            if isinstance(step, Salt)
+        ]
+        mixing = tuple(step for step in schema.hardening if not isinstance(step, Salt | BitFlip))
+        self._weights = None
+        if mixing != before:
+            self._weights = self._fit(people, replace(schema, hardening=mixing))
+
+    def _fit(self, people: Records, schema: Schema) -> Floats:
+        """Weights of powers. None is negative, so the result is still a covariance."""
+        sample = np.arange(min(people.count, _CALIBRATION_RECORDS))
+        hardened = standardised(_own_bits(people.take(sample), schema, 0))
+        plain = (self._plain[sample] @ self._plain[sample].T).ravel()
+        bins = np.rint(100 * (plain + 1)).astype(np.int64)
+        counts = np.bincount(bins)
+        x, y = (
+            np.bincount(bins, values)[counts > 0] / counts[counts > 0]
+            for values in (plain, (hardened @ hardened.T).ravel())
+        )
+        trust = counts[counts > 0] ** 0.25
+        powers = np.vander(x, _TERMS, increasing=True)
+        weights: Floats = nnls(powers * trust[:, None], y * trust, maxiter=1000)[0]
+        return weights.astype(np.float32)
+
+    def to(self, columns: Ints) -> Floats:
+        """One row for everyone on the list, and one column for each of these people."""
+        alike: Floats = self._plain @ self._plain[columns].T
+        if self._weights is not None:
+            plain, alike = alike, np.zeros_like(alike)
+            for weight in self._weights[::-1]:
+                alike *= plain
+                alike += weight
+        for salts in self._salts:
+            alike *= salts[:, None] == salts[columns]
+        return alike

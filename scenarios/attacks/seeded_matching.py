@@ -1,0 +1,12 @@
+"""Seeded matching: a few identified CLKs give away their neighbours, and those give away more."""
+
+from nearlink.core.arrays import Ints
+from nearlink.scenarios.attacks.growth import Graphs, grow
+from nearlink.scenarios.attacks.view import Knowledge, View
+
+_ROUNDS = 10
+
+
+def seeded_matching(view: View, knows: Knowledge) -> Ints:
+    """Needs `people` and some `pairs`."""
+    return grow(Graphs.of(view, knows), knows.pairs, knows.pairs, _ROUNDS)

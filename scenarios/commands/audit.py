@@ -1,0 +1,72 @@
+"""`nearlink audit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nearlink.core.errors import InputError
+from nearlink.parties.commands import options as reading
+from nearlink.parties.commands.outputs import check_output
+from nearlink.parties.console import note, progress_display, say
+from nearlink.scenarios.commands.options import OutFolder
+
+
+def audit(
+    out: OutFolder,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Your records. Else generated people.")
+    ] = None,
+    schema: Annotated[Path | None, typer.Option(metavar="FILE", help="A schema to audit.")] = None,
+    preset: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="standard, article, ngram, fields or hardened."),
+    ] = None,
+    records: Annotated[
+        int, typer.Option(min=100, max=20_000, help="Records to attack. More leak more.")
+    ] = 3000,
+    seed: Annotated[int, typer.Option(min=0, help="Picks the people and the keys.")] = 1,
+    column: reading.ColumnOption = None,
+    date_format: reading.DateFormatOption = None,
+    gazetteer: reading.GazetteerOption = None,
+    encoding: reading.EncodingOption = None,
+    sheet: reading.SheetOption = None,
+) -> None:
+    """Attack an encoding on this machine, and report who could learn what."""
+    from nearlink.core.epsilon import epsilon_note
+    from nearlink.parties.intake.schemas import load_schema, shared_schema
+    from nearlink.scenarios.lab.audit import finding, run_audit, write_audit
+    from nearlink.scenarios.lab.bench import Lab
+    from nearlink.scenarios.lab.own_file import own_file
+    from nearlink.scenarios.lab.schemas import variant
+    from nearlink.scenarios.lab.words import share
+
+    if schema and preset:
+        raise InputError("--schema and --preset both choose the encoding. Give one of them.")
+    flags = (column, date_format, gazetteer, encoding, sheet)
+    if any(flags) and not file:
+        raise InputError("The reading options are for a file. Name one, or leave them out.")
+    options, preset = reading.read_options(*flags), preset or "standard"
+    for name in ("report.html", "result.json", "attacks.png"):
+        check_output(out / name, [file, schema, options.gazetteer])
+    if schema:
+        chosen = load_schema(schema)
+    else:
+        chosen = shared_schema([file], [options], preset) if file else variant(preset)
+    lab = Lab(chosen, seed)
+    if file:
+        subjects, warnings = own_file(file, chosen, options)
+        lab = Lab(chosen, seed, subjects)
+        for warning in warnings:
+            note(f"note: {warning}")
+    out.mkdir(parents=True, exist_ok=True)
+    with progress_display() as progress:
+        result = run_audit(lab, records, progress)
+    write_audit(out, lab, result, schema.name if schema else f"the {preset} preset")
+    for one in result.attacks:
+        say(f"  {one.name:<17}{share(one.success):>7}   guessing {share(one.chance):>6}")
+    for name, reason in result.not_tried.items():
+        say(f"  {name:<17}not tried. {reason}")
+    for line in filter(None, [epsilon_note(chosen), finding(result)]):
+        say(line)
+    say(f"Report: {out / 'report.html'}")

@@ -1,0 +1,25 @@
+"""The trial of a custodian who probes the other's file through the protocol's release."""
+
+import numpy as np
+
+from nearlink.core.linkage import link_filters
+from nearlink.core.scoring import Scoring
+from nearlink.protocol.link_ids import assign_link_ids
+from nearlink.protocol.plan import Release
+from nearlink.scenarios.attacks.membership import membership
+from nearlink.scenarios.lab.bench import Lab, Outcome
+
+
+def try_membership(lab: Lab, records: int = 2000, release: Release = "all") -> Outcome:
+    """The share of her probes that she rightly calls in or out. Half of them are in."""
+    people = lab.draw(records * 3 // 2).records
+    half = people.count // 3
+    file, probed = np.arange(2 * half), lab.random().permutation(np.arange(half, 3 * half))
+    filters = [lab.view(people.take(file)).filters, lab.view(people.take(probed), "b").filters]
+    groups = link_filters(filters, Scoring(), lab.schema).groups
+    ids = assign_link_ids(lab.random().bytes(32), [len(file), len(probed)], groups, release)
+
+    believed = membership(ids[1])
+
+    success = float(np.mean(believed == (probed < len(file))))
+    return Outcome("membership", success, 0.5, len(file), f"ids released for {release} rows")

@@ -1,0 +1,78 @@
+"""Does each attack break the weak set-up that it should? A weak attack flatters an encoding.
+
+--scale multiplies every number of records. The figures to reach are for a scale of 1.
+"""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from nearlink.core.errors import InputError
+from nearlink.parties.console import progress_display
+from nearlink.scenarios.lab import naming, placing, probing, reading
+from nearlink.scenarios.lab.bench import Lab, Outcome
+from nearlink.scenarios.lab.charts import add_chart, add_table
+from nearlink.scenarios.lab.schemas import variant
+from nearlink.scenarios.lab.words import sentence, share
+from nearlink.scenarios.reports.page import Report
+
+SCHEMAS = {
+    "surnames alone": variant("standard", only=("surname",)),
+    "names alone": variant("standard", only=("given_name", "surname")),
+    "standard": variant("standard"),
+    "article": variant("article"),
+}
+# The trial, its schema, its records and the success that it must reach.
+CONTROLS: list[tuple[Callable[[Lab, int], Outcome], str, int, float | None]] = [
+    (reading.try_frequency, "surnames alone", 100_000, 0.4),
+    (reading.try_pattern_mining, "names alone", 50_000, 0.9),
+    (naming.try_graph_matching, "standard", 2000, 0.9),
+    (naming.try_seeded_matching, "standard", 2000, 0.95),
+    (naming.try_known_plaintext, "standard", 3000, 0.95),
+    (naming.try_known_key, "standard", 2000, 0.95),
+    (placing.try_geolocation, "article", 5000, 0.5),
+    (placing.try_households, "article", 5000, None),
+    (partial(probing.try_membership, release="matched"), "standard", 2000, None),
+]
+OVERLAPS = (0.2, 0.4, 0.6, 0.8)
+
+
+def run(out: Path, seed: int = 1, scale: float = 1.0) -> None:
+    if not 0.1 <= scale <= 5:
+        raise InputError("--scale must be from 0.1 to 5.")
+    labs = {name: Lab(schema, seed) for name, schema in SCHEMAS.items()}
+    harder = [(overlap, typos) for typos in (False, True) for overlap in OVERLAPS]
+    outcomes: list[Outcome] = []
+    overlaps: list[Outcome] = []
+    with progress_display() as progress:
+        for trial, schema, records, _ in CONTROLS:
+            progress("Controls", len(outcomes), len(CONTROLS))
+            outcomes.append(trial(labs[schema], round(scale * records)))
+        for case in harder:
+            progress("Partial overlap", len(overlaps), len(harder))
+            overlaps.append(naming.try_graph_matching(labs["standard"], round(scale * 1000), *case))
+    default_release = probing.try_membership(labs["standard"], round(scale * 2000))
+
+    report, rows, attacks = Report(out, "Attack controls"), [], []
+    for one, (_, schema, _, target) in zip(outcomes, CONTROLS, strict=True):
+        reached = None if target is None else one.success >= target
+        attacks.append(asdict(one) | {"schema": schema, "target": target, "reached": reached})
+        goal = "\u2013" if target is None else f"{target:.0%}" + " (missed)" * (not reached)
+        figures = [share(one.success), goal, share(one.chance), f"{one.records:,}"]
+        rows.append([one.name, *figures, schema])
+    report.table(["Attack", "Success", "To reach", "Guessing", "Records", "Schema"], rows)
+    add_chart(report, outcomes)
+    report.heading("What each figure means")
+    report.bullets([f"{one.name}: {sentence(one)}" for one in (*outcomes, default_release)])
+    report.heading("Graph matching with a worse list")
+    report.text(
+        "Each side has people of its own. An outdated list has the generator's typos, gaps and "
+        "moves. Schäfer, Armknecht and Heng (2024) report 96% at 60% overlap on 1,000 records, "
+        "for a list without typos that holds the whole file. Their records have no address."
+    )
+    add_table(report, overlaps)
+    verdicts = [one["reached"] for one in attacks if one["target"]]
+    finding = f"{verdicts.count(True)} of the {len(verdicts)} control figures were reached."
+    others = {"overlaps": list(map(asdict, overlaps)), "default_release": asdict(default_release)}
+    report.write(finding, {"attacks": attacks} | others, seed)
