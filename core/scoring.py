@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from nearlink.core.errors import InputError
 from nearlink.core.schema import Similarity
 
 
@@ -15,6 +16,19 @@ class Scoring(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     """None estimates it from the scores."""
     solver: Literal["greedy", "optimal"] = "greedy"
     exhaustive: bool = False
+
+
+def scoring_from(
+    similarity: str | None, threshold: float | None, solver: str, exhaustive: bool
+) -> Scoring:
+    given = {"similarity": similarity and similarity.lower(), "solver": solver.lower()}
+    try:
+        return msgspec.convert(given | {"threshold": threshold, "exhaustive": exhaustive}, Scoring)
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"{str(error).replace(' - at `$.', ' for `')}. The similarity is dice, jaccard or "
+            "centred, the threshold is from 0 to 1, and the solver is greedy or optimal."
+        ) from None
 
 
 class Comparison(msgspec.Struct, frozen=True, kw_only=True):

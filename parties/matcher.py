@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import combinations
 from string import ascii_lowercase
 
-import msgspec
 import numpy as np
 import polars as pl
 
@@ -20,19 +19,6 @@ _RECORDS_SAMPLED = 5000
 _LEAST_BITS_TO_TELL = 256
 _TIMES_CHANCE = 5
 _LEAST_CORRELATION = 0.2
-
-
-def scoring_from(
-    similarity: str | None, threshold: float | None, solver: str, exhaustive: bool
-) -> Scoring:
-    given = {"similarity": similarity and similarity.lower(), "solver": solver.lower()}
-    try:
-        return msgspec.convert(given | {"threshold": threshold, "exhaustive": exhaustive}, Scoring)
-    except msgspec.ValidationError as error:
-        raise InputError(
-            f"{str(error).replace(' - at `$.', ' for `')}. The similarity is dice, jaccard or "
-            "centred, the threshold is from 0 to 1, and the solver is greedy or optimal."
-        ) from None
 
 
 def match_clks(

@@ -13,6 +13,7 @@ from nearlink.parties.commands.match import match
 from nearlink.parties.commands.plan import plan
 from nearlink.parties.commands.schema import schema
 from nearlink.parties.console import new_app, run_app, say
+from nearlink.scenarios.commands.audit import audit
 from nearlink.scenarios.commands.demo import demo
 from nearlink.scenarios.commands.evaluate import evaluate
 from nearlink.scenarios.commands.generate import generate
@@ -39,7 +40,7 @@ def _global_options(
 def build_app() -> typer.Typer:
     app = new_app("")
     app.callback(help=_global_options.__doc__)(_global_options)
-    for simulator_command in (demo, generate, link, evaluate):
+    for simulator_command in (demo, generate, link, evaluate, audit):
         app.command()(simulator_command)
     app.command(**SCENARIO_SETTINGS)(scenario)
     for command in (schema, check, identity, plan, linkage_unit, custodian, encode, match):

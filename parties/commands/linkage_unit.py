@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from nearlink.parties.address import parse_address
+from nearlink.parties.commands import scoring_options as matching
 from nearlink.parties.commands.party_options import (
     DEFAULT_TIMEOUT,
     FolderOption,
@@ -22,12 +23,8 @@ def linkage_unit(
         str, typer.Option(metavar="HOST:PORT", help="Where the custodians connect.")
     ] = "127.0.0.1:7433",
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
-    threads: Annotated[
-        int | None, typer.Option(min=1, help="For comparing. Every core if not given.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Compare on a Dask cluster.")
-    ] = None,
+    threads: matching.ThreadsOption = None,
+    scheduler: matching.SchedulerOption = None,
 ) -> None:
     """Relay the custodians' key agreement, match their CLKs and release link ids."""
     from nearlink.parties.linkage_unit import run_linkage_unit

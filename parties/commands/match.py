@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from nearlink.parties.commands import scoring_options as matching
 from nearlink.parties.commands.outputs import check_output
 from nearlink.parties.console import progress_display, say
 
@@ -12,30 +13,20 @@ from nearlink.parties.console import progress_display, say
 def match(
     files: Annotated[list[Path], typer.Argument(metavar="CLKS...", help="Two or more CLK files.")],
     out: Annotated[Path, typer.Option(metavar="PAIRS", help="Linked rows, counted from 0.")],
-    similarity: Annotated[
-        str | None,
-        typer.Option(metavar="dice|jaccard|centred", help="Else the schema's, or Dice for JSON."),
-    ] = None,
-    threshold: Annotated[
-        float | None, typer.Option(metavar="T", help="The least score. Else it is estimated.")
-    ] = None,
-    solver: Annotated[
-        str, typer.Option(metavar="greedy|optimal", help="How one-to-one links are chosen.")
-    ] = "greedy",
-    exhaustive: Annotated[
-        bool, typer.Option("--exhaustive", help="Compare all pairs, however many.")
-    ] = False,
-    threads: Annotated[int | None, typer.Option(metavar="N", help="Else every core.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask cluster to compare on.")
-    ] = None,
+    threshold: matching.ThresholdOption = None,
+    similarity: matching.SimilarityOption = None,
+    solver: matching.SolverOption = "greedy",
+    exhaustive: matching.ExhaustiveOption = False,
+    threads: matching.ThreadsOption = None,
+    scheduler: matching.SchedulerOption = None,
     key_check: Annotated[
         bool, typer.Option(help="Refuse JSON files whose bits show different secrets.")
     ] = True,
 ) -> None:
     """Link CLK files, nearlink's or clkhash's."""
+    from nearlink.core.scoring import scoring_from
     from nearlink.parties.clk_file import read_clks
-    from nearlink.parties.matcher import match_clks, pair_columns, scoring_from
+    from nearlink.parties.matcher import match_clks, pair_columns
     from nearlink.parties.spreadsheet import write_csv
     from nearlink.parties.workers import open_workers
 

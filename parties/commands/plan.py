@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from nearlink.core.errors import InputError
+from nearlink.parties.commands import scoring_options as matching
 from nearlink.parties.console import say
 from nearlink.parties.files import write_whole
 
@@ -19,20 +20,10 @@ def plan(
     ],
     linkage_unit: Annotated[Path, typer.Option(metavar="CRT", help="Its certificate.")],
     out: Annotated[Path, typer.Option(metavar="PLAN", help="The plan file to write.")],
-    threshold: Annotated[
-        float | None,
-        typer.Option(min=0, max=1, help="The lowest score that links. Estimated if not given."),
-    ] = None,
-    similarity: Annotated[
-        Literal["dice", "jaccard", "centred"] | None,
-        typer.Option(help="The schema's if not given."),
-    ] = None,
-    solver: Annotated[
-        Literal["greedy", "optimal"], typer.Option(help="How pairs are chosen, one to one.")
-    ] = "greedy",
-    exhaustive: Annotated[
-        bool, typer.Option("--exhaustive", help="Compare all pairs, with no blocking.")
-    ] = False,
+    threshold: matching.ThresholdOption = None,
+    similarity: matching.SimilarityOption = None,
+    solver: matching.SolverOption = "greedy",
+    exhaustive: matching.ExhaustiveOption = False,
     release: Annotated[
         Literal["all", "matched"],
         typer.Option(help="Give a link id to all rows, or show custodians which rows matched."),
@@ -43,7 +34,7 @@ def plan(
     ] = None,
 ) -> None:
     """Write the plan of one run. The last word printed is its fingerprint."""
-    from nearlink.core.scoring import Scoring
+    from nearlink.core.scoring import scoring_from
     from nearlink.parties.intake.load import load_schema
     from nearlink.parties.party_folder import read_certificate
     from nearlink.parties.plan_words import describe_plan
@@ -63,7 +54,7 @@ def plan(
         [read_certificate(path) for path in custodian],
         read_certificate(linkage_unit),
         load_schema(schema),
-        Scoring(similarity=similarity, threshold=threshold, solver=solver, exhaustive=exhaustive),
+        scoring_from(similarity, threshold, solver, exhaustive),
         release,
         max_records or plans.DEFAULT_MAX_RECORDS,
     )

@@ -42,8 +42,8 @@ def link(
 
     Start a reading option's value with a: or b: to apply it to that file alone.
     """
+    from nearlink.core.scoring import scoring_from
     from nearlink.parties.intake.schemas import load_schema, shared_schema
-    from nearlink.parties.matcher import scoring_from
     from nearlink.scenarios.run_words import run_summary, schema_summary
     from nearlink.scenarios.simulation import OUTPUTS, simulate
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from nearlink.core.arrays import Floats, Ints
+from nearlink.core.arrays import Floats, Ints, Mask
 from nearlink.core.errors import InputError
 from nearlink.parties.files import atomic_writer
 from nearlink.scenarios.people.households import draw_people
@@ -38,6 +38,11 @@ class Population:
                 string.ascii_lowercase, self.tables, self.truth.T, strict=False
             )
         }
+
+    def changed_surname(self) -> Mask:
+        """For each shared person, a new initial, which no typo gives. It misses a few changes."""
+        first, second = (self.tables[n]["surname"].gather(self.truth[:, n]) for n in (0, 1))
+        return (first.str.head(1) != second.str.head(1)).fill_null(False).to_numpy()
 
     def describe(self) -> str:
         return (

@@ -54,7 +54,7 @@ def run(out: Path, seed: int = 1) -> None:
         report.figure(
             name,
             axes,
-            f"{title}, around Sydney. Each is shaded by where they really live: darker is further west.",
+            f"{title}, around Sydney. Darker people really live further west.",
         )
 
     links = recording.linked_rows()

@@ -23,14 +23,9 @@ def test_blocking_keeps_the_links_of_movers_and_of_changed_surnames(preset):
     assert exact.summary.comparisons[0].estimated_blocking_loss is None
     assert blocked.summary.comparisons[0].estimated_blocking_loss < 0.01
     found, kept = (are_true(people.truth, one.groups) for one in (exact, blocked))
-    a, b = (
-        table["surname"].gather(rows)
-        for table, rows in zip(people.tables, people.truth.T, strict=True)
-    )
-    renamed = (a.str.head(1) != b.str.head(1)).fill_null(False).to_numpy()
     assert kept[found].mean() >= 0.99
     assert kept[found & (people.moved_km > 0)].mean() >= 0.98
-    assert kept[found & renamed].mean() >= 0.9
+    assert kept[found & people.changed_surname()].mean() >= 0.9
 
 
 def test_the_number_of_threads_changes_nothing():

@@ -2,7 +2,7 @@ import json
 
 from nearlink.scenarios.benchmark.bench import SCHEMA, clkhash_schema
 from nearlink.scenarios.reports.page import Report
-from nearlink.scenarios.scripts import address_distance, auto_threshold, moved_address
+from nearlink.scenarios.scripts import address_distance, auto_threshold, moved_address, scale
 from support.command import nearlink
 
 
@@ -33,6 +33,11 @@ def test_auto_threshold_covers_each_overlap(tmp_path):
     medians = result_in(tmp_path)["medians"]
     assert [one["true"] for one in medians.values()] == [0, 50, 250, 500]
     assert medians["50% overlap"]["greedy"] > 0.97
+
+
+def test_scale_times_the_whole_command():
+    assert scale.time_link(300, seed=1)["f1"] > 0.95
+    assert scale.kept_by_blocking(300, seed=1)["Moved house"] == 1
 
 
 def test_the_benchmark_gives_clkhash_as_many_insertions_as_we_make():
