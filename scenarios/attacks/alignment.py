@@ -6,6 +6,9 @@ from scipy.special import softmax
 
 from nearlink.core.arrays import Floats, Ints
 
+_ROUNDS = 80
+_MODEL_ERROR = 0.15
+
 
 def align(misfit: Floats, seen: Floats, known: Floats) -> tuple[Ints, Ints, Floats]:
     """Rows of `seen`, their partners among `known`, and each pair's mean squared error.
@@ -13,15 +16,29 @@ def align(misfit: Floats, seen: Floats, known: Floats) -> tuple[Ints, Ints, Floa
     `misfit` is the squared error of each possible pair alone. `seen` and `known` are square:
     how the things of one side relate to each other, in standard errors.
     """
-    seen, known = (relation * (1 - np.eye(len(relation))) for relation in (seen, known))
-    cost = misfit
-    for temperature in np.geomspace(30, 1, 40):
-        belief = softmax(-cost / temperature, axis=1)
-        belief /= np.maximum(1, belief.sum(axis=0))
-        clash = (seen**2 @ belief.sum(axis=1))[:, None] + known**2 @ belief.sum(axis=0)
-        cost = misfit + clash - 2 * seen @ belief @ known
+    others = 1 - np.eye(len(seen))
+    known = known * (1 - np.eye(len(known)))
+    belief = _belief(misfit / 4)
+    for caution in np.geomspace(4, 1, _ROUNDS):
+        # What each relation should be, and how unsure that is while the partners are in doubt.
+        expected = belief @ known
+        variance = 1 + belief @ known**2 - expected**2 + (_MODEL_ERROR * expected) ** 2
+        precision = 1 / variance
+        errors = misfit + (seen**2 * others) @ precision + others @ (expected**2 * precision)
+        errors -= 2 * (seen * others) @ (expected * precision)
+        cost = errors + others @ np.log(variance)
+        belief += (_belief(cost / caution) - belief) / 4
     rows, columns = linear_sum_assignment(cost)
-    return rows, columns, cost[rows, columns] / len(seen)
+    return rows, columns, errors[rows, columns] / len(seen)
+
+
+def _belief(cost: Floats) -> Floats:
+    """Each row's chances of each partner, when two rows can hardly have the same one."""
+    belief: Floats = softmax(-cost / 2, axis=1) + 1e-12
+    for _ in range(10):
+        belief /= np.maximum(1, belief.sum(axis=0))
+        belief /= belief.sum(axis=1, keepdims=True)
+    return belief
 
 
 def count_misfit(counts: Ints, expected: Floats) -> Floats:

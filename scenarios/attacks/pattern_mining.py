@@ -21,7 +21,9 @@ _MOST_COLUMNS, _MOST_PATTERNS, _MOST_STARTS = 4096, 60, 300
 _CORE_BITS = 6
 _TOGETHER = 0.98
 _LEAST_CORRELATION = 0.15
-_WORST_FIT = 6.0
+_WORST_FIT = 1.8
+# Mined rows are slightly off however many there are, so we trust them as this many at most.
+_MOST_WORTH = 4000
 
 
 def pattern_mining(view: View, knows: Knowledge) -> dict[Token, Ints]:
@@ -34,7 +36,7 @@ def pattern_mining(view: View, knows: Knowledge) -> dict[Token, Ints]:
     seen = np.array([rows for _, rows in patterns])
     known = np.array(list(tokens.values()))
     # Both sides are samples, so the errors of both count.
-    worth = 1 / (1 / len(bits) + 1 / knows.people.count)
+    worth = min(_MOST_WORTH, 1 / (1 / len(bits) + 1 / knows.people.count))
     misfit = count_misfit(seen.mean(axis=1) * worth, known.mean(axis=1) * worth)
     relations = (np.sqrt(worth) / 2 * _correlations(side) for side in (seen, known))
     names = list(tokens)
@@ -93,4 +95,6 @@ def _mine(bits: Filters) -> list[tuple[Ints, Mask]]:
         repeated = any((rows & other).sum() > 0.7 * (rows | other).sum() for _, other in patterns)
         if len(set(core)) > 2 and len(members) and not repeated:
             patterns.append((members, rows))
-    return patterns
+    # A pattern much shorter than the others is a chance overlap of several tokens.
+    sizes = [len(members) for members, _ in patterns]
+    return [pattern for pattern in patterns if len(pattern[0]) > np.median(sizes) / 2]

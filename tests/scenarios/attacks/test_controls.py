@@ -1,0 +1,105 @@
+"""Small versions of the controls, each also run on random bits."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+
+from nearlink.core.bloom import bit_positions
+from nearlink.scenarios.attacks.growth import fit_scores
+from nearlink.scenarios.attacks.pattern_mining import pattern_mining
+from nearlink.scenarios.attacks.resemblance import Resemblance
+from nearlink.scenarios.attacks.view import Knowledge
+from nearlink.scenarios.lab import naming, placing, probing, reading
+from nearlink.scenarios.lab.bench import Lab
+from nearlink.scenarios.lab.schemas import variant
+from nearlink.scenarios.lab.utility import linkage_f1
+from nearlink.scenarios.lab.words import beats_guessing
+from nearlink.scenarios.people.generator import generate
+
+STANDARD, ARTICLE = variant("standard"), variant("article")
+NAMES = variant("standard", only=("given_name", "surname"))
+SURNAMES = variant("standard", only=("surname",))
+CONTROLS = {
+    "frequency": (partial(reading.try_frequency, records=20_000), SURNAMES, 0.4),
+    "pattern-mining": (partial(reading.try_pattern_mining, records=10_000), NAMES, 0.9),
+    "graph-matching": (partial(naming.try_graph_matching, records=400), STANDARD, 0.9),
+    "seeded-matching": (partial(naming.try_seeded_matching, records=500), STANDARD, 0.95),
+    "known-plaintext": (
+        partial(naming.try_known_plaintext, records=600, listed=1200),
+        STANDARD,
+        0.95,
+    ),
+    "known-key": (partial(naming.try_known_key, records=600, listed=1200), STANDARD, 0.95),
+    "geolocation": (partial(placing.try_geolocation, records=1200, known=200), ARTICLE, 0.5),
+    "households": (partial(placing.try_households, records=1200), ARTICLE, 0.5),
+    "membership": (partial(probing.try_membership, records=400, release="matched"), STANDARD, 0.95),
+}
+
+
+class RandomBits(Lab):
+    def view(self, records, custodian="a"):
+        view = super().view(records, custodian)
+        rng = np.random.default_rng(ord(custodian))
+        return replace(view, filters=rng.integers(256, size=view.filters.shape, dtype=np.uint8))
+
+
+@pytest.mark.parametrize("name", CONTROLS)
+def test_an_attack_breaks_its_control_and_not_random_bits(name):
+    trial, schema, target = CONTROLS[name]
+    real, blind = trial(Lab(schema)), trial(RandomBits(schema))
+    assert real.name == name
+    assert real.success >= target
+    assert beats_guessing(real)
+    assert blind.success <= blind.chance + 0.02
+    assert not beats_guessing(blind)
+
+
+def test_the_default_release_stops_membership():
+    assert probing.try_membership(Lab(STANDARD), 400).success == 0.5
+
+
+def test_mined_positions_are_the_tokens_true_hash_positions():
+    lab = Lab(NAMES)
+    file, similar = map(lab.draw(20_000).records.take, np.arange(20_000).reshape(2, -1))
+    found = pattern_mining(lab.view(file), Knowledge(similar))
+    key, most = lab.derive("field", "names", "hmac"), np.array([64])
+    right = [np.isin(at, bit_positions([t], most, key, 1024)) for (_, t), at in found.items()]
+    assert len(found) >= 20
+    assert np.concatenate(right).mean() > 0.8
+
+
+def test_leaving_a_pair_out_equals_refitting_without_it():
+    rng = np.random.default_rng(3)
+    clks, people = (rows @ rows.T for rows in rng.normal(size=(2, 9, 20)) / 20**0.5)
+    pairs = np.array([[0, 3], [2, 1], [5, 6], [7, 7]])
+
+    def scores(used):
+        return fit_scores(clks[:, used[:, 0]], people[:, used[:, 1]], used)
+
+    assert scores(pairs)[0, 3] == pytest.approx(scores(pairs[1:])[0, 3], abs=1e-5)
+
+
+def test_her_own_keys_predict_how_alike_hardened_clks_are():
+    lab = Lab(variant("standard", {"type": "diffusion", "inputs": 3}))
+    people = lab.draw(600).records
+    predicted = Resemblance(people, lab.schema).to(np.arange(600))
+    actual = np.corrcoef(lab.view(people).bits())
+    close = (predicted > 0.05) & (predicted < 0.9)
+    assert actual[close].mean() == pytest.approx(predicted[close].mean(), rel=0.2)
+
+
+def test_hardened_links_and_resists_all_but_the_key():
+    lab = Lab(variant("hardened"))
+    assert linkage_f1(lab, generate(1200, seed=1)) > 0.94
+    assert naming.try_known_plaintext(lab, 1200, 1200).success < 0.05
+    assert naming.try_known_key(lab, 600, 1200).success > 0.95
+
+
+def test_an_attack_that_guesses_nothing_scores_nothing():
+    def silent(view, knows):
+        return np.full(len(view.filters), -1)
+
+    outcome = naming.try_naming(Lab(STANDARD), silent, records=200, overlap=0.5, pairs=20)
+    assert (outcome.name, outcome.success, outcome.chance) == ("silent", 0, 1 / 180)
