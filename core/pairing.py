@@ -54,7 +54,7 @@ class Pairing:
         self._scale = _similarity_scale(a.side, b.side, wanted.measure)
         self._same_person = self._scale.sure
         self._within = (self._strangers(a.within), self._strangers(b.within))
-        self._by_field = False
+        self._by_field = per_field is not None
         self._lists, self._loss = self._find_candidates()
         self._ranked = self._lists.pairs()
         if per_field is not None and len(self._ranked.rows):
@@ -75,9 +75,13 @@ class Pairing:
         return compare_all(*self._sides, self._wanted), None
 
     def _links_worth_finding(self, ranked: Pairs) -> tuple[Pairs, float]:
-        """Below the automatic threshold links are mostly chance, and blocking ignores them."""
+        """A threshold near zero asks for chance links, which blocking does not chase."""
         taken = greedy(ranked)
-        return ranked.take(taken), self._error_curve(ranked, taken).best_threshold()
+        threshold = self._error_curve(ranked, taken).best_threshold()
+        if self._scoring.threshold is not None and not self._by_field:
+            halfway = (self._scale.stranger + 1) / 2
+            threshold = max(self._scoring.threshold, min(threshold, halfway))
+        return ranked.take(taken), threshold
 
     def _weigh_fields(self, schema: Schema) -> None:
         model = FieldModel(schema, self._sides, self._within)
@@ -87,7 +91,7 @@ class Pairing:
             replace(own, pairs=model.rescore(own.pairs, index, index))
             for index, own in enumerate(self._within)
         )
-        self._within, self._scale, self._by_field = (a, b), _LOG_ODDS, True
+        self._within, self._scale = (a, b), _LOG_ODDS
 
     def solve(self, sides: tuple[int, int], measure: str) -> tuple[Pairs, Comparison]:
         taken = greedy(self._ranked)
