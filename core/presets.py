@@ -68,19 +68,8 @@ _RECIPES: dict[str, dict[str, Any]] = {
             "location": {"finest_km": 0.25},
         },
     },
-    # Diffusion hides all but close likeness. So it takes only fields that seldom change, since
-    # a move would lose the link, and that few share, since crowds give attacks a foothold.
-    "hardened": {
-        "load": 0.2,
-        "address_share": 0,
-        "person": ("given_name", "surname", "date_of_birth"),
-        "tuned": {
-            "given_name": _TUNED_FIELDS["given_name"] | {"share": 32},
-            "surname": _TUNED_FIELDS["surname"] | {"share": 32},
-            "date_of_birth": _TUNED_FIELDS["date_of_birth"] | {"share": 36},
-        },
-        "hardening": [{"type": "diffusion", "inputs": 12, "length": 4096}],
-    },
+    # Five inputs are enough only because the filter is dense: lower `load`, and strangers show.
+    "hardened": _STANDARD | {"hardening": [{"type": "diffusion", "inputs": 5}]},
 }
 PRESETS = tuple(_RECIPES)
 
@@ -93,13 +82,6 @@ def preset_schema(
         raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
     recipe = dict(_RECIPES[preset])
     usual_share, tuned = recipe.pop("address_share", _ADDRESS_SHARE), recipe.pop("tuned", {})
-    if person := recipe.pop("person", ()):
-        if absent := [name for name in person if name not in available]:
-            raise InputError(
-                f"The preset {preset!r} needs {' and '.join(absent)}. Name the column with "
-                "--column FIELD=HEADER, or choose another preset."
-            )
-        available = [name for name in available if name in person or name not in _PERSON_SHARES]
     shares = _shares(
         available,
         usual_share if address_share is None else address_share,

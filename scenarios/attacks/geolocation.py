@@ -7,6 +7,7 @@ from nearlink.core.arrays import Floats
 from nearlink.core.geo import cartesian
 from nearlink.core.records import Positions
 from nearlink.scenarios.attacks.resemblance import centred
+from nearlink.scenarios.attacks.undoing import undone
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 _SCALES_KM = (5, 15, 60)
@@ -24,7 +25,7 @@ def geolocation(view: View, knows: Knowledge) -> Positions:
     km = cdist(points, points)
     nearness = np.mean([np.exp(-km / scale) for scale in _SCALES_KM], axis=0)
     usual = nearness.mean(axis=0)
-    clks = centred(view.address_bits())
+    clks = centred(undone(view).address_bits())
     alike = clks @ clks[rows].T
 
     def skill_when_left_out(inverse: Floats) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 
 from nearlink.core.arrays import Floats, Ints
 from nearlink.scenarios.attacks.resemblance import Resemblance, centred
+from nearlink.scenarios.attacks.undoing import undone
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 _NOISE = 0.2
@@ -26,6 +27,7 @@ class Graphs:
 
     @classmethod
     def of(cls, view: View, knows: Knowledge) -> "Graphs":
+        view = undone(view)
         rows = centred(view.bits())
         people = Resemblance(knows.people, view.schema).to(np.arange(knows.people.count))
         people -= people.mean(axis=0)

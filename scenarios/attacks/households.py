@@ -4,6 +4,7 @@ import numpy as np
 
 from nearlink.core.arrays import Ints
 from nearlink.scenarios.attacks.resemblance import centred, unit_rows
+from nearlink.scenarios.attacks.undoing import undone
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 _MOST_WHITENED_BITS = 2048
@@ -11,7 +12,7 @@ _MOST_WHITENED_BITS = 2048
 
 def households(view: View, knows: Knowledge) -> Ints:
     """Needs nothing. Gives pairs of rows: one a record, as homes of the usual sizes would have."""
-    clks = centred(view.address_bits())
+    clks = centred(undone(view).address_bits())
     if clks.shape[1] <= _MOST_WHITENED_BITS:
         # Whitening mutes what crowds share, such as a city or a sex.
         values, vectors = np.linalg.eigh(clks.T @ clks)

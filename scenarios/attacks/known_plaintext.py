@@ -3,12 +3,14 @@
 from nearlink.core.arrays import Ints
 from nearlink.scenarios.attacks.growth import fit_scores, rule_out, without_hubs
 from nearlink.scenarios.attacks.resemblance import Resemblance, centred
+from nearlink.scenarios.attacks.undoing import undone
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 
 def known_plaintext(view: View, knows: Knowledge) -> Ints:
     """Needs `people` and many `pairs`. The list may be far longer than the file."""
     rows, columns = knows.pairs.T
+    view = undone(view)
     clks = centred(view.bits())
     people = Resemblance(knows.people, view.schema).to(columns)
     means = people.mean(axis=0)

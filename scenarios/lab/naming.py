@@ -44,7 +44,7 @@ def try_naming(
     if source is None:
         raise NotTriedError("Only generated people have a second, outdated record.")
     if not shared:
-        raise NotTriedError("Her list has nobody from the file. Raise the overlap.")
+        raise NotTriedError("The attacker's list has nobody from the file. Raise the overlap.")
     rng, pairs = lab.random(), min(pairs, shared // 2)
     in_file, on_list = rng.permutation(records), records - shared + rng.permutation(listed)
     truth = np.column_stack(np.intersect1d(in_file, on_list, return_indices=True)[1:])

@@ -12,7 +12,7 @@ from nearlink.core.errors import InputError
 from nearlink.parties.console import progress_display
 from nearlink.scenarios.lab import naming, placing, probing, reading
 from nearlink.scenarios.lab.bench import Lab, Outcome
-from nearlink.scenarios.lab.charts import add_chart, add_table
+from nearlink.scenarios.lab.charts import add_chart
 from nearlink.scenarios.lab.schemas import variant
 from nearlink.scenarios.lab.words import sentence, share
 from nearlink.scenarios.reports.page import Report
@@ -20,6 +20,7 @@ from nearlink.scenarios.reports.page import Report
 SCHEMAS = {
     "surnames alone": variant("standard", only=("surname",)),
     "names alone": variant("standard", only=("given_name", "surname")),
+    "names and birth": variant("standard", only=("given_name", "surname", "date_of_birth")),
     "standard": variant("standard"),
     "article": variant("article"),
 }
@@ -36,22 +37,24 @@ CONTROLS: list[tuple[Callable[[Lab, int], Outcome], str, int, float | None]] = [
     (partial(probing.try_membership, release="matched"), "standard", 2000, None),
 ]
 OVERLAPS = (0.2, 0.4, 0.6, 0.8)
+LISTS = (("standard", False), ("standard", True), ("names and birth", False))
 
 
 def run(out: Path, seed: int = 1, scale: float = 1.0) -> None:
     if not 0.1 <= scale <= 5:
         raise InputError("--scale must be from 0.1 to 5.")
     labs = {name: Lab(schema, seed) for name, schema in SCHEMAS.items()}
-    harder = [(overlap, typos) for typos in (False, True) for overlap in OVERLAPS]
+    harder = [(overlap, *case) for overlap in OVERLAPS for case in LISTS]
+    size = round(scale * 1000)
     outcomes: list[Outcome] = []
     overlaps: list[Outcome] = []
     with progress_display() as progress:
         for trial, schema, records, _ in CONTROLS:
             progress("Controls", len(outcomes), len(CONTROLS))
             outcomes.append(trial(labs[schema], round(scale * records)))
-        for case in harder:
+        for overlap, schema, typos in harder:
             progress("Partial overlap", len(overlaps), len(harder))
-            overlaps.append(naming.try_graph_matching(labs["standard"], round(scale * 1000), *case))
+            overlaps.append(naming.try_graph_matching(labs[schema], size, overlap, typos))
     default_release = probing.try_membership(labs["standard"], round(scale * 2000))
 
     report, rows, attacks = Report(out, "Attack controls"), [], []
@@ -67,12 +70,16 @@ def run(out: Path, seed: int = 1, scale: float = 1.0) -> None:
     report.bullets([f"{one.name}: {sentence(one)}" for one in (*outcomes, default_release)])
     report.heading("Graph matching with a worse list")
     report.text(
-        "Each side has people of its own. An outdated list has the generator's typos, gaps and "
-        "moves. Schäfer, Armknecht and Heng (2024) report 96% at 60% overlap on 1,000 records, "
+        f"Each side has {size:,} records, so guessing gets {share(overlaps[0].chance)}. "
+        "An outdated list has the generator's typos, gaps and moves. "
+        "Schäfer, Armknecht and Heng (2024) report 96% at 60% overlap on 1,000 records, "
         "for a list without typos that holds the whole file. Their records have no address."
     )
-    add_table(report, overlaps)
+    shares = iter(share(one.success) for one in overlaps)
+    rows = [[f"{overlap:.0%}", *(next(shares) for _ in LISTS)] for overlap in OVERLAPS]
+    report.table(["Overlap", "Exact list", "Outdated list", "Exact, names and birth alone"], rows)
     verdicts = [one["reached"] for one in attacks if one["target"]]
     finding = f"{verdicts.count(True)} of the {len(verdicts)} control figures were reached."
-    others = {"overlaps": list(map(asdict, overlaps)), "default_release": asdict(default_release)}
+    tried = [asdict(one) | {"schema": case[1]} for one, case in zip(overlaps, harder, strict=True)]
+    others = {"overlaps": tried, "default_release": asdict(default_release)}
     report.write(finding, {"attacks": attacks} | others, seed)

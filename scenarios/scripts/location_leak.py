@@ -12,7 +12,15 @@ from nearlink.scenarios.lab.bench import Lab, Outcome
 from nearlink.scenarios.lab.placing import NEAR_KM, Placement, place
 from nearlink.scenarios.lab.schemas import variant
 from nearlink.scenarios.lab.words import LOWER_BOUND, share
-from nearlink.scenarios.reports.figures import BLUE, GREY, MARKERS, RED, log_scale, new_axes
+from nearlink.scenarios.reports.figures import (
+    BLUE,
+    COLOURS,
+    GREY,
+    MARKERS,
+    RED,
+    log_scale,
+    new_axes,
+)
 from nearlink.scenarios.reports.page import Report
 
 ENCODINGS = ("ngram", "article", "standard")
@@ -52,10 +60,10 @@ def run(out: Path, seed: int = 1, records: int = 5000, known: int = 500) -> None
     ]
     rows.append(["Guessing", share(guess.chance), f"{guess.details['chance_median_km']:.1f} km"])
     report.table(["Preset", f"Within {NEAR_KM} km", "Median error"], rows)
-    report.text(f"{records:,} records. She picks among the addresses that she knows. {LOWER_BOUND}")
+    report.text(f"{records:,} records. Each guess is one of the known addresses. {LOWER_BOUND}")
     report.heading("True and recovered positions")
     for name, placement in maps.items():
-        caption = f"{name}: a line joins each home in the most crowded region to her guess."
+        caption = f"{name}: a line joins each home in the most crowded region to its guess."
         report.figure(f"map-{name}", draw_map(name, placement), caption)
     report.heading("What changes the leak")
     report.figure("known", curves("Known addresses", by_known), "With no floor.")
@@ -93,8 +101,9 @@ def draw_map(name: str, placement: Placement) -> Axes:
 
 def curves(x_label: str, lines: dict[str, dict[int, Outcome]]) -> Axes:
     axes = new_axes(x_label, f"Share placed within {NEAR_KM} km", height=4.4)
-    for marker, (name, line) in zip(MARKERS, lines.items(), strict=False):
-        axes.plot(list(line), [one.success for one in line.values()], marker=marker, label=name)
+    for name, line in lines.items():
+        style, successes = [*ENCODINGS, *FLOORED].index(name), [o.success for o in line.values()]
+        axes.plot(list(line), successes, marker=MARKERS[style], color=COLOURS[style], label=name)
     axes.plot(list(line), [one.chance for one in line.values()], "--", color=GREY, label="guessing")
     axes.set(ylim=(0, 1))
     log_scale(axes, "x")

@@ -1,7 +1,8 @@
 """What does each preset and defence cost in linkage quality, and what does it stop?
 
-F1 is for two files of --records, and her list for known-plaintext is as long. The other attacks
-run on --attacked records. Each defence is added to the standard preset.
+F1 is for two files of --records, and the list for known-plaintext is as long. The two matching
+attacks get --attacked records, and the others three times that. Each defence is added to the
+standard preset.
 """
 
 from dataclasses import asdict
@@ -29,7 +30,7 @@ DEFENCES: dict[str, dict[str, Any]] = {
     "rule90": {"type": "rule90"},
     "bit-flip 0.1": {"type": "bit-flip", "probability": 0.1},
     "salt, birth year": {"type": "salt", "field": "date_of_birth", "characters": 4},
-    "diffusion 5": {"type": "diffusion", "inputs": 5},
+    "diffusion 3": {"type": "diffusion", "inputs": 3},
     "diffusion 10": {"type": "diffusion", "inputs": 10},
     "saul 4": {"type": "saul", "votes": 4},
     "location-floor 50": {"type": "location-floor", "km": 50},

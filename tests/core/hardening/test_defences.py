@@ -13,7 +13,6 @@ from nearlink.core.hardening.catalogue import TYPES
 from nearlink.core.hardening.diffusion import Diffusion
 from nearlink.core.hardening.location_floor import LocationFloor
 from nearlink.core.hardening.saul import Saul
-from nearlink.core.presets import preset_schema
 from nearlink.core.randomness import framed
 from nearlink.core.records import Positions, Records
 from nearlink.core.schema import parse_schema, schema_from
@@ -148,8 +147,3 @@ def test_a_senseless_hardening_is_refused_by_name(hardening, keys, named):
     with pytest.raises(InputError) as caught:
         schema_with(*hardening, **keys)
     assert named in str(caught.value)
-
-
-def test_the_hardened_preset_says_what_it_lacks():
-    with pytest.raises(InputError, match="needs date_of_birth"):
-        preset_schema("hardened", ["given_name", "surname", "street"])

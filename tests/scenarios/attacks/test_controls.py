@@ -5,11 +5,13 @@ from functools import partial
 
 import numpy as np
 import pytest
+from msgspec import structs
 
 from nearlink.core.bloom import bit_positions
 from nearlink.scenarios.attacks.growth import fit_scores
 from nearlink.scenarios.attacks.pattern_mining import pattern_mining
 from nearlink.scenarios.attacks.resemblance import Resemblance
+from nearlink.scenarios.attacks.undoing import undone
 from nearlink.scenarios.attacks.view import Knowledge
 from nearlink.scenarios.lab import naming, placing, probing, reading
 from nearlink.scenarios.lab.bench import Lab
@@ -88,6 +90,16 @@ def test_her_own_keys_predict_how_alike_hardened_clks_are():
     actual = np.corrcoef(lab.view(people).bits())
     close = (predicted > 0.05) & (predicted < 0.9)
     assert actual[close].mean() == pytest.approx(predicted[close].mean(), rel=0.2)
+
+
+@pytest.mark.parametrize("length", [1024, 1023])
+def test_rule90_comes_off_without_a_key(length):
+    plain, mixed = (
+        Lab(structs.replace(schema, length=length))
+        for schema in (STANDARD, variant("standard", {"type": "rule90"}))
+    )
+    people = plain.draw(200).records
+    assert np.array_equal(undone(mixed.view(people)).filters, plain.view(people).filters)
 
 
 def test_hardened_links_and_resists_all_but_the_key():
