@@ -21,7 +21,12 @@ def add_chart(report: Report, outcomes: Sequence[Outcome]) -> None:
 
 def add_table(report: Report, outcomes: Sequence[Outcome]) -> None:
     rows = [
-        [one.name, share(one.success), share(one.chance), f"{one.records:,}", one.setting]
+        [
+            f"{one.name}, with {one.setting}",
+            share(one.success),
+            share(one.chance),
+            f"{one.records:,}",
+        ]
         for one in outcomes
     ]
-    report.table(["Attack", "Success", "Guessing", "Records", "The attacker has"], rows)
+    report.table(["Attack", "Success", "Guessing", "Records"], rows)

@@ -22,4 +22,7 @@ def try_membership(lab: Lab, records: int = 2000, release: Release = "all") -> O
     believed = membership(ids[1])
 
     success = float(np.mean(believed == (probed < len(file))))
-    return Outcome("membership", success, 0.5, len(file), f"ids released for {release} rows")
+    setting = (
+        "the default release" if release == "all" else "a plan that releases matched rows only"
+    )
+    return Outcome("membership", success, 0.5, len(file), setting)
