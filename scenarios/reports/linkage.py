@@ -19,18 +19,18 @@ def write_link_report(out: Path, result: RunResult, schema: Schema, seed: int | 
     if warnings := cautions(result.summary, schema):
         report.bullets(warnings)
     report.heading("How sure are the links?")
+    each = summary.comparisons
     report.table(
-        ["Files", "Links", "Threshold", "Close calls", "Estimated precision", "Estimated recall"],
+        ["Files", *map(_files, each)],
         [
+            ["Links", *(f"{one.links:,}" for one in each)],
             [
-                _files(one),
-                f"{one.links:,}",
-                f"{one.threshold:.3f} ({'automatic' if one.automatic else 'given'})",
-                f"{one.close_calls:,}",
-                percent(one.estimated_precision),
-                percent(one.estimated_recall),
-            ]
-            for one in summary.comparisons
+                "Threshold, automatic" if each[0].automatic else "Threshold, as given",
+                *(f"{one.threshold:.3f}" for one in each),
+            ],
+            ["Close calls", *(f"{one.close_calls:,}" for one in each)],
+            ["Estimated precision", *(percent(one.estimated_precision) for one in each)],
+            ["Estimated recall", *(percent(one.estimated_recall) for one in each)],
         ],
     )
     report.text(
@@ -38,7 +38,7 @@ def write_link_report(out: Path, result: RunResult, schema: Schema, seed: int | 
         "that scores like a stranger cannot be counted. A close call barely beat the threshold, "
         "or another candidate for one of its two records."
     )
-    for one in summary.comparisons:
+    for one in each:
         _add_histogram(report, one)
     report.heading("What was read and sent")
     _add_files(report, result, schema)
@@ -88,6 +88,7 @@ def _add_files(report: Report, result: RunResult, schema: Schema) -> None:
         ["Too sparse to link", *(f"{read.too_sparse:,}" for read in reads)],
         ["Repeats of an earlier record", *(f"{read.duplicates:,}" for read in reads)],
         [f"Filter fill, of {schema.output_length:,} bits", *map(percent, result.summary.mean_fill)],
+        ["Bytes sent to the linkage unit", *(f"{n:,}" for n in result.bytes_received.values())],
     ]
     for level in dict.fromkeys(key for read in reads for key, n in read.geocoding.items() if n):
         rows.append([f"Position: {level}", *(f"{r.geocoding.get(level, 0):,}" for r in reads)])

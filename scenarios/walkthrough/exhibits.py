@@ -94,7 +94,7 @@ def moves(run: Recording) -> list[dict[str, Any]]:
         {"locality": "suburb"}
     )
     home = places.filter(suburb=_LANDMARKS[0]).select("latitude", "longitude").row(0)
-    km = distance_km(*home, places["latitude"].to_numpy(), places["longitude"].to_numpy())
+    km = distance_km(home[0], home[1], *places.select("latitude", "longitude").to_numpy().T)
     places = (
         places.with_columns(km=km, landmark=pl.col("suburb").is_in(_LANDMARKS))
         .filter(pl.col("km") < _MAP_KM)
