@@ -59,7 +59,7 @@ def try_naming(
     return Outcome(
         name or attack.__name__.replace("_", "-"),
         success=float(np.mean((guessed >= 0) & (who[guessed] == wanted))),
-        chance=float(np.bincount(who)[wanted].mean() / (listed - pairs)),
+        chance=float(np.bincount(np.delete(who, known[:, 1]))[wanted].mean() / (listed - pairs)),
         records=records,
         setting=setting,
         details={"overlap": shared / records, "listed": listed, "pairs": pairs, "typos": typos},
