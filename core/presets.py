@@ -34,6 +34,8 @@ _PERSON_SHARES = {
 _ADDRESS_TEXT_WEIGHTS = {"street": 8, "suburb": 6, "postcode": 6, "state": 1}
 # Relatives share a surname and an address, so together these must stay well under a half.
 _ADDRESS_SHARE = 18
+# With no date, only the address tells namesakes apart.
+_ADDRESS_SHARE_WITH_NO_DATE = 26
 _LOCATION_PART = 0.6
 
 _TUNED_FIELDS: dict[str, dict[str, Any]] = {
@@ -44,7 +46,7 @@ _TUNED_FIELDS: dict[str, dict[str, Any]] = {
 }
 _STANDARD: dict[str, Any] = {"load": 0.5, "tuned": _TUNED_FIELDS}
 
-# Keys of the schema, and what `_fields` takes.
+# Keys of the schema, and those that `preset_schema` takes out.
 _RECIPES: dict[str, dict[str, Any]] = {
     "standard": _STANDARD,
     "article": {
@@ -81,7 +83,8 @@ def preset_schema(
     if preset not in _RECIPES:
         raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
     recipe = dict(_RECIPES[preset])
-    usual_share, tuned = recipe.pop("address_share", _ADDRESS_SHARE), recipe.pop("tuned", {})
+    budget = _ADDRESS_SHARE if "date_of_birth" in available else _ADDRESS_SHARE_WITH_NO_DATE
+    usual_share, tuned = recipe.pop("address_share", budget), recipe.pop("tuned", {})
     shares = _shares(
         available,
         usual_share if address_share is None else address_share,
