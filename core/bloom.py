@@ -24,7 +24,7 @@ def insert(filters: Filters, tokens: Tokens, key: bytes, segment: range) -> None
     else:  # Many records have one value, and copying its filter beats setting its bits again.
         by_value = np.zeros((len(repeats), filters.shape[1]), np.uint8)
         _set_bits(by_value, np.arange(len(repeats), dtype=np.int64), *table)
-        filters |= by_value.take(tokens.value_of, axis=0)
+        _add_rows(filters, by_value, tokens.value_of)
 
 
 def bit_positions(vocabulary: list[bytes], needed: Ints, key: bytes, length: int) -> Ints:
@@ -69,3 +69,11 @@ def _set_bits(
             first = position_starts[ids[slot]]
             for position in positions[first : first + repeats[value]]:
                 row[np.uint64(position >> 3)] |= 128 >> (position & 7)
+
+
+@compiled
+def _add_rows(filters: Filters, by_value: Filters, value_of: Ints) -> None:
+    for record in range(len(value_of)):
+        row, bits = filters[record], by_value[value_of[record]]
+        for byte in range(len(row)):
+            row[byte] |= bits[byte]

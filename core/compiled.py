@@ -20,6 +20,8 @@ def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Resul
 
 
 def inlined(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A small helper that the compiler builds into each of its callers."""
+    """A small helper that the compiler builds into its callers. It cannot allocate, and so
+    need not count references to its arrays, which would slow an inner loop.
+    """
     dispatcher = numba.njit(function, forceinline=True, error_model="numpy", _nrt=False)
     return cast(Callable[Arguments, Result], dispatcher)

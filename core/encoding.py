@@ -29,7 +29,7 @@ def encode(
     steps = len(schema.fields) + len(schema.hardening)
     filters = np.zeros((records.count, bytes_for(schema.length)), np.uint8)
     for done, field in enumerate(schema.fields, 1):
-        filters |= encode_field(records, field, schema, derive)
+        _add_field(filters, records, field, schema, derive)
         progress("Encoding", done, steps)
     length, noise_key = schema.length, noise_key or secrets.token_bytes(32)
     for index, defence in enumerate(schema.hardening):
@@ -43,10 +43,16 @@ def encode(
 
 def encode_field(records: Records, field: Field, schema: Schema, derive: DeriveKey) -> Filters:
     """The bits that one field sets, before any defence changes the filter."""
+    filters = np.zeros((records.count, bytes_for(schema.length)), np.uint8)
+    _add_field(filters, records, field, schema, derive)
+    return filters
+
+
+def _add_field(
+    filters: Filters, records: Records, field: Field, schema: Schema, derive: DeriveKey
+) -> None:
     for defence in schema.hardening:
         records = defence.before_hashing(records)
-    filters = np.zeros((records.count, bytes_for(schema.length)), np.uint8)
     key = derive("field", field.key or field.name, "hmac")
     for tokens in tokenise(records, field, schema, derive):
         insert(filters, tokens, key, schema.segment(field))
-    return filters

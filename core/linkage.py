@@ -18,8 +18,8 @@ from nearlink.core.scoring import LinkageSummary, Scoring
 from nearlink.core.workers import Threads, Workers
 
 _PLACES = 8
-# The report shows a little of what a given threshold turned away.
-_BELOW_THRESHOLD = 0.1
+# Looking below a given threshold fills in the report, but slows the search.
+_FEW_PAIRS = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ def link_filters(
         raise InputError("The CLKs differ in length. Encode every file with the same schema.")
     similarity = scoring.similarity or (schema.similarity if schema else "dice")
     per_field = schema if schema and schema.layout == "fields" else None
-    floor = 0.0 if per_field else max(0.0, (scoring.threshold or 0) - _BELOW_THRESHOLD)
+    few = len(filters[0]) * len(filters[1]) <= _FEW_PAIRS
+    floor = 0.0 if per_field or few else scoring.threshold or 0.0
     wanted = Search(MEASURES[similarity], floor, _PLACES, workers or Threads(), progress)
     sets = [survey(side, wanted) for side in prepare(filters, similarity)]
     links, comparisons = {}, []

@@ -114,7 +114,7 @@ class Pairing:
             links=len(links.rows),
             close_calls=self._close_calls(links, threshold),
             estimated_precision=precision,
-            estimated_recall=recall,
+            estimated_recall=None if self._wanted.floor else recall,
             estimated_blocking_loss=self._loss,
             bin_edges=edges.tolist(),
             best_counts=np.histogram(best, edges)[0].tolist(),

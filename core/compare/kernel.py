@@ -1,15 +1,15 @@
 """All pairs, exactly, 512 at a time.
 
-One side is stored transposed: a plane holds the same bit of 512 records. Adding up the planes
-at a query's set bits counts its shared bits with all 512 at once. Only the records whose count
-can reach the query's shortlist are then scored one by one.
+One side is stored transposed: a plane says which of 512 records lack one bit. Adding up the
+planes at a query's set bits counts its misses against all 512 at once, and stops as soon as every
+one has too many to reach the query's shortlist. Only the survivors are scored one by one.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearlink.core.arrays import Floats, Ints, Words, aligned_words, places_in_runs
+from nearlink.core.arrays import Floats, Ints, Words, aligned_words, places_in_runs, popcounts
 from nearlink.core.compare import lanes
 from nearlink.core.compare.shortlists import Shortlists, offer
 from nearlink.core.compare.similarity import Side, bits_needed, list_ones, score_pair
@@ -18,7 +18,7 @@ from nearlink.core.compiled import compiled, inlined
 _PLANES_PER_STEP = 32
 _REGISTER_LEVELS = 5
 # Queries whose lists of set bits stay in cache while the blocks go by.
-_QUERY_TILE = 128
+_QUERY_TILE = 256
 
 
 class Index(NamedTuple):
@@ -28,6 +28,15 @@ class Index(NamedTuple):
     planes: Words
     """[block, bit, word], with one more plane of zeros to pad a query with."""
     bounds: Floats
+    rarest_first: Ints
+    """The bits, in the order that rules out strangers soonest."""
+
+
+class _Scratch(NamedTuple):
+    starts: Ints
+    """For each query of a tile, where its planes are."""
+    counts: Ints
+    vectors: Words
 
 
 def build_index(side: Side, places: int) -> Index:
@@ -41,7 +50,9 @@ def build_index(side: Side, places: int) -> Index:
     )
     planes = aligned_words(len(starts), 64 * side.words.shape[1] + 1, lanes.WORDS)
     _transpose(side.words, order, planes)
-    return Index(side, order, planes, bounds)
+    rarest_first = np.argsort(popcounts(planes[:, :-1]).sum(axis=0), kind="stable")
+    np.invert(planes[:, :-1], out=planes[:, :-1])
+    return Index(side, order, planes, bounds, rarest_first.astype(np.uint64))
 
 
 def _first_copies(words: Words, most: int) -> Ints:
@@ -56,8 +67,12 @@ def _first_copies(words: Words, most: int) -> Ints:
 def search(queries: Side, index: Index, measure: int, floor: float, places: int) -> Shortlists:
     """Each query's best `places` records that score at least `floor`, which is 0 or more."""
     lists = Shortlists.empty(len(queries.words), places, floor)
-    ones = np.empty((_QUERY_TILE, 64 * queries.words.shape[1]), np.uint32)
-    _search(queries, index, measure, lists, ones, aligned_words(32 * lanes.WORDS))
+    work = _Scratch(
+        starts=np.empty((_QUERY_TILE, len(index.rarest_first) + 1), np.uint32),
+        counts=np.empty(_QUERY_TILE, np.int64),
+        vectors=aligned_words(32 * lanes.WORDS),
+    )
+    _search(queries, index, measure, lists, work)
     return lists
 
 
@@ -71,38 +86,45 @@ def _transpose(words: Words, order: Ints, planes: Words) -> None:
 
 
 @compiled
-def _search(
-    queries: Side, index: Index, measure: int, lists: Shortlists, ones: Ints, scratch: Words
-) -> None:
-    counts = np.zeros(_QUERY_TILE, np.int64)
+def _search(queries: Side, index: Index, measure: int, lists: Shortlists, work: _Scratch) -> None:
     for first in range(0, len(queries.words), _QUERY_TILE):
-        tile = min(_QUERY_TILE, len(queries.words) - first)
-        for at in range(tile):
-            counts[at] = _list_planes(queries.words, first + at, ones[at])
-        for block in range(len(index.planes)):
-            for at in range(tile):
-                row = first + at
-                if queries.terms[row, 2] == 0:
-                    continue
-                floor = lists.scores[row, -1]
-                needed = max(0, bits_needed(measure, floor, queries, row, index.bounds, block))
-                if needed > min(queries.terms[row, 0], index.bounds[block, 3]):
-                    continue
-                reached = _reach(index.planes[block], ones[at], counts[at], needed, scratch)
-                if lanes.any_set(reached):
-                    lanes.store(scratch, 0, reached)
-                    _score_survivors(queries, row, index, block, scratch, measure, lists)
+        _search_tile(queries, first, index, measure, lists, work)
 
 
 @inlined
-def _list_planes(words: Words, row: int, ones: Ints) -> int:
+def _search_tile(
+    queries: Side, first: int, index: Index, measure: int, lists: Shortlists, work: _Scratch
+) -> None:
+    starts, counts, vectors = work
+    tile = min(_QUERY_TILE, len(queries.words) - first)
+    for at in range(tile):
+        counts[at] = _list_planes(queries.words[first + at], index.rarest_first, starts[at])
+    for block in range(len(index.planes)):
+        for at in range(tile):
+            row = first + at
+            if queries.terms[row, 2] == 0:
+                continue
+            floor = lists.scores[row, -1]
+            needed = max(0, bits_needed(measure, floor, queries, row, index.bounds, block))
+            if needed > min(queries.terms[row, 0], index.bounds[block, 3]):
+                continue
+            allowed = int(queries.terms[row, 0]) - needed
+            alive = _survivors(index.planes[block], starts[at], counts[at], allowed, vectors)
+            if lanes.any_set(alive):
+                lanes.store(vectors, 0, alive)
+                _score_survivors(queries, row, index, block, vectors, measure, lists)
+
+
+@inlined
+def _list_planes(query: Words, bits: Ints, starts: Ints) -> int:
     """Where the query's planes start within a block, padded to whole steps."""
-    count = list_ones(words, row, ones)
+    count = 0
+    for bit in bits:
+        starts[np.uint64(count)] = bit * np.uint64(lanes.WORDS)
+        count += int(np.int64(query[bit >> np.uint64(6)] >> (bit & np.uint64(63))) & 1)
     while count % _PLANES_PER_STEP:
-        ones[count] = 64 * words.shape[1]
+        starts[count] = len(bits) * lanes.WORDS
         count += 1
-    for at in range(count):
-        ones[at] *= lanes.WORDS
     return count
 
 
@@ -127,20 +149,20 @@ def _add_eight(planes: Words, starts: Ints, at: int, units: Any, twos: Any, four
 
 
 @inlined
-def _reach(planes: Words, starts: Ints, count: int, needed: int, upper: Words) -> Any:
-    """The lanes that share at least `needed` bits with the query.
+def _survivors(planes: Words, starts: Ints, count: int, allowed: int, upper: Words) -> Any:
+    """The lanes that lack at most `allowed` of the query's bits.
 
-    The counters start `needed` short of a power of two, so reaching it is just an overflow.
+    The counters start just so far short of a power of two that one miss too many overflows.
     """
     levels = _REGISTER_LEVELS
-    while 1 << levels < needed:
+    while 1 << levels <= allowed:
         levels += 1
-    start = (1 << levels) - needed
+    start = (1 << levels) - allowed - 1
     units, twos, fours = lanes.spread(start & 1), lanes.spread(start & 2), lanes.spread(start & 4)
     eights, sixteens = lanes.spread(start & 8), lanes.spread(start & 16)
     for level in range(_REGISTER_LEVELS, levels):
         lanes.store(upper, level * lanes.WORDS, lanes.spread(start >> level & 1))
-    reached = lanes.spread(start >> levels)
+    alive = lanes.spread(1)
     for at in range(0, count, _PLANES_PER_STEP):
         eight_a, units, twos, fours = _add_eight(planes, starts, at, units, twos, fours)
         eight_b, units, twos, fours = _add_eight(planes, starts, at + 8, units, twos, fours)
@@ -152,8 +174,10 @@ def _reach(planes: Words, starts: Ints, count: int, needed: int, upper: Words) -
         for word in range(_REGISTER_LEVELS * lanes.WORDS, levels * lanes.WORDS, lanes.WORDS):
             carry, digit = lanes.add_three(lanes.spread(0), lanes.load(upper, word), carry)
             lanes.store(upper, word, digit)
-        reached = lanes.either(reached, carry)
-    return reached
+        alive = lanes.differ(alive, lanes.both(alive, carry))
+        if not lanes.any_set(alive):
+            break
+    return alive
 
 
 @inlined

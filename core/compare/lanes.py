@@ -12,6 +12,7 @@ WORDS = 8
 BITS = 64 * WORDS
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, WORDS)
+_MAJORITY, _PARITY = ir.IntType(32)(0b11101000), ir.IntType(32)(0b10010110)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -28,9 +29,9 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(builder.gep(array.data, [word]), _VECTOR.as_pointer())
 
 
-def _call(builder: Any, name: str, returns: Any, value: Any) -> Any:
-    kind = ir.FunctionType(returns, [value.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
+def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(returns, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
 def _load(typing: Any, array: Any, word: Any) -> Any:
@@ -63,10 +64,17 @@ def _add_three(typing: Any, first: Any, second: Any, third: Any) -> Any:
     """A full adder in each lane: (carry, sum)."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        a, b, c = arguments
-        differ = builder.xor(b, c)
-        carry = builder.or_(builder.and_(b, c), builder.and_(differ, a))
-        return context.make_tuple(builder, signature.return_type, [carry, builder.xor(differ, a)])
+        if "+avx512f" in context.codegen().magic_tuple()[2].split(","):
+            # Two instructions, where LLVM left to itself finds four.
+            results = [
+                _call(builder, "llvm.x86.avx512.pternlog.q.512", _VECTOR, *arguments, table)
+                for table in (_MAJORITY, _PARITY)
+            ]
+        else:
+            a, b, c = arguments
+            odd = builder.xor(b, c)
+            results = [builder.or_(builder.and_(b, c), builder.and_(odd, a)), builder.xor(odd, a)]
+        return context.make_tuple(builder, signature.return_type, results)
 
     return types.UniTuple(_LANES, 2)(first, second, third), emit
 
@@ -113,5 +121,5 @@ def _reduction(operation: str) -> Callable[..., Any]:
 load, store, spread = intrinsic(_load), intrinsic(_store), intrinsic(_spread)
 add_three, count_ones = intrinsic(_add_three), intrinsic(_count_ones)
 lowest_one = intrinsic(_lowest_one)
-both, either, add_words = _wordwise("and_"), _wordwise("or_"), _wordwise("add")
+both, differ, add_words = _wordwise("and_"), _wordwise("xor"), _wordwise("add")
 any_set, total = _reduction("or"), _reduction("add")
