@@ -16,7 +16,8 @@ from nearlink.parties.transcript import Transcript
 from nearlink.parties.transport import Connection, Converse
 from nearlink.protocol.complaints import Complaint, Reason, RefusedError
 from nearlink.protocol.frames import Kind, Message, from_frame, to_frame
-from nearlink.protocol.machine import Effects, Job, Machine
+from nearlink.protocol.ledger import Effects
+from nearlink.protocol.machine import Job, Machine
 
 HEARTBEAT_SECONDS = 1.0
 FAREWELL_SECONDS = 5.0

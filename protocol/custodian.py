@@ -15,19 +15,9 @@ from nearlink.protocol.hashing import private_key
 from nearlink.protocol.identity import Identity
 from nearlink.protocol.key_agreement import KeyAgreement, confirmation
 from nearlink.protocol.key_schedule import KeySchedule
+from nearlink.protocol.ledger import record_name, table_records
 from nearlink.protocol.link_ids import link_id_texts
-from nearlink.protocol.machine import (
-    ABORTED,
-    DONE,
-    NEW,
-    ROUNDS,
-    SEED,
-    Job,
-    Machine,
-    Phase,
-    record_name,
-    table_records,
-)
+from nearlink.protocol.machine import ABORTED, DONE, NEW, ROUNDS, SEED, Job, Machine, Phase
 from nearlink.protocol.manifest import cut
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.signing import sign

@@ -11,18 +11,9 @@ from nearlink.protocol.complaints import AbortError, RefusedError
 from nearlink.protocol.frames import Kind, Message
 from nearlink.protocol.hashing import private_key
 from nearlink.protocol.identity import Identity
+from nearlink.protocol.ledger import record_name, table_records
 from nearlink.protocol.link_ids import assign_link_ids
-from nearlink.protocol.machine import (
-    DONE,
-    NEW,
-    ROUNDS,
-    SEED,
-    Job,
-    Machine,
-    Phase,
-    record_name,
-    table_records,
-)
+from nearlink.protocol.machine import DONE, NEW, ROUNDS, SEED, Job, Machine, Phase
 from nearlink.protocol.manifest import cut
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.signing import sign

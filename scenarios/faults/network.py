@@ -10,7 +10,8 @@ from typing import Literal, TypeAlias
 from nearlink.protocol.complaints import RefusedError
 from nearlink.protocol.frames import Kind, Message, from_frame, to_frame
 from nearlink.protocol.key_agreement import KeyAgreement
-from nearlink.protocol.machine import ABORTED, Effects, Job
+from nearlink.protocol.ledger import Effects
+from nearlink.protocol.machine import ABORTED, Job
 from nearlink.protocol.signing import sign
 from nearlink.scenarios.faults.cast import Cast
 from nearlink.scenarios.launcher import LINKAGE_UNIT
