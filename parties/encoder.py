@@ -8,9 +8,10 @@ from nearlink.core.encoding import encode
 from nearlink.core.progress import Progress, silent
 from nearlink.core.schema import Schema
 from nearlink.parties.clk_file import Clks, is_json
-from nearlink.parties.intake.load import load_records, load_schema
+from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.options import ReadOptions
 from nearlink.parties.intake.report import Findings
+from nearlink.parties.intake.schemas import load_schema
 from nearlink.parties.intake.table import Source
 from nearlink.parties.intake.verbatim import load_clkhash_schema, note_uncleaned, read_features
 from nearlink.parties.secret import keys_from, secret_warnings

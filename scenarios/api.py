@@ -14,8 +14,8 @@ from nearlink.core.scoring import scoring_from
 from nearlink.parties.clk_file import Clks, read_clks, write_clks
 from nearlink.parties.commands.outputs import check_output
 from nearlink.parties.encoder import encode_source
-from nearlink.parties.intake.load import load_schema, shared_schema
 from nearlink.parties.intake.options import DEFAULT_OPTIONS, ReadOptions
+from nearlink.parties.intake.schemas import load_schema, shared_schema
 from nearlink.parties.intake.table import Source
 from nearlink.parties.matcher import match_clks, pair_columns
 from nearlink.parties.workers import open_workers

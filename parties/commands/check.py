@@ -31,7 +31,8 @@ def check(
     """Show what would be read, dropped and geocoded. Exits 2 if a run would be refused."""
     import msgspec
 
-    from nearlink.parties.intake.load import load_records, load_schema, shared_schema
+    from nearlink.parties.intake.load import load_records
+    from nearlink.parties.intake.schemas import load_schema, shared_schema
     from nearlink.parties.intake.summary import describe
 
     options = read_options(column, date_format, gazetteer, encoding, sheet)

@@ -35,7 +35,7 @@ def plan(
 ) -> None:
     """Write the plan of one run. The last word printed is its fingerprint."""
     from nearlink.core.scoring import scoring_from
-    from nearlink.parties.intake.load import load_schema
+    from nearlink.parties.intake.schemas import load_schema
     from nearlink.parties.party_folder import read_certificate
     from nearlink.parties.plan_words import describe_plan
     from nearlink.protocol import plan as plans

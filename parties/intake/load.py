@@ -11,7 +11,6 @@ from nearlink.core.records import Positions, Records
 from nearlink.core.schema import Schema
 from nearlink.parties.intake.addresses import ADDRESS_PARTS
 from nearlink.parties.intake.fields import (
-    available_fields,
     read_columns,
     written_address,
     written_fields,
@@ -22,19 +21,8 @@ from nearlink.parties.intake.locations import read_location
 from nearlink.parties.intake.names import NAME_PARTS, settle_doubtful_names
 from nearlink.parties.intake.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.intake.report import Findings, IntakeReport
-from nearlink.parties.intake.schemas import load_schema, schema_text, shared_schema
 from nearlink.parties.intake.table import Source
 from nearlink.parties.intake.values import clean_dates, clean_text, shared_strings
-
-__all__ = [
-    "Intake",
-    "IntakeReport",
-    "available_fields",
-    "load_records",
-    "load_schema",
-    "schema_text",
-    "shared_schema",
-]
 
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 

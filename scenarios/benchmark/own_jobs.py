@@ -13,7 +13,8 @@ from nearlink.core.compare.similarity import DICE, prepare
 from nearlink.core.encoding import encode
 from nearlink.core.workers import Threads
 from nearlink.parties.clk_file import read_clks
-from nearlink.parties.intake.load import load_records, load_schema
+from nearlink.parties.intake.load import load_records
+from nearlink.parties.intake.schemas import load_schema
 from nearlink.protocol.key_schedule import KeySchedule
 
 

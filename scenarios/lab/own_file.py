@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from nearlink.core.schema import MAX_FIELDS, LocationField, Schema
-from nearlink.parties.intake.load import available_fields, load_records
+from nearlink.parties.intake.fields import available_fields
+from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.intake.table import Source
 from nearlink.scenarios.lab.subjects import OwnFile

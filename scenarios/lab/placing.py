@@ -23,10 +23,6 @@ class Placement:
     recovered: Positions
     outcome: Outcome
 
-    @property
-    def errors_km(self) -> Floats:
-        return _km(self.true, self.recovered)
-
 
 def _km(one: Positions, other: Positions) -> Floats:
     return distance_km(one.latitude, one.longitude, other.latitude, other.longitude)

@@ -13,7 +13,8 @@ from nearlink.core.errors import RunError
 from nearlink.core.records import Records
 from nearlink.core.schema import Schema
 from nearlink.parties.files import write_whole
-from nearlink.parties.intake.load import load_records, shared_schema
+from nearlink.parties.intake.load import load_records
+from nearlink.parties.intake.schemas import shared_schema
 from nearlink.protocol.frames import Kind
 from nearlink.protocol.key_schedule import KeySchedule
 from nearlink.scenarios.launcher import RunResult, run_parties

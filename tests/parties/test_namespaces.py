@@ -12,7 +12,7 @@ from contextlib import ExitStack
 import pytest
 
 from nearlink.core.presets import preset_schema
-from nearlink.parties.intake.load import schema_text
+from nearlink.parties.intake.schemas import schema_text
 from nearlink.parties.party_folder import PartyFolder, read_plan
 from nearlink.parties.spreadsheet import read_id_columns
 from nearlink.parties.transcript import read_transcript

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from nearlink.parties.intake.load import schema_text, shared_schema
+from nearlink.parties.intake.schemas import schema_text, shared_schema
 from nearlink.scenarios import api
 from nearlink.scenarios.people.generator import generate
 from support.intake import SECRET, saved
@@ -52,3 +52,5 @@ def test_warnings_and_errors(schema):
         api.encode(A, schema=schema, secret="abc")
     with pytest.raises(api.InputError, match="not a list"):
         api.encode([], schema=schema, secret=SECRET)
+    with pytest.raises(api.InputError, match="dice, jaccard or centred"):
+        api.match("a.clks", "b.clks", similarity="cosine")

@@ -7,9 +7,11 @@ from nearlink.core.errors import InputError
 from nearlink.core.presets import PRESETS, preset_schema
 from nearlink.core.schema import parse_schema, schema_from
 from nearlink.parties.intake.addresses import split_address
-from nearlink.parties.intake.load import available_fields, load_records, schema_text, shared_schema
+from nearlink.parties.intake.fields import available_fields
+from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.names import split_name
 from nearlink.parties.intake.options import ReadOptions
+from nearlink.parties.intake.schemas import schema_text, shared_schema
 from nearlink.scenarios.people.generator import generate
 from support.intake import contents, read, saved
 

@@ -4,7 +4,7 @@ import pytest
 
 from nearlink.core.errors import InputError
 from nearlink.core.evidence import identifiable
-from nearlink.parties.intake.load import shared_schema
+from nearlink.parties.intake.schemas import shared_schema
 from support.intake import SAMPLES, read
 
 MESSY = SAMPLES / "messy"
