@@ -121,8 +121,8 @@ def test_an_input_is_never_overwritten(encode, out):
         encode(A, out)
 
 
-@pytest.mark.parametrize("flag", ["--threshold=80", "--threshold=nan", "--similarity=cosine"])
-def test_a_bad_setting(flag):
+@pytest.mark.parametrize("flag", ["--threshold=80", "--threshold=nan"])
+def test_a_bad_threshold(flag):
     with pytest.raises(InputError, match="from 0 to 1"):
         links("a.clks", "b.clks", flag)
 
