@@ -1,9 +1,12 @@
 import json
 
+import pytest
+
 from nearlink.scenarios.benchmark.bench import SCHEMA, clkhash_schema
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.scripts import address_distance, auto_threshold, moved_address, scale
 from support.command import nearlink
+from support.shared import shared_path
 
 
 def result_in(folder):
@@ -33,6 +36,22 @@ def test_auto_threshold_covers_each_overlap(tmp_path):
     medians = result_in(tmp_path)["medians"]
     assert [one["true"] for one in medians.values()] == [0, 50, 250, 500]
     assert medians["50% overlap"]["greedy"] > 0.97
+
+
+@pytest.mark.parametrize(
+    ("name", "preset", "least"),
+    [
+        ("historical", "standard", 0.86),
+        ("historical", "fields", 0.92),
+        ("febrl4", "standard", 0.96),
+        ("febrl4", "fields", 0.99),
+    ],
+)
+def test_outside_sets_link_with_nothing_given(name, preset, least):
+    _, schema, sets, truth = auto_threshold.from_files(shared_path(f"eval/{name}"), preset)
+    found = auto_threshold.measure(schema, sets, truth, seed=1)
+    assert found["greedy"] >= least
+    assert found["lost"] <= 0.01
 
 
 def test_scale_times_the_whole_command():
