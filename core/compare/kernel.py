@@ -17,8 +17,9 @@ from nearlink.core.compiled import compiled, inlined
 
 _PLANES_PER_STEP = 32
 _REGISTER_LEVELS = 5
-# Queries whose lists of set bits stay in cache while the blocks go by.
-_QUERY_TILE = 256
+# A tile of queries reuses each block while it is in the nearest cache. Its lists of set bits must
+# fit the next one.
+_BITS_PER_TILE = 1 << 20
 
 
 class Index(NamedTuple):
@@ -67,9 +68,11 @@ def _first_copies(words: Words, most: int) -> Ints:
 def search(queries: Side, index: Index, measure: int, floor: float, places: int) -> Shortlists:
     """Each query's best `places` records that score at least `floor`, which is 0 or more."""
     lists = Shortlists.empty(len(queries.words), places, floor)
+    bits = len(index.rarest_first)
+    tile = max(1, min(len(queries.words), _BITS_PER_TILE // bits))
     work = _Scratch(
-        starts=np.empty((_QUERY_TILE, len(index.rarest_first) + 1), np.uint32),
-        counts=np.empty(_QUERY_TILE, np.int64),
+        starts=np.empty((tile, bits + 1), np.uint32),
+        counts=np.empty(tile, np.int64),
         vectors=aligned_words(32 * lanes.WORDS),
     )
     _search(queries, index, measure, lists, work)
@@ -87,7 +90,7 @@ def _transpose(words: Words, order: Ints, planes: Words) -> None:
 
 @compiled
 def _search(queries: Side, index: Index, measure: int, lists: Shortlists, work: _Scratch) -> None:
-    for first in range(0, len(queries.words), _QUERY_TILE):
+    for first in range(0, len(queries.words), len(work.counts)):
         _search_tile(queries, first, index, measure, lists, work)
 
 
@@ -96,7 +99,7 @@ def _search_tile(
     queries: Side, first: int, index: Index, measure: int, lists: Shortlists, work: _Scratch
 ) -> None:
     starts, counts, vectors = work
-    tile = min(_QUERY_TILE, len(queries.words) - first)
+    tile = min(len(counts), len(queries.words) - first)
     for at in range(tile):
         counts[at] = _list_planes(queries.words[first + at], index.rarest_first, starts[at])
     for block in range(len(index.planes)):
