@@ -7,6 +7,8 @@ import json
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from nearlink.core.errors import RunError
 from nearlink.parties.console import note, say
 from nearlink.parties.spreadsheet import read_id_columns
@@ -22,6 +24,7 @@ def run(
     seed: int = 1,
     records: int = 60_000,
     encoded: int = 100_000,
+    rounds: int = 3,
     peers: Path = Path(".peers"),
 ) -> None:
     with tempfile.TemporaryDirectory() as folder:
@@ -29,47 +32,36 @@ def run(
         note("Preparing the peers and the input")
         bench = Bench(scratch, peers)
         a, b = bench.clk_files(records, seed)
-
-        note("Timing the kernels")
-        one_thread = bench.own(1, "kernel", a, b, DICE, 1)
-        seconds = {
-            "Kernel, anonlink": (one_thread, bench.peer(1, "anonlink_kernel", a, b, DICE)),
-            "Kernel, faiss": (one_thread, bench.peer(1, "faiss_kernel", a, b, DICE)),
-            "Kernel, two threads against one": (bench.own(2, "kernel", a, b, DICE, 2), one_thread),
-        }
-
-        note("Timing whole processes")
+        table, our_schema, their_schema = bench.table_and_schemas(encoded, seed)
         ours, theirs = scratch / "ours.csv", scratch / "theirs.json"
         match = ("match", a, b, "--exhaustive", "--threads=1", f"--threshold={DICE}", "--out", ours)
         bench.command(1, *match)  # Compiles what is not cached yet.
-        seconds["Whole match, anonlink"] = (
-            wall_seconds(lambda: bench.command(1, *match)),
-            wall_seconds(lambda: bench.peer(1, "anonlink_match", a, b, DICE, theirs)),
-        )
-        rows = read_id_columns(ours)
-        links = set(zip(map(int, rows["a_row"]), map(int, rows["b_row"]), strict=True))
-        if differing := links ^ set(map(tuple, json.loads(theirs.read_bytes()))):
-            raise RunError(f"{len(differing):,} links differ from anonlink's. Please report it.")
 
-        note("Timing the encoders")
-        table, our_schema, their_schema = bench.table_and_schemas(encoded, seed)
-        for cores, words in ((1, "one core"), (2, "two cores")):
-            seconds[f"Encoding, {words}, clkhash"] = (
-                bench.own(cores, "encode_rows", table, our_schema),
-                bench.peer(cores, "clkhash_rows", table, their_schema, cores),
+        timed = []
+        for number in range(1, rounds + 1):
+            note(f"Timing round {number} of {rounds}")
+            timed.append(
+                time_kernels(bench, a, b)
+                | {
+                    "Whole match, anonlink": (
+                        wall_seconds(lambda: bench.command(1, *match)),
+                        wall_seconds(lambda: bench.peer(1, "anonlink_match", a, b, DICE, theirs)),
+                    )
+                }
+                | time_encoders(bench, table, our_schema, their_schema)
             )
-            seconds[f"The same from CSV, {words}"] = (
-                bench.own(cores, "read_and_encode", table, our_schema),
-                bench.peer(cores, "clkhash_csv", table, their_schema, cores),
-            )
+        links = count_same_links(ours, theirs)
 
+    # Other work on the machine only ever adds time, so each side gets its quickest round.
+    seconds = {name: np.min([one[name] for one in timed], axis=0).tolist() for name in timed[0]}
+    one_thread = seconds["Kernel, anonlink"][0]
     ratios = {name: other / own for name, (own, other) in seconds.items()}
     for name, (own, other) in seconds.items():
         say(f"{name:<34}{own:8.2f} s against {other:7.2f} s {ratios[name]:6.1f} times")
     report = Report(out, "Speed against the peers")
     report.text(
         f"{records:,} CLKs a side of 1,024 bits, with Dice at {DICE}, and {encoded:,} records to "
-        f"encode. Both tools found the same {len(links):,} links."
+        f"encode. Both tools found the same {links:,} links. Times are the best of {rounds}."
     )
     report.table(
         ["Job", "nearlink (s)", "The other (s)", "Times faster"],
@@ -86,6 +78,39 @@ def run(
     report.write(
         f"On one thread nearlink compares {records**2 / one_thread / 1e6:,.0f} million pairs a "
         f"second, {ratios['Kernel, anonlink']:.1f} times anonlink's rate.",
-        {"seconds": seconds, "ratios": ratios, "links": len(links)},
+        {"seconds": seconds, "ratios": ratios, "links": links},
         seed,
     )
+
+
+def time_kernels(bench: Bench, a: Path, b: Path) -> dict[str, tuple[float, float]]:
+    one_thread, two_threads = (bench.own(cores, "kernel", a, b, DICE, cores) for cores in (1, 2))
+    return {
+        "Kernel, anonlink": (one_thread, bench.peer(1, "anonlink_kernel", a, b, DICE)),
+        "Kernel, faiss": (one_thread, bench.peer(1, "faiss_kernel", a, b, DICE)),
+        "Kernel, two threads against one": (two_threads, one_thread),
+    }
+
+
+def time_encoders(
+    bench: Bench, table: Path, our_schema: Path, their_schema: Path
+) -> dict[str, tuple[float, float]]:
+    seconds = {}
+    for cores, words in ((1, "one core"), (2, "two cores")):
+        seconds[f"Encoding, {words}, clkhash"] = (
+            bench.own(cores, "encode_rows", table, our_schema),
+            bench.peer(cores, "clkhash_rows", table, their_schema, cores),
+        )
+        seconds[f"The same from CSV, {words}"] = (
+            bench.own(cores, "read_and_encode", table, our_schema),
+            bench.peer(cores, "clkhash_csv", table, their_schema, cores),
+        )
+    return seconds
+
+
+def count_same_links(ours: Path, theirs: Path) -> int:
+    rows = read_id_columns(ours)
+    links = set(zip(map(int, rows["a_row"]), map(int, rows["b_row"]), strict=True))
+    if differing := links ^ set(map(tuple, json.loads(theirs.read_bytes()))):
+        raise RunError(f"{len(differing):,} links differ from anonlink's. Please report it.")
+    return len(links)
