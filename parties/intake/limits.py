@@ -3,7 +3,7 @@
 from nearlink.core.errors import InputError
 
 MAX_FILE_BYTES = 4 * 2**30
-MAX_ROWS = 20_000_000
+MAX_ROWS = 50_000_000
 MAX_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 131_072
 MAX_LINE_BYTES = 4 * 2**20
