@@ -173,7 +173,9 @@ class Network:
         wire = self._wires[route]
         parcel = wire[0]
         subject = f"the {parcel.message.kind.label} message from {source} to {target}"
-        log = partial(self._log, "fault", target, peer=source)
+        # A swapped key is the sender's doing. Every other fault befalls the receiver.
+        party, peer = route if fault.name == "swap-keys" else (target, source)
+        log = partial(self._log, "fault", party, peer=peer)
         match fault.name:
             case "drop":
                 wire.popleft()

@@ -23,3 +23,9 @@ def test_the_report_tells_who_noticed_and_what_followed(tmp_path, fault, aborted
 def test_an_impossible_fault_is_refused(tmp_path, options):
     with pytest.raises(InputError, match="Choose from"):
         faults.run(tmp_path, **options)
+
+
+def test_a_swapped_key_is_shown_as_the_linkage_units_doing(tmp_path):
+    faults.run(tmp_path, fault="swap-keys")
+    timeline = json.loads((tmp_path / "result.json").read_text())["timeline"]
+    assert [row["party"] for row in timeline if "its own key" in row["event"]] == ["linkage-unit"]
