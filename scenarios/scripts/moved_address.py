@@ -94,8 +94,9 @@ def run(
     report.figure("recall-by-distance", by_distance, "Who is found, by how far they moved.")
     report.figure("errors-by-share", by_share, "Errors as more people move, at the same weights.")
     report.write(
-        f"standard makes {usual['standard'][0]:.0f} errors, against {usual['article'][0]:.0f} for "
-        f"the article's encoding and {usual['ngram'][0]:.0f} for n-gram addresses, or "
+        f"With each at its best address weight, standard makes {usual['standard'][0]:.0f} errors, "
+        f"against {usual['article'][0]:.0f} for the article's encoding and "
+        f"{usual['ngram'][0]:.0f} for n-gram addresses, or "
         f"{usual['standard, text, Dice'][0]:.0f} when those get our name and date tokens.",
         {"weights": weights, "errors": errors, "bands_km": list(BANDS), "recall": recalls},
         seed,
