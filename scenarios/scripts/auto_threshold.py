@@ -68,7 +68,11 @@ def run(
     axes.margins(x=0.2)
     report.figure("lost", axes, "One point for each seed. Lower is better.")
     worst = max((one["lost"] for one in scored.values()), default=0)
-    finding = f"The automatic threshold loses at most {worst:.4f} F1 against the best one."
+    worst_run = max((one["lost"] for name in scored for one in runs[name]), default=0)
+    finding = (
+        f"Against the best threshold, the automatic one loses at most {worst:.4f} F1 in the "
+        f"median of the seeds, and {worst_run:.4f} in the worst single run."
+    )
     report.write(finding, {"medians": medians, "runs": runs}, seed)
 
 
