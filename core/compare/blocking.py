@@ -1,7 +1,8 @@
 """Comparing only the records that agree on a few sampled bits, over many such samples.
 
 A sample of records is also compared with everyone. Tables are added until they have found
-nearly all of that sample's links, and what they still miss is the estimated loss.
+nearly all of that sample's links, and what they still miss is the estimated loss. Once they have
+cost half as much as all pairs would, all pairs are compared after all.
 """
 
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nearlink.core.arrays import Floats, Ints, Words, factorise
+from nearlink.core.arrays import Floats, Ints, Mask, Words, factorise
 from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
 from nearlink.core.compare.shortlists import NOBODY, Pairs, Shortlists, merge, offer
 from nearlink.core.compare.similarity import Side, score_pair
@@ -26,6 +27,9 @@ _COMPARISONS_PER_RECORD = 48
 _MOST_BITS_PER_TABLE = 256
 # Identical or near-empty filters crowd into one bucket, where each meets only so many others.
 _WINDOW = 512
+_CROWD = 10
+# For each record, a round takes about as long as the all-pairs kernel does over this many pairs.
+PAIRS_PER_ROUND = 12_500
 
 
 def compare_blocked(
@@ -49,6 +53,9 @@ def compare_blocked(
         wanted.progress("Comparing in blocks", done + 1, _MOST_ROUNDS)
         if loss <= _ACCEPTED_LOSS:
             break
+        spent = (done + 1) * PAIRS_PER_ROUND * (len(a.words) + len(b.words))
+        if 2 * spent > len(a.words) * len(b.words):
+            return compare_all(a, b, wanted), 0.0
     wanted.progress("Comparing in blocks", _MOST_ROUNDS, _MOST_ROUNDS)
     return lists, loss
 
@@ -77,19 +84,29 @@ def _choose_bits(a_bits: Ints, b_bits: Ints, size: int, table: int) -> Words:
     ones: Floats = bits.mean(axis=1)
     weights = (ones * (1 - ones)) ** 2 + 1e-12
     order = np.argsort(-np.log(uniforms(b"blocking", str(table), len(bits))) / weights)
+    order = order[:_MOST_BITS_PER_TABLE]
+    # No bit splits a crowd of alike filters, and trying to would part everyone else's matches.
+    apart = ~_in_a_crowd(bits[order])
+    a_count = np.count_nonzero(apart[: a_bits.shape[1]])
     mask = np.zeros(len(bits), bool)
-    buckets: Ints = np.zeros(bits.shape[1], np.int64)
-    allowed = _COMPARISONS_PER_RECORD / size * a_bits.shape[1] * b_bits.shape[1]
-    for bit in order[:_MOST_BITS_PER_TABLE]:
+    buckets: Ints = np.zeros(np.count_nonzero(apart), np.int64)
+    allowed = _COMPARISONS_PER_RECORD / size * a_count * b_bits.shape[1]
+    for bit in order:
         mask[bit] = True
-        buckets = factorise(2 * buckets + bits[bit])[1]
-        in_a, in_b = (
-            np.bincount(b, minlength=len(buckets)) for b in np.split(buckets, [a_bits.shape[1]])
-        )
+        buckets = factorise(2 * buckets + bits[bit, apart])[1]
+        in_a, in_b = (np.bincount(b, minlength=len(buckets)) for b in np.split(buckets, [a_count]))
         # A crowded bucket costs only its window.
         if in_a @ np.minimum(in_b, max(1, _WINDOW * b_bits.shape[1] / size)) <= allowed:
             break
     return np.packbits(mask).view(np.uint64)
+
+
+def _in_a_crowd(bits: Ints) -> Mask:
+    """The records, one a column, that agree with many others on every bit."""
+    packed = np.ascontiguousarray(np.packbits(bits, axis=0).T)
+    whole = packed.view(f"V{packed.shape[1]}").ravel()
+    _, kind, counts = np.unique(whole, return_inverse=True, return_counts=True)
+    return counts[kind] >= _CROWD
 
 
 def _search_tables(job: tuple[Side, Side, int, float, int], masks: Words) -> Shortlists:

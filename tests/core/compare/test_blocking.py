@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from nearlink.core import pairing
+from nearlink.core.compare import blocking
 from nearlink.core.linkage import link_filters
 from nearlink.core.scoring import Scoring
 from nearlink.core.workers import Threads
@@ -13,6 +14,7 @@ from support.people import encoded_people
 def block_small_files(monkeypatch):
     monkeypatch.setattr(pairing, "BLOCK_ABOVE_PAIRS", 0)
     monkeypatch.setattr(pairing, "BLOCK_ABOVE_RECORDS", 0)
+    monkeypatch.setattr(blocking, "PAIRS_PER_ROUND", 0)
 
 
 @pytest.mark.parametrize("preset", ["standard", "fields"])
@@ -38,3 +40,21 @@ def test_a_crowd_of_identical_filters_is_paired_off():
     crowd = np.full((3000, 32), 85, np.uint8)
     groups = link_filters([crowd, crowd], Scoring(threshold=0.0)).groups
     assert len(set(groups[:, 0])) == len(set(groups[:, 1])) == len(groups) > 2900
+
+
+@pytest.mark.parametrize("bytes_kept", [128, 1], ids=["identical", "near-empty"])
+def test_a_crowd_does_not_cost_other_records_their_links(monkeypatch, bytes_kept):
+    monkeypatch.setattr(blocking, "_MOST_ROUNDS", 2)
+    people, schema, filters = encoded_people(2000)
+    crowd = np.tile(filters[0][0], (1000, 1)) if bytes_kept == 128 else filters[0][:1000].copy()
+    crowd[:, bytes_kept:] = 0
+    crowded = [np.vstack([rows, crowd]) for rows in filters]
+    groups = link_filters(crowded, Scoring(threshold=0.6), schema).groups
+    assert are_true(people.truth, groups[(groups < 2000).all(axis=1)]).mean() > 0.95
+
+
+def test_all_pairs_are_compared_when_blocking_costs_more(monkeypatch):
+    monkeypatch.setattr(blocking, "PAIRS_PER_ROUND", 12_500)
+    _, schema, filters = encoded_people(2000, "hardened")
+    exact = link_filters(filters, Scoring(exhaustive=True), schema)
+    assert link_filters(filters, Scoring(), schema).groups.tolist() == exact.groups.tolist()
