@@ -39,6 +39,17 @@ def popcounts(rows: Filters | Words) -> Ints:
     return counts
 
 
+def whole_rows(rows: NDArray[Any]) -> NDArray[np.void]:
+    """Each row as one value of raw bytes, to sort, compare or list."""
+    return np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+
+
+def count_copies(rows: Filters | Words) -> Ints:
+    """For each row, how many rows equal it, itself included."""
+    _, kind, counts = np.unique(whole_rows(rows), return_inverse=True, return_counts=True)
+    return counts[kind]
+
+
 def factorise(codes: Ints) -> tuple[Ints, Ints]:
     """The sorted distinct values of non-negative codes, and each code's index among them."""
     top = int(codes.max(initial=0))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearlink.core.arrays import Floats, Ints, Mask, factorise
+from nearlink.core.arrays import Floats, Ints, Mask, count_copies, factorise
 from nearlink.core.compare.fieldwise import FieldFilters, field_similarities
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.similarity import Side
@@ -170,9 +170,7 @@ def _rarities(sets: list[FieldFilters]) -> list[Floats]:
     fields = []
     for parts in zip(*(one.words for one in sets), strict=True):
         filters = np.concatenate(parts)
-        whole = filters.view(f"V{8 * filters.shape[1]}").ravel()
-        _, value_of, counts = np.unique(whole, return_inverse=True, return_counts=True)
-        copies, present = counts[value_of], filters.any(axis=1)
+        copies, present = count_copies(filters), filters.any(axis=1)
         usual = copies[present].mean() if present.any() else 1
         fields.append(np.log(usual / copies).astype(np.float32))
     return np.split(np.stack(fields), [len(sets[0].sizes[0])], axis=1)

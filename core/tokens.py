@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from nearlink.core.arrays import Ints, factorise, places_in_runs, run_starts
+from nearlink.core.arrays import Ints, factorise, places_in_runs, run_starts, whole_rows
 from nearlink.core.location import hash_positions
 from nearlink.core.randomness import DeriveKey
 from nearlink.core.records import Positions, Records
@@ -133,7 +133,7 @@ def _location_tokens(
     for index, buckets in enumerate(hashed):
         cells, ids = _distinct_cells(buckets.cells)
         rows = np.column_stack([np.full(cells.shape[1], index), cells.T]).astype(">i4", order="C")
-        vocabulary = rows.view(f"V{rows.shape[1] * 4}").ravel().tolist()
+        vocabulary = whole_rows(rows).tolist()
         # Value 0 has no token. A coarse position must not claim a cell finer than itself.
         value_of = np.zeros(len(positions.latitude), np.int64)
         value_of[known] = np.where(placed.precision_km <= buckets.width_km, ids + 1, 0)

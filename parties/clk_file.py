@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from nearlink.core.arrays import Filters
+from nearlink.core.arrays import Filters, whole_rows
 from nearlink.core.errors import InputError
 from nearlink.core.schema import MAX_FILTER_BITS, Schema, schema_from, schema_table
 from nearlink.parties.files import atomic_writer, write_whole
@@ -61,7 +61,7 @@ def write_clks(path: Path, clks: Clks) -> None:
     """A name that ends in .json gets clkhash's format, which has no room for the checks."""
     filters = np.ascontiguousarray(clks.filters)
     if is_json(path):
-        rows = filters.view(f"V{filters.shape[1]}").ravel().tolist()
+        rows = whole_rows(filters).tolist()
         write_whole(path, msgspec.json.encode({"clks": rows}))
         return
     header = _Header(

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nearlink.core.arrays import Floats, Ints, Mask, Words, factorise
+from nearlink.core.arrays import Floats, Ints, Words, count_copies, factorise
 from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
 from nearlink.core.compare.shortlists import NOBODY, Pairs, Shortlists, merge, offer
 from nearlink.core.compare.similarity import Side, score_pair
@@ -27,6 +27,7 @@ _COMPARISONS_PER_RECORD = 48
 _MOST_BITS_PER_TABLE = 256
 # Identical or near-empty filters crowd into one bucket, where each meets only so many others.
 _WINDOW = 512
+# So many sampled records that agree on all the bits a table could take are a crowd.
 _CROWD = 10
 # For each record, a round takes about as long as the all-pairs kernel does over this many pairs.
 PAIRS_PER_ROUND = 12_500
@@ -86,7 +87,7 @@ def _choose_bits(a_bits: Ints, b_bits: Ints, size: int, table: int) -> Words:
     order = np.argsort(-np.log(uniforms(b"blocking", str(table), len(bits))) / weights)
     order = order[:_MOST_BITS_PER_TABLE]
     # No bit splits a crowd of alike filters, and trying to would part everyone else's matches.
-    apart = ~_in_a_crowd(bits[order])
+    apart = count_copies(np.packbits(bits[order], axis=0).T) < _CROWD
     a_count = np.count_nonzero(apart[: a_bits.shape[1]])
     mask = np.zeros(len(bits), bool)
     buckets: Ints = np.zeros(np.count_nonzero(apart), np.int64)
@@ -99,14 +100,6 @@ def _choose_bits(a_bits: Ints, b_bits: Ints, size: int, table: int) -> Words:
         if in_a @ np.minimum(in_b, max(1, _WINDOW * b_bits.shape[1] / size)) <= allowed:
             break
     return np.packbits(mask).view(np.uint64)
-
-
-def _in_a_crowd(bits: Ints) -> Mask:
-    """The records, one a column, that agree with many others on every bit."""
-    packed = np.ascontiguousarray(np.packbits(bits, axis=0).T)
-    whole = packed.view(f"V{packed.shape[1]}").ravel()
-    _, kind, counts = np.unique(whole, return_inverse=True, return_counts=True)
-    return counts[kind] >= _CROWD
 
 
 def _search_tables(job: tuple[Side, Side, int, float, int], masks: Words) -> Shortlists:

@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearlink.core.arrays import Floats, Ints, Words, aligned_words, places_in_runs, popcounts
+from nearlink.core.arrays import (
+    Floats,
+    Ints,
+    Words,
+    aligned_words,
+    places_in_runs,
+    popcounts,
+    whole_rows,
+)
 from nearlink.core.compare import lanes
 from nearlink.core.compare.shortlists import Shortlists, offer
 from nearlink.core.compare.similarity import Side, bits_needed, list_ones, score_pair
@@ -58,9 +66,9 @@ def build_index(side: Side, places: int) -> Index:
 
 def _first_copies(words: Words, most: int) -> Ints:
     """Ties go to the lower row, so later copies of one filter can never be on a shortlist."""
-    whole_rows = words.view(f"V{8 * words.shape[1]}").ravel()
-    order = np.argsort(whole_rows, kind="stable")
-    differs = whole_rows[order[1:]] != whole_rows[order[:-1]]
+    filters = whole_rows(words)
+    order = np.argsort(filters, kind="stable")
+    differs = filters[order[1:]] != filters[order[:-1]]
     edges = np.flatnonzero(np.concatenate(([True], differs, [True])))
     return order[places_in_runs(np.diff(edges))[: len(order)] < most]
 
