@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from support.command import nearlink
+from support.shared import shared_path
 
 
 def f1_of(folder, truth):
@@ -66,6 +67,22 @@ def test_three_custodians_are_generated_linked_and_scored(tmp_path):
     assert "leaks more" in done.stdout
     assert (tmp_path / "pairs.csv").read_text().startswith("a_id,b_id,c_id\n")
     assert f1_of(tmp_path, tmp_path / "truth.csv") > 0.97
+
+
+@pytest.mark.parametrize(
+    ("name", "preset", "least"),
+    [
+        ("historical", "standard", 0.86),
+        ("historical", "fields", 0.92),
+        ("febrl4", "standard", 0.96),
+        ("febrl4", "fields", 0.99),
+    ],
+)
+def test_outside_sets_link_with_nothing_given(tmp_path, name, preset, least):
+    folder = shared_path(f"eval/{name}")
+    files = (folder / "a.csv", folder / "b.csv")
+    nearlink("link", *files, "--preset", preset, "--seed", 1, "--out", tmp_path)
+    assert f1_of(tmp_path, folder / "truth.csv") >= least
 
 
 def test_help_loads_no_heavy_library():
