@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nearlink.core.errors import RunError
+from nearlink.core.errors import InputError, RunError
 from nearlink.parties.console import note, say
 from nearlink.parties.spreadsheet import read_id_columns
 from nearlink.scenarios.benchmark.bench import Bench, wall_seconds
@@ -27,6 +27,8 @@ def run(
     rounds: int = 3,
     peers: Path = Path(".peers"),
 ) -> None:
+    if rounds < 1:
+        raise InputError("--rounds must be at least 1.")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         note("Preparing the peers and the input")

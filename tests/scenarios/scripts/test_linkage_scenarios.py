@@ -2,9 +2,16 @@ import json
 
 import pytest
 
+from nearlink.core.errors import InputError
 from nearlink.scenarios.benchmark.bench import SCHEMA, clkhash_schema
 from nearlink.scenarios.reports.page import Report
-from nearlink.scenarios.scripts import address_distance, auto_threshold, moved_address, scale
+from nearlink.scenarios.scripts import (
+    address_distance,
+    auto_threshold,
+    benchmark,
+    moved_address,
+    scale,
+)
 from support.command import nearlink
 from support.shared import shared_path
 
@@ -47,11 +54,16 @@ def test_auto_threshold_covers_each_overlap(tmp_path):
         ("febrl4", "fields", 0.99),
     ],
 )
-def test_outside_sets_link_with_nothing_given(name, preset, least):
+def test_the_automatic_threshold_is_near_the_best_on_outside_sets(name, preset, least):
     _, schema, sets, truth = auto_threshold.from_files(shared_path(f"eval/{name}"), preset)
     found = auto_threshold.measure(schema, sets, truth, seed=1)
     assert found["greedy"] >= least
     assert found["lost"] <= 0.01
+
+
+def test_a_benchmark_of_no_rounds_is_refused(tmp_path):
+    with pytest.raises(InputError, match="--rounds must be at least 1"):
+        benchmark.run(tmp_path, rounds=0)
 
 
 def test_scale_times_the_whole_command():
