@@ -13,6 +13,8 @@ from nearlink.core.workers import Workers
 
 _PAIRS_PER_TASK = 200_000_000
 _FEWEST_QUERIES_PER_TASK = 256
+# Enough that no worker stands idle for long while another ends the last one.
+_TASKS_PER_WORKER = 16
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class Search:
 
 def compare_all(a: Side, b: Side, wanted: Search) -> Shortlists:
     rows = len(a.words)
-    step = min(_PAIRS_PER_TASK // max(1, len(b.words)), rows // (4 * wanted.workers.count))
-    step = max(_FEWEST_QUERIES_PER_TASK, step)
+    share = rows // (_TASKS_PER_WORKER * wanted.workers.count)
+    step = max(_FEWEST_QUERIES_PER_TASK, min(share, _PAIRS_PER_TASK // max(1, len(b.words))))
     tiles = [slice(first, first + step) for first in range(0, rows, step)]
     job = (a, build_index(b, wanted.places), wanted.measure, wanted.floor, wanted.places)
     lists = Shortlists.empty(rows, wanted.places, wanted.floor)

@@ -20,7 +20,7 @@ from nearlink.core.arrays import (
 )
 from nearlink.core.compare import lanes
 from nearlink.core.compare.shortlists import Shortlists, offer
-from nearlink.core.compare.similarity import Side, bits_needed, list_ones, score_pair
+from nearlink.core.compare.similarity import Side, bits_needed, score_pair
 from nearlink.core.compiled import compiled, inlined
 
 _PLANES_PER_STEP = 32
@@ -89,11 +89,32 @@ def search(queries: Side, index: Index, measure: int, floor: float, places: int)
 
 @compiled
 def _transpose(words: Words, order: Ints, planes: Words) -> None:
-    ones = np.zeros(64 * words.shape[1], np.uint32)
-    for slot in range(len(order)):
-        block, word, bit = slot // lanes.BITS, slot % lanes.BITS // 64, np.uint64(slot % 64)
-        for index in range(list_ones(words, order[slot], ones)):
-            planes[block, ones[index], word] |= np.uint64(1) << bit
+    """Squares of 64 bits by 64 records, because the other threads wait while this runs."""
+    square = np.empty(64, np.uint64)
+    for first in range(0, len(order), 64):
+        block, lane = first // lanes.BITS, first % lanes.BITS // 64
+        for word in range(words.shape[1]):
+            square[:] = 0
+            for at in range(min(64, len(order) - first)):
+                square[at] = words[order[first + at], word]
+            _flip_square(square)
+            for at in range(64):
+                planes[block, 64 * word + at, lane] = square[at]
+
+
+@inlined
+def _flip_square(square: Words) -> None:
+    """Swap the two quarters off the diagonal, then do the same within every quarter."""
+    half, low_bits = 32, np.uint64(0xFFFFFFFF)
+    while half:
+        shift = np.uint64(half)
+        for top in range(0, 64, 2 * half):
+            for row in range(top, top + half):
+                differing = (square[row] >> shift ^ square[row + half]) & low_bits
+                square[row] ^= differing << shift
+                square[row + half] ^= differing
+        half //= 2
+        low_bits ^= low_bits << np.uint64(half)
 
 
 @compiled

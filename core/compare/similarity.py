@@ -58,7 +58,7 @@ def _centred_terms(words: list[Words], sizes: list[Ints], length: int) -> list[F
 
 
 @inlined
-def list_ones(words: Words, row: int, positions: Ints) -> int:
+def _list_ones(words: Words, row: int, positions: Ints) -> int:
     """Write a record's set bits, numbered within words, and return how many there are."""
     count = 0
     for index in range(words.shape[1]):
@@ -74,7 +74,7 @@ def list_ones(words: Words, row: int, positions: Ints) -> int:
 def _column_counts(words: Words) -> Ints:
     counts, ones = np.zeros(64 * words.shape[1], np.int64), np.zeros(64 * words.shape[1], np.uint32)
     for row in range(len(words)):
-        for index in range(list_ones(words, row, ones)):
+        for index in range(_list_ones(words, row, ones)):
             counts[ones[index]] += 1
     return counts
 
@@ -83,7 +83,7 @@ def _column_counts(words: Words) -> Ints:
 def _weighted_sums(words: Words, weights: Ints) -> Ints:
     sums, ones = np.zeros(len(words), np.int64), np.zeros(64 * words.shape[1], np.uint32)
     for row in range(len(words)):
-        for index in range(list_ones(words, row, ones)):
+        for index in range(_list_ones(words, row, ones)):
             sums[row] += weights[ones[index]]
     return sums
 
