@@ -7,6 +7,7 @@ cost half as much as all pairs would, all pairs are compared after all.
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,15 @@ _CROWD = 10
 PAIRS_PER_ROUND = 12_500
 
 
+class _Sample(NamedTuple):
+    """What every table's bits are chosen from."""
+
+    bits: Ints
+    """One row a bit, one column a record, with a's records first."""
+    from_a: int
+    weights: Floats
+
+
 def compare_blocked(
     a: Side, b: Side, wanted: Search, link: Callable[[Pairs], tuple[Pairs, float]]
 ) -> tuple[Shortlists, float]:
@@ -41,12 +51,12 @@ def compare_blocked(
     exact = compare_all(a.take(sampled), b, replace(wanted, progress=silent))
     # Most of what lies below this would not have made a shortlist of all pairs either.
     floor = float(np.quantile(exact.scores[:, -1], 0.05))
-    a_bits, b_bits = _bits(a.words[sampled]), _bits(b.words[sample_rows(b, _SAMPLE)])
+    sample = _sample_of(a.words[sampled], b.words[sample_rows(b, _SAMPLE)])
     job = (a, b, wanted.measure, floor, wanted.places)
     lists = Shortlists.empty(len(a.words), wanted.places, floor)
     for done in range(_MOST_ROUNDS):
         tables = range(done * _TABLES_PER_ROUND, (done + 1) * _TABLES_PER_ROUND)
-        masks = np.stack([_choose_bits(a_bits, b_bits, len(b.words), table) for table in tables])
+        masks = np.stack([_choose_bits(sample, len(b.words), table) for table in tables])
         tasks = np.array_split(masks, min(wanted.workers.count, _TABLES_PER_ROUND))
         for found in wanted.workers.map(_search_tables, job, tasks):
             merge(lists, found)
@@ -74,30 +84,30 @@ def _loss(
     return float(missed.sum() / max(1, len(missed)))
 
 
-def _bits(words: Words) -> Ints:
-    """One row a bit, one column a record."""
-    return np.ascontiguousarray(np.unpackbits(words.view(np.uint8), axis=1).T)
-
-
-def _choose_bits(a_bits: Ints, b_bits: Ints, size: int, table: int) -> Words:
-    """Draw bits, the evenly split ones most often, until strangers seldom agree on them all."""
-    bits = np.hstack([a_bits, b_bits])
+def _sample_of(a: Words, b: Words) -> _Sample:
+    bits = np.ascontiguousarray(np.unpackbits(np.vstack([a, b]).view(np.uint8), axis=1).T)
     ones: Floats = bits.mean(axis=1)
-    weights = (ones * (1 - ones)) ** 2 + 1e-12
+    return _Sample(bits, len(a), (ones * (1 - ones)) ** 2 + 1e-12)
+
+
+def _choose_bits(sample: _Sample, size: int, table: int) -> Words:
+    """Draw bits, the evenly split ones most often, until strangers seldom agree on them all."""
+    bits, from_a, weights = sample
+    from_b = bits.shape[1] - from_a
     order = np.argsort(-np.log(uniforms(b"blocking", str(table), len(bits))) / weights)
     order = order[:_MOST_BITS_PER_TABLE]
     # No bit splits a crowd of alike filters, and trying to would part everyone else's matches.
     apart = count_copies(np.packbits(bits[order], axis=0).T) < _CROWD
-    a_count = np.count_nonzero(apart[: a_bits.shape[1]])
+    a_count = np.count_nonzero(apart[:from_a])
     mask = np.zeros(len(bits), bool)
     buckets: Ints = np.zeros(np.count_nonzero(apart), np.int64)
-    allowed = _COMPARISONS_PER_RECORD / size * a_count * b_bits.shape[1]
+    allowed = _COMPARISONS_PER_RECORD / size * a_count * from_b
     for bit in order:
         mask[bit] = True
         buckets = factorise(2 * buckets + bits[bit, apart])[1]
         in_a, in_b = (np.bincount(b, minlength=len(buckets)) for b in np.split(buckets, [a_count]))
         # A crowded bucket costs only its window.
-        if in_a @ np.minimum(in_b, max(1, _WINDOW * b_bits.shape[1] / size)) <= allowed:
+        if in_a @ np.minimum(in_b, max(1, _WINDOW * from_b / size)) <= allowed:
             break
     return np.packbits(mask).view(np.uint64)
 
