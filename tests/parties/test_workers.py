@@ -3,12 +3,11 @@ import signal
 
 import pytest
 
-from nearlink.core import pairing
-from nearlink.core.compare import blocking
 from nearlink.core.errors import InputError
 from nearlink.core.linkage import link_filters
 from nearlink.core.scoring import Scoring
 from nearlink.parties.workers import open_workers
+from support.blocking import force_blocking
 from support.people import encoded_people
 
 distributed = pytest.importorskip("distributed")
@@ -16,9 +15,7 @@ distributed = pytest.importorskip("distributed")
 
 def test_a_cluster_gives_the_same_links_also_when_a_worker_is_killed(monkeypatch):
     _, schema, filters = encoded_people(5000)
-    monkeypatch.setattr(pairing, "BLOCK_ABOVE_PAIRS", 0)
-    monkeypatch.setattr(pairing, "BLOCK_ABOVE_RECORDS", 0)
-    monkeypatch.setattr(blocking, "PAIRS_PER_ROUND", 0)
+    force_blocking(monkeypatch)
     cluster = distributed.LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     )

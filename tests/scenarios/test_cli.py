@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from support.command import nearlink
-from support.shared import shared_path
+from support.shared import F1_TARGETS, shared_path
 
 
 def f1_of(folder, truth):
@@ -69,15 +69,7 @@ def test_three_custodians_are_generated_linked_and_scored(tmp_path):
     assert f1_of(tmp_path, tmp_path / "truth.csv") > 0.97
 
 
-@pytest.mark.parametrize(
-    ("name", "preset", "least"),
-    [
-        ("historical", "standard", 0.86),
-        ("historical", "fields", 0.92),
-        ("febrl4", "standard", 0.96),
-        ("febrl4", "fields", 0.99),
-    ],
-)
+@pytest.mark.parametrize(("name", "preset", "least"), F1_TARGETS)
 def test_outside_sets_link_with_nothing_given(tmp_path, name, preset, least):
     folder = shared_path(f"eval/{name}")
     files = (folder / "a.csv", folder / "b.csv")

@@ -6,6 +6,14 @@ import pytest
 
 _SHARED = Path(__file__).resolve().parents[3] / "shared"
 
+# Each outside set, a preset, and the least F1 that it must reach with nothing given.
+F1_TARGETS = [
+    ("historical", "standard", 0.86),
+    ("historical", "fields", 0.92),
+    ("febrl4", "standard", 0.96),
+    ("febrl4", "fields", 0.99),
+]
+
 
 def shared_path(relative: str) -> Path:
     path = _SHARED / relative

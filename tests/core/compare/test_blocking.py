@@ -1,20 +1,18 @@
 import numpy as np
 import pytest
 
-from nearlink.core import pairing
 from nearlink.core.compare import blocking
 from nearlink.core.linkage import link_filters
 from nearlink.core.scoring import Scoring
 from nearlink.core.workers import Threads
 from nearlink.scenarios.evaluation import are_true
+from support.blocking import force_blocking
 from support.people import encoded_people
 
 
 @pytest.fixture(autouse=True)
 def block_small_files(monkeypatch):
-    monkeypatch.setattr(pairing, "BLOCK_ABOVE_PAIRS", 0)
-    monkeypatch.setattr(pairing, "BLOCK_ABOVE_RECORDS", 0)
-    monkeypatch.setattr(blocking, "PAIRS_PER_ROUND", 0)
+    force_blocking(monkeypatch)
 
 
 @pytest.mark.parametrize("preset", ["standard", "fields"])

@@ -13,7 +13,7 @@ from nearlink.scenarios.scripts import (
     scale,
 )
 from support.command import nearlink
-from support.shared import shared_path
+from support.shared import F1_TARGETS, shared_path
 
 
 def result_in(folder):
@@ -45,15 +45,7 @@ def test_auto_threshold_covers_each_overlap(tmp_path):
     assert medians["50% overlap"]["greedy"] > 0.97
 
 
-@pytest.mark.parametrize(
-    ("name", "preset", "least"),
-    [
-        ("historical", "standard", 0.86),
-        ("historical", "fields", 0.92),
-        ("febrl4", "standard", 0.96),
-        ("febrl4", "fields", 0.99),
-    ],
-)
+@pytest.mark.parametrize(("name", "preset", "least"), F1_TARGETS)
 def test_the_automatic_threshold_is_near_the_best_on_outside_sets(name, preset, least):
     _, schema, sets, truth = auto_threshold.from_files(shared_path(f"eval/{name}"), preset)
     found = auto_threshold.measure(schema, sets, truth, seed=1)
