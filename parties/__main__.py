@@ -1,5 +1,8 @@
 """The real parties' commands alone, as `python -m nearlink.parties`."""
 
+import atexit
+import gc
+
 from nearlink.parties.commands.custodian import custodian
 from nearlink.parties.commands.identity import identity
 from nearlink.parties.commands.linkage_unit import linkage_unit
@@ -10,6 +13,9 @@ from nearlink.parties.supervision import die_with_supervisor
 
 def main() -> None:
     die_with_supervisor()
+    # Collecting the libraries' objects at exit is a sixth of a small run's work. `nearlink`
+    # itself must still do it: a scenario script may leave a file for the collector to close.
+    atexit.register(gc.freeze)
     app = new_app("Run one party of a linkage.")
     for command in (identity, plan, linkage_unit, custodian):
         app.command()(command)
