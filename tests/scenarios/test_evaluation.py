@@ -3,6 +3,7 @@ import pytest
 
 from nearlink.core.errors import InputError
 from nearlink.scenarios.evaluation import Quality, best_threshold, evaluate_ids
+from nearlink.scenarios.experiments import mean_and_margin
 
 
 def test_groups_are_scored_pair_by_pair():
@@ -26,3 +27,8 @@ def test_the_best_threshold_cannot_split_a_tie():
     pairs = np.array([[0, 0], [1, 1], [2, 9], [3, 8], [4, 7]])
     scores = np.array([0.9, 0.8, 0.8, 0.8, 0.8])
     assert best_threshold(pairs, scores, pairs[:2]) == (0.9, Quality(1, 0, 1))
+
+
+def test_the_margin_is_half_of_students_interval():
+    assert mean_and_margin([1, 2, 3]) == pytest.approx((2, 4.3027 / 3**0.5), abs=1e-4)
+    assert mean_and_margin([5]) == (5, 0)
