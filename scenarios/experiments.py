@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy  # It loads its slow `stats` on first use, which most scenarios never make.
 
 from nearlink.core.arrays import Filters, Ints
 from nearlink.core.encoding import encode
@@ -41,8 +42,7 @@ def with_hindsight(
 
 def mean_and_margin(values: Sequence[float]) -> tuple[float, float]:
     """The mean, and half the width of its 95% interval. One value gives no interval."""
-    from scipy import stats  # Slow to import, and most scenarios never get here.
-
     if len(values) < 2:
         return float(np.mean(values)), 0.0
-    return float(np.mean(values)), float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
+    margin = scipy.stats.t.ppf(0.975, len(values) - 1) * scipy.stats.sem(values)
+    return float(np.mean(values)), float(margin)
