@@ -2,19 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: demo test lint benchmark lock
+.PHONY: demo test test-all lint benchmark lock
 
 demo: .venv/installed
 	$(BIN)/nearlink demo
 
 test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile -m "not slow"
+
+test-all: .venv/installed-dev
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	cd .typecheck && ../$(BIN)/lint-imports --config ../.importlinter --no-cache
 
 benchmark: .venv/installed
 	$(BIN)/nearlink scenario benchmark --out out/benchmark

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nearlink.core.arrays import Floats, Ints, Mask
+from nearlink.core.base.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True, repr=False)

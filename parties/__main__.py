@@ -7,8 +7,9 @@ from nearlink.parties.commands.custodian import custodian
 from nearlink.parties.commands.identity import identity
 from nearlink.parties.commands.linkage_unit import linkage_unit
 from nearlink.parties.commands.plan import plan
+from nearlink.parties.commands.plugin_option import with_plugins
 from nearlink.parties.console import new_app, run_app
-from nearlink.parties.supervision import die_with_supervisor
+from nearlink.parties.roles.supervision import die_with_supervisor
 
 
 def main() -> None:
@@ -18,7 +19,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     app = new_app("Run one party of a linkage.")
     for command in (identity, plan, linkage_unit, custodian):
-        app.command()(command)
+        app.command()(with_plugins(command))
     run_app(app)
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from nearlink.core.base.progress import Progress
 from nearlink.core.errors import InputError, NearlinkError, RunError
-from nearlink.core.progress import Progress
 
 if TYPE_CHECKING:
     from rich.progress import TaskID

@@ -9,13 +9,13 @@ from typing import Annotated, Any, Literal, TypeAlias
 import msgspec
 from msgspec import Meta
 
+from nearlink.core.base.randomness import framed
 from nearlink.core.errors import InputError
-from nearlink.core.randomness import framed
-from nearlink.core.schema import Schema, schema_from, schema_table
-from nearlink.core.scoring import Scoring
-from nearlink.protocol.frames import MAX_BODY_BYTES
-from nearlink.protocol.hashing import DIGEST_BYTES, VERSION, digest
-from nearlink.protocol.identity import Party, parse_party
+from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.schema.model import Schema, schema_from, schema_table
+from nearlink.protocol.wire.frames import MAX_BODY_BYTES
+from nearlink.protocol.wire.hashing import DIGEST_BYTES, VERSION, digest
+from nearlink.protocol.wire.identity import Party, parse_party
 
 Release: TypeAlias = Literal["all", "matched"]
 

@@ -11,6 +11,7 @@ from nearlink.parties.commands.identity import identity
 from nearlink.parties.commands.linkage_unit import linkage_unit
 from nearlink.parties.commands.match import match
 from nearlink.parties.commands.plan import plan
+from nearlink.parties.commands.plugin_option import with_plugins
 from nearlink.parties.commands.schema import schema
 from nearlink.parties.console import new_app, run_app, say
 from nearlink.scenarios.commands.audit import audit
@@ -41,10 +42,10 @@ def build_app() -> typer.Typer:
     app = new_app("")
     app.callback(help=_global_options.__doc__)(_global_options)
     for simulator_command in (demo, generate, link, evaluate, audit):
-        app.command()(simulator_command)
-    app.command(**SCENARIO_SETTINGS)(scenario)
+        app.command()(with_plugins(simulator_command))
+    app.command(**SCENARIO_SETTINGS)(with_plugins(scenario))
     for command in (schema, check, identity, plan, linkage_unit, custodian, encode, match):
-        app.command()(command)
+        app.command()(with_plugins(command))
     return app
 
 

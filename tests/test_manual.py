@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 import typer
 
-from nearlink.scenarios import catalogue
 from nearlink.scenarios.cli import build_app
+from nearlink.scenarios.commands import catalogue
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -35,6 +35,7 @@ def free_port():
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if script_of(p)], ids=lambda page: page.name)
+@pytest.mark.slow
 def test_the_examples_run(page, tmp_path):
     script = script_of(page).replace(":7433", f":{free_port()}")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

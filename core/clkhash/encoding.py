@@ -11,10 +11,10 @@ import numpy as np
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
-from nearlink.core.arrays import Filters, Mask, bytes_for
+from nearlink.core.base.arrays import Filters, Mask, bytes_for
+from nearlink.core.base.progress import Progress, silent
 from nearlink.core.clkhash.schema import ClkhashSchema, Hashed, Strategy
 from nearlink.core.clkhash.tokens import tokens_of
-from nearlink.core.progress import Progress, silent
 
 _WORDS_PER_BLOCK = 32
 _CACHED_BITS = 2**29

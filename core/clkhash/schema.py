@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from nearlink.core.errors import InputError
-from nearlink.core.schema import MAX_FILTER_BITS
+from nearlink.core.schema.model import MAX_FILTER_BITS
 
 _MAX_UNFOLDED_BITS = 2**20
 _MAX_BLAKE_KEY_BYTES = 64

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearlink.core.arrays import Floats, Ints, Words, count_copies, factorise
+from nearlink.core.base.arrays import Floats, Ints, Words, count_copies, factorise
+from nearlink.core.base.compiled import compiled
+from nearlink.core.base.progress import silent
+from nearlink.core.base.randomness import uniforms
 from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
 from nearlink.core.compare.shortlists import NOBODY, Pairs, Shortlists, merge, offer
 from nearlink.core.compare.similarity import Side, score_pair
-from nearlink.core.compiled import compiled
-from nearlink.core.progress import silent
-from nearlink.core.randomness import uniforms
 
 _SAMPLE = 5000
 _ACCEPTED_LOSS = 0.004

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearlink.core.arrays import Ints
+from nearlink.core.base.arrays import Ints
+from nearlink.core.base.progress import Progress, silent
+from nearlink.core.base.workers import Workers
 from nearlink.core.compare.kernel import Index, build_index, search
 from nearlink.core.compare.shortlists import Shortlists
 from nearlink.core.compare.similarity import Side
-from nearlink.core.progress import Progress, silent
-from nearlink.core.workers import Workers
 
 _PAIRS_PER_TASK = 200_000_000
 _FEWEST_QUERIES_PER_TASK = 256

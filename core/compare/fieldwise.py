@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nearlink.core.arrays import Floats, Ints, Words, popcounts
-from nearlink.core.schema import Schema
+from nearlink.core.base.arrays import Floats, Ints, Words, popcounts
+from nearlink.core.schema.model import Schema
 
 _PAIRS_PER_BATCH = 1 << 16
 

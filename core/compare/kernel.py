@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearlink.core.arrays import (
+from nearlink.core.base import simd
+from nearlink.core.base.arrays import (
     Floats,
     Ints,
     Words,
@@ -18,10 +19,9 @@ from nearlink.core.arrays import (
     popcounts,
     whole_rows,
 )
-from nearlink.core.compare import lanes
+from nearlink.core.base.compiled import compiled, inlined
 from nearlink.core.compare.shortlists import Shortlists, offer
 from nearlink.core.compare.similarity import Side, bits_needed, score_pair
-from nearlink.core.compiled import compiled, inlined
 
 _PLANES_PER_STEP = 32
 _REGISTER_LEVELS = 5
@@ -52,12 +52,12 @@ def build_index(side: Side, places: int) -> Index:
     order = _first_copies(side.words, places)
     order = order[side.terms[order, 2] > 0]
     order = order[np.lexsort((side.terms[order, 1], side.terms[order, 0]))]
-    starts = np.arange(0, len(order), lanes.BITS)
+    starts = np.arange(0, len(order), simd.BITS)
     terms = side.terms[order]
     bounds = np.column_stack(
         [np.minimum.reduceat(terms, starts), np.maximum.reduceat(terms[:, 0], starts)]
     )
-    planes = aligned_words(len(starts), 64 * side.words.shape[1] + 1, lanes.WORDS)
+    planes = aligned_words(len(starts), 64 * side.words.shape[1] + 1, simd.WORDS)
     _transpose(side.words, order, planes)
     rarest_first = np.argsort(popcounts(planes[:, :-1]).sum(axis=0), kind="stable")
     np.invert(planes[:, :-1], out=planes[:, :-1])
@@ -81,7 +81,7 @@ def search(queries: Side, index: Index, measure: int, floor: float, places: int)
     work = _Scratch(
         starts=np.empty((tile, bits + 1), np.uint32),
         counts=np.empty(tile, np.int64),
-        vectors=aligned_words(32 * lanes.WORDS),
+        vectors=aligned_words(32 * simd.WORDS),
     )
     _search(queries, index, measure, lists, work)
     return lists
@@ -92,7 +92,7 @@ def _transpose(words: Words, order: Ints, planes: Words) -> None:
     """Squares of 64 bits by 64 records, because the other threads wait while this runs."""
     square = np.empty(64, np.uint64)
     for first in range(0, len(order), 64):
-        block, lane = first // lanes.BITS, first % lanes.BITS // 64
+        block, lane = first // simd.BITS, first % simd.BITS // 64
         for word in range(words.shape[1]):
             square[:] = 0
             for at in range(min(64, len(order) - first)):
@@ -142,8 +142,8 @@ def _search_tile(
                 continue
             allowed = int(queries.terms[row, 0]) - needed
             alive = _survivors(index.planes[block], starts[at], counts[at], allowed, vectors)
-            if lanes.any_set(alive):
-                lanes.store(vectors, 0, alive)
+            if simd.any_set(alive):
+                simd.store(vectors, 0, alive)
                 _score_survivors(queries, row, index, block, vectors, measure, lists)
 
 
@@ -152,10 +152,10 @@ def _list_planes(query: Words, bits: Ints, starts: Ints) -> int:
     """Where the query's planes start within a block, padded to whole steps."""
     count = 0
     for bit in bits:
-        starts[np.uint64(count)] = bit * np.uint64(lanes.WORDS)
+        starts[np.uint64(count)] = bit * np.uint64(simd.WORDS)
         count += int(np.int64(query[bit >> np.uint64(6)] >> (bit & np.uint64(63))) & 1)
     while count % _PLANES_PER_STEP:
-        starts[count] = len(bits) * lanes.WORDS
+        starts[count] = len(bits) * simd.WORDS
         count += 1
     return count
 
@@ -164,7 +164,7 @@ def _list_planes(query: Words, bits: Ints, starts: Ints) -> int:
 def _add_two(planes: Words, starts: Ints, at: int, units: Any) -> Any:
     # An unsigned index spares the check for counting from the end.
     first, second = starts[np.uint64(at)], starts[np.uint64(at + 1)]
-    return lanes.add_three(units, lanes.load(planes, first), lanes.load(planes, second))
+    return simd.add_three(units, simd.load(planes, first), simd.load(planes, second))
 
 
 @inlined
@@ -172,11 +172,11 @@ def _add_eight(planes: Words, starts: Ints, at: int, units: Any, twos: Any, four
     """Carry-save addition of eight planes. Returns the carry into the eights first."""
     two_a, units = _add_two(planes, starts, at, units)
     two_b, units = _add_two(planes, starts, at + 2, units)
-    four_a, twos = lanes.add_three(twos, two_a, two_b)
+    four_a, twos = simd.add_three(twos, two_a, two_b)
     two_a, units = _add_two(planes, starts, at + 4, units)
     two_b, units = _add_two(planes, starts, at + 6, units)
-    four_b, twos = lanes.add_three(twos, two_a, two_b)
-    eights, fours = lanes.add_three(fours, four_a, four_b)
+    four_b, twos = simd.add_three(twos, two_a, two_b)
+    eights, fours = simd.add_three(fours, four_a, four_b)
     return eights, units, twos, fours
 
 
@@ -190,24 +190,24 @@ def _survivors(planes: Words, starts: Ints, count: int, allowed: int, upper: Wor
     while 1 << levels <= allowed:
         levels += 1
     start = (1 << levels) - allowed - 1
-    units, twos, fours = lanes.spread(start & 1), lanes.spread(start & 2), lanes.spread(start & 4)
-    eights, sixteens = lanes.spread(start & 8), lanes.spread(start & 16)
+    units, twos, fours = simd.spread(start & 1), simd.spread(start & 2), simd.spread(start & 4)
+    eights, sixteens = simd.spread(start & 8), simd.spread(start & 16)
     for level in range(_REGISTER_LEVELS, levels):
-        lanes.store(upper, level * lanes.WORDS, lanes.spread(start >> level & 1))
-    alive = lanes.spread(1)
+        simd.store(upper, level * simd.WORDS, simd.spread(start >> level & 1))
+    alive = simd.spread(1)
     for at in range(0, count, _PLANES_PER_STEP):
         eight_a, units, twos, fours = _add_eight(planes, starts, at, units, twos, fours)
         eight_b, units, twos, fours = _add_eight(planes, starts, at + 8, units, twos, fours)
-        sixteen_a, eights = lanes.add_three(eights, eight_a, eight_b)
+        sixteen_a, eights = simd.add_three(eights, eight_a, eight_b)
         eight_a, units, twos, fours = _add_eight(planes, starts, at + 16, units, twos, fours)
         eight_b, units, twos, fours = _add_eight(planes, starts, at + 24, units, twos, fours)
-        sixteen_b, eights = lanes.add_three(eights, eight_a, eight_b)
-        carry, sixteens = lanes.add_three(sixteens, sixteen_a, sixteen_b)
-        for word in range(_REGISTER_LEVELS * lanes.WORDS, levels * lanes.WORDS, lanes.WORDS):
-            carry, digit = lanes.add_three(lanes.spread(0), lanes.load(upper, word), carry)
-            lanes.store(upper, word, digit)
-        alive = lanes.differ(alive, lanes.both(alive, carry))
-        if not lanes.any_set(alive):
+        sixteen_b, eights = simd.add_three(eights, eight_a, eight_b)
+        carry, sixteens = simd.add_three(sixteens, sixteen_a, sixteen_b)
+        for word in range(_REGISTER_LEVELS * simd.WORDS, levels * simd.WORDS, simd.WORDS):
+            carry, digit = simd.add_three(simd.spread(0), simd.load(upper, word), carry)
+            simd.store(upper, word, digit)
+        alive = simd.differ(alive, simd.both(alive, carry))
+        if not simd.any_set(alive):
             break
     return alive
 
@@ -216,10 +216,10 @@ def _survivors(planes: Words, starts: Ints, count: int, allowed: int, upper: Wor
 def _score_survivors(
     queries: Side, row: int, index: Index, block: int, mask: Words, measure: int, lists: Shortlists
 ) -> None:
-    for word in range(lanes.WORDS):
+    for word in range(simd.WORDS):
         survivors = mask[word]
         while survivors:
-            slot = block * lanes.BITS + 64 * word + lanes.lowest_one(survivors)
+            slot = block * simd.BITS + 64 * word + simd.lowest_one(survivors)
             survivors &= survivors - np.uint64(1)
             if slot < len(index.order):
                 column = index.order[slot]

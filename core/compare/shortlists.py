@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearlink.core.arrays import Floats, Ints, Mask
-from nearlink.core.compiled import compiled, inlined
+from nearlink.core.base.arrays import Floats, Ints, Mask
+from nearlink.core.base.compiled import compiled, inlined
 
 NOBODY = np.iinfo(np.int32).max
 
@@ -14,6 +14,10 @@ class Pairs(NamedTuple):
     rows: Ints
     columns: Ints
     scores: Floats
+
+    @classmethod
+    def none(cls) -> "Pairs":
+        return cls(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))
 
     def take(self, which: Ints | Mask | slice) -> "Pairs":
         return Pairs(self.rows[which], self.columns[which], self.scores[which])

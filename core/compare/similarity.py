@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearlink.core.arrays import Filters, Floats, Ints, Words, as_words, popcounts
-from nearlink.core.compare import lanes
-from nearlink.core.compiled import compiled, inlined
-from nearlink.core.schema import Similarity
+from nearlink.core.base import simd
+from nearlink.core.base.arrays import Filters, Floats, Ints, Words, as_words, popcounts
+from nearlink.core.base.compiled import compiled, inlined
+from nearlink.core.base.simd import shared_bits
+from nearlink.core.schema.model import Similarity
 
 DICE, JACCARD, CENTRED = range(3)
 MEASURES = {"dice": DICE, "jaccard": JACCARD, "centred": CENTRED}
@@ -29,7 +30,7 @@ class Side(NamedTuple):
 
 def prepare(filters: Sequence[Filters], similarity: Similarity) -> list[Side]:
     """Centred cosine takes its mean over all the sets given."""
-    words = [as_words(rows, lanes.WORDS) for rows in filters]
+    words = [as_words(rows, simd.WORDS) for rows in filters]
     sizes = [popcounts(rows) for rows in words]
     if similarity != "centred" or not any(size.any() for size in sizes):
         terms = [np.column_stack([size, 0.0 * size, size > 0]) for size in sizes]
@@ -64,7 +65,7 @@ def _list_ones(words: Words, row: int, positions: Ints) -> int:
     for index in range(words.shape[1]):
         word = words[row, index]
         while word:
-            positions[count] = 64 * index + lanes.lowest_one(word)
+            positions[count] = 64 * index + simd.lowest_one(word)
             word &= word - np.uint64(1)
             count += 1
     return count
@@ -86,16 +87,6 @@ def _weighted_sums(words: Words, weights: Ints) -> Ints:
         for index in range(_list_ones(words, row, ones)):
             sums[row] += weights[ones[index]]
     return sums
-
-
-@inlined
-def shared_bits(a: Words, row: int, b: Words, column: int) -> int:
-    width = a.shape[1]
-    counts = lanes.spread(0)
-    for word in range(0, width, lanes.WORDS):
-        common = lanes.both(lanes.load(a, row * width + word), lanes.load(b, column * width + word))
-        counts = lanes.add_words(counts, lanes.count_ones(common))
-    return int(lanes.total(counts))
 
 
 @inlined

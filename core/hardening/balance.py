@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from nearlink.core.arrays import Filters
+from nearlink.core.base.arrays import Filters
+from nearlink.core.base.randomness import permutation
 from nearlink.core.hardening.base import Bits, Defence, Setting, in_blocks
-from nearlink.core.randomness import permutation
 
 
 class Balance(Defence, frozen=True, kw_only=True, tag="balance"):
+    """Appends the complement of the filter and shuffles, so that every CLK is half full."""
+
+    title = "Balancing"
+
     def length_after(self, length: int) -> int:
         return 2 * length
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from nearlink.core.arrays import Filters, bytes_for
+from nearlink.core.base.arrays import Filters, bytes_for
+from nearlink.core.base.registry import RegisteredByTag, Registry
 from nearlink.core.records import Records
 
 Bits: TypeAlias = NDArray[np.uint8]
@@ -31,10 +32,20 @@ class Setting:
 
 
 class Defence(
-    msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="type"
+    msgspec.Struct,
+    metaclass=RegisteredByTag,
+    frozen=True,
+    kw_only=True,
+    forbid_unknown_fields=True,
+    tag_field="type",
 ):
     """One `[[hardening]]` table. Each method's default changes nothing."""
 
+    registry: ClassVar[Registry[Any]] = Registry("defence")
+    title: ClassVar[str]
+    """For reports. It defaults to the tag."""
+    words: ClassVar[str]
+    """What it does, for reports. It defaults to the class's docstring."""
     changes_bits: ClassVar[bool] = True
     repeatable: ClassVar[bool] = False
 

@@ -7,14 +7,17 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from nearlink.core.arrays import Filters
+from nearlink.core.base.arrays import Filters
+from nearlink.core.base.randomness import stream_bytes
 from nearlink.core.hardening.base import Bits, Defence, Setting, in_blocks
-from nearlink.core.randomness import stream_bytes
 
 _STEPS = 1 << 16
 
 
 class BitFlip(Defence, frozen=True, kw_only=True, tag="bit-flip"):
+    """Inverts each bit by chance, with noise that only its custodian knows."""
+
+    title = "Bit flipping"
     probability: Annotated[float, Meta(ge=0.0001, lt=0.5)] = 0.05
 
     @property

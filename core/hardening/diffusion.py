@@ -6,12 +6,15 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from nearlink.core.arrays import Filters, Ints
+from nearlink.core.base.arrays import Filters, Ints
+from nearlink.core.base.randomness import permutation
 from nearlink.core.hardening.base import Bits, Defence, Setting, in_blocks
-from nearlink.core.randomness import permutation
 
 
 class Diffusion(Defence, frozen=True, kw_only=True, tag="diffusion"):
+    """Makes each output bit the XOR of a few secretly chosen bits of the filter."""
+
+    title = "Diffusion"
     inputs: Annotated[int, Meta(ge=2, le=64)] = 10
     length: Annotated[int, Meta(ge=8)] | None = None
     """None keeps the length."""

@@ -7,12 +7,15 @@ from typing import Annotated, ClassVar
 import numpy as np
 from msgspec import Meta
 
-from nearlink.core.geo import KM_PER_DEGREE
+from nearlink.core.base.geo import KM_PER_DEGREE
 from nearlink.core.hardening.base import Defence
 from nearlink.core.records import Positions, Records
 
 
 class LocationFloor(Defence, frozen=True, kw_only=True, tag="location-floor"):
+    """Moves each position to the middle of its cell in a fixed grid, before hashing."""
+
+    title = "Location floor"
     changes_bits: ClassVar[bool] = False
     km: Annotated[float, Meta(ge=0.01, le=5000)]
 

@@ -7,12 +7,15 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from nearlink.core.arrays import Filters
+from nearlink.core.base.arrays import Filters
+from nearlink.core.base.randomness import permutation
 from nearlink.core.hardening.base import Defence, Setting, in_blocks
-from nearlink.core.randomness import permutation
 
 
 class Salt(Defence, frozen=True, kw_only=True, tag="salt"):
+    """Shuffles the bits under a key made from one field. Records that differ there never link."""
+
+    title = "Record salting"
     field: Annotated[str, Meta(max_length=63)]
     characters: Annotated[int, Meta(ge=1, le=1000)] | None = None
     """How much of the value's start to use: 4 is a date's year. None takes it all."""

@@ -9,14 +9,17 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from nearlink.core.arrays import Filters, bytes_for
+from nearlink.core.base.arrays import Filters, bytes_for
+from nearlink.core.base.randomness import stream_bytes
 from nearlink.core.hardening.base import Defence, Setting
-from nearlink.core.randomness import stream_bytes
 
 _MOST_BALLOT_BITS = 1 << 29
 
 
 class Saul(Defence, frozen=True, kw_only=True, tag="saul"):
+    """Makes each output bit the XOR of a few secret majority votes among the set bits."""
+
+    title = "SAUL"
     votes: Annotated[int, Meta(ge=1, le=16)] = 4
     length: Annotated[int, Meta(ge=8)] | None = None
     """None keeps the length."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nearlink.core.arrays import Filters, Ints, Words, as_words, bytes_for, popcounts
-from nearlink.core.compare import lanes
-from nearlink.core.compare.similarity import shared_bits
-from nearlink.core.compiled import compiled
+from nearlink.core.base import simd
+from nearlink.core.base.arrays import Filters, Ints, Words, as_words, bytes_for, popcounts
+from nearlink.core.base.compiled import compiled
+from nearlink.core.base.simd import shared_bits
 
 _ROWS_IN_CACHE = 128
 
@@ -16,10 +16,10 @@ def xor_of_votes(filters: Filters, ballots: Filters, votes: int, length: int) ->
     Against a plain half, the bits that strangers share by chance would make them vote alike.
     """
     result = np.zeros((len(filters), bytes_for(len(ballots) // votes)), np.uint8)
-    ballot_words, ayes = as_words(ballots, lanes.WORDS), popcounts(ballots)
+    ballot_words, ayes = as_words(ballots, simd.WORDS), popcounts(ballots)
     for start in range(0, len(filters), _ROWS_IN_CACHE):
         block = slice(start, start + _ROWS_IN_CACHE)
-        words = as_words(filters[block], lanes.WORDS)
+        words = as_words(filters[block], simd.WORDS)
         _vote(words, popcounts(words), ballot_words, ayes, votes, length, result[block])
     return result
 

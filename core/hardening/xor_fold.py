@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from nearlink.core.arrays import Filters
+from nearlink.core.base.arrays import Filters
 from nearlink.core.hardening.base import Defence, Setting, in_blocks
 
 
 class XorFold(Defence, frozen=True, kw_only=True, tag="xor-fold"):
+    """XORs the two halves of the filter, which halves its length."""
+
+    title = "XOR folding"
     repeatable: ClassVar[bool] = True
 
     def check(self, length: int, kinds: Mapping[str, str]) -> None:

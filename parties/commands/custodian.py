@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from nearlink.core.errors import InputError
-from nearlink.parties.address import parse_address
 from nearlink.parties.commands.options import (
     ColumnOption,
     DateFormatOption,
@@ -16,7 +15,6 @@ from nearlink.parties.commands.options import (
     SheetOption,
     read_options,
 )
-from nearlink.parties.commands.outputs import check_output
 from nearlink.parties.commands.party_options import (
     DEFAULT_TIMEOUT,
     FolderOption,
@@ -24,7 +22,9 @@ from nearlink.parties.commands.party_options import (
     TimeoutOption,
 )
 from nearlink.parties.console import say
-from nearlink.parties.supervision import party_progress
+from nearlink.parties.network.address import parse_address
+from nearlink.parties.roles.supervision import party_progress
+from nearlink.parties.storage.outputs import check_output
 
 
 def custodian(
@@ -44,7 +44,7 @@ def custodian(
     sheet: SheetOption = None,
 ) -> None:
     """Agree keys with the other custodians, send your CLKs and collect your link ids."""
-    from nearlink.parties.party_folder import PartyFolder, read_plan
+    from nearlink.parties.storage.party_folder import PartyFolder, read_plan
 
     agreed, address = read_plan(plan), parse_address(connect)
     options = read_options(column, date_format, gazetteer, encoding, sheet)
@@ -62,7 +62,7 @@ def custodian(
     out.parent.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=out.parent).close()
 
-    from nearlink.parties.custodian import run_custodian
+    from nearlink.parties.roles.custodian import run_custodian
 
     with party_progress() as progress:
         link_ids = run_custodian(

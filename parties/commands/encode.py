@@ -14,8 +14,8 @@ from nearlink.parties.commands.options import (
     SheetOption,
     read_options,
 )
-from nearlink.parties.commands.outputs import check_output
 from nearlink.parties.console import note, progress_display, say
+from nearlink.parties.storage.outputs import check_output
 
 
 def encode(
@@ -35,10 +35,10 @@ def encode(
     sheet: SheetOption = None,
 ) -> None:
     """Encode one file as CLKs, in the order of its records."""
-    from nearlink.parties.clk_file import write_clks
-    from nearlink.parties.encoder import encode_source
-    from nearlink.parties.secret import read_secret
-    from nearlink.parties.spreadsheet import write_csv
+    from nearlink.parties.offline.clk_file import write_clks
+    from nearlink.parties.offline.encoder import encode_source
+    from nearlink.parties.offline.secret import read_secret
+    from nearlink.parties.storage.spreadsheet import write_csv
 
     options = read_options(column, date_format, gazetteer, encoding, sheet)
     inputs = [file, schema, secret_file, options.gazetteer]

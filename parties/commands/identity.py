@@ -13,7 +13,7 @@ def identity(
     directory: FolderOption,
 ) -> None:
     """Make a party's private key and certificate."""
-    from nearlink.parties.party_folder import PartyFolder
+    from nearlink.parties.storage.party_folder import PartyFolder
 
     folder = PartyFolder(directory)
     folder.create_identity(name)

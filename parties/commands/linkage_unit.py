@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from nearlink.parties.address import parse_address
 from nearlink.parties.commands import scoring_options as matching
 from nearlink.parties.commands.party_options import (
     DEFAULT_TIMEOUT,
@@ -13,7 +12,8 @@ from nearlink.parties.commands.party_options import (
     TimeoutOption,
 )
 from nearlink.parties.console import say
-from nearlink.parties.supervision import party_progress
+from nearlink.parties.network.address import parse_address
+from nearlink.parties.roles.supervision import party_progress
 
 
 def linkage_unit(
@@ -27,8 +27,8 @@ def linkage_unit(
     scheduler: matching.SchedulerOption = None,
 ) -> None:
     """Relay the custodians' key agreement, match their CLKs and release link ids."""
-    from nearlink.parties.linkage_unit import run_linkage_unit
-    from nearlink.parties.party_folder import PartyFolder, read_plan
+    from nearlink.parties.roles.linkage_unit import run_linkage_unit
+    from nearlink.parties.storage.party_folder import PartyFolder, read_plan
 
     agreed, folder = read_plan(plan), PartyFolder(directory)
     with party_progress() as progress:

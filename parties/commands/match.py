@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from nearlink.parties.commands import scoring_options as matching
-from nearlink.parties.commands.outputs import check_output
 from nearlink.parties.console import progress_display, say
+from nearlink.parties.storage.outputs import check_output
 
 
 def match(
@@ -24,11 +24,11 @@ def match(
     ] = True,
 ) -> None:
     """Link CLK files, nearlink's or clkhash's."""
-    from nearlink.core.scoring import scoring_from
-    from nearlink.parties.clk_file import read_clks
-    from nearlink.parties.matcher import match_clks, pair_columns
-    from nearlink.parties.spreadsheet import write_csv
-    from nearlink.parties.workers import open_workers
+    from nearlink.core.linkage.scoring import scoring_from
+    from nearlink.parties.network.workers import open_workers
+    from nearlink.parties.offline.clk_file import read_clks
+    from nearlink.parties.offline.matcher import match_clks, pair_columns
+    from nearlink.parties.storage.spreadsheet import write_csv
 
     scoring = scoring_from(similarity, threshold, solver, exhaustive)
     check_output(out, files)

@@ -13,7 +13,7 @@ from typing import Annotated, TypeAlias
 import typer
 
 from nearlink.core.errors import InputError
-from nearlink.parties.intake.options import ReadOptions
+from nearlink.parties.tables.options import ReadOptions
 
 _Values: TypeAlias = Sequence[str] | None
 _FOR_ONE_FILE = re.compile(r"([a-z]):(?!\\)(.*)", re.DOTALL)

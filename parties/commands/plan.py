@@ -10,7 +10,7 @@ import typer
 from nearlink.core.errors import InputError
 from nearlink.parties.commands import scoring_options as matching
 from nearlink.parties.console import say
-from nearlink.parties.files import write_whole
+from nearlink.parties.storage.files import write_whole
 
 
 def plan(
@@ -34,10 +34,10 @@ def plan(
     ] = None,
 ) -> None:
     """Write the plan of one run. The last word printed is its fingerprint."""
-    from nearlink.core.scoring import scoring_from
+    from nearlink.core.linkage.scoring import scoring_from
     from nearlink.parties.intake.schemas import load_schema
-    from nearlink.parties.party_folder import read_certificate
-    from nearlink.parties.plan_words import describe_plan
+    from nearlink.parties.roles.briefing import describe_plan
+    from nearlink.parties.storage.party_folder import read_certificate
     from nearlink.protocol import plan as plans
 
     if not 2 <= len(custodian) <= plans.MAX_CUSTODIANS:

@@ -13,9 +13,9 @@ from nearlink.parties.commands.options import (
     SheetOption,
     per_file_options,
 )
-from nearlink.parties.commands.outputs import check_output
 from nearlink.parties.console import say
-from nearlink.parties.files import write_whole
+from nearlink.parties.storage.files import write_whole
+from nearlink.parties.storage.outputs import check_output
 
 
 def schema(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from nearlink.core.cleaning import clean_series
+from nearlink.core.cleaning.v1.values import clean_series
 from nearlink.parties.geocoding.gazetteer import bundled_places, read_gazetteer
 
 _SHARE_THAT_MUST_BE_KNOWN = 0.8

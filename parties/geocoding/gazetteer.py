@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from nearlink.core.cleaning import clean_series
+from nearlink.core.cleaning.v1.values import clean_series
 from nearlink.core.errors import InputError
-from nearlink.parties.intake.addresses import ADDRESS_PARTS, address_parts
-from nearlink.parties.intake.coordinates import coordinate_text, read_coordinates
-from nearlink.parties.intake.grid import Table
-from nearlink.parties.intake.headers import Columns, HeaderMatcher, list_headers
-from nearlink.parties.intake.table import read_table
+from nearlink.parties.geocoding.addresses import ADDRESS_PARTS, address_parts
+from nearlink.parties.geocoding.coordinates import coordinate_text, read_coordinates
+from nearlink.parties.tables.headers import Columns, HeaderMatcher, list_headers
+from nearlink.parties.tables.raw_table import Table
+from nearlink.parties.tables.reading import read_table
 
 _SYNONYMS = {
     "street_number": "number",
@@ -59,7 +59,7 @@ def read_gazetteer(path: Path) -> pl.DataFrame:
 
 
 def bundled_places() -> pl.DataFrame:
-    with as_file(files("nearlink.parties.geocoding") / "places.csv") as path:
+    with as_file(files("nearlink.parties.geocoding") / "bundled_gazetteer.csv") as path:
         return read_gazetteer(path)
 
 

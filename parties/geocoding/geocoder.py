@@ -8,13 +8,13 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from nearlink.core.arrays import Ints
-from nearlink.core.geo import KM_PER_DEGREE
+from nearlink.core.base.arrays import Ints
+from nearlink.core.base.geo import KM_PER_DEGREE
 from nearlink.core.records import Positions
+from nearlink.parties.geocoding.addresses import ADDRESS_PARTS
 from nearlink.parties.geocoding.points import Point, km_between, merged
 from nearlink.parties.geocoding.spelling import nearest_names, spelled_out
 from nearlink.parties.geocoding.streets import StreetIndex, with_house_numbers
-from nearlink.parties.intake.addresses import ADDRESS_PARTS
 
 LEVELS = ("address", "street", "locality", "postcode", "unplaced")
 _ADDRESS, _STREET, _LOCALITY, _POSTCODE, _UNPLACED = range(len(LEVELS))

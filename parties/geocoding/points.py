@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nearlink.core.geo import KM_PER_DEGREE
+from nearlink.core.base.geo import KM_PER_DEGREE
 
 
 class Point(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from nearlink.core.spellings import ADDRESS_WORDS
+from nearlink.core.cleaning.v1.spellings import ADDRESS_WORDS
 
 _LONGEST = {short: word for word, short in sorted(ADDRESS_WORDS.items(), key=lambda w: len(w[0]))}
 _LONGEST["st"] = "saint"

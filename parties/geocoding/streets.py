@@ -7,7 +7,7 @@ from functools import cached_property
 
 import polars as pl
 
-from nearlink.core.spellings import STREET_TYPES
+from nearlink.core.cleaning.v1.spellings import STREET_TYPES
 from nearlink.parties.geocoding.points import Point, km_between, merged
 from nearlink.parties.geocoding.spelling import nearest_names, spelled_out
 

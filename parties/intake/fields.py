@@ -4,15 +4,15 @@ from collections.abc import Collection
 
 import polars as pl
 
+from nearlink.core.cleaning.v1.names import split_names
 from nearlink.core.errors import InputError
-from nearlink.core.presets import KINDS
+from nearlink.core.schema.presets import KINDS
+from nearlink.parties.geocoding.addresses import ADDRESS_PARTS, address_parts
 from nearlink.parties.geocoding.choice import choose_gazetteer
-from nearlink.parties.intake.addresses import ADDRESS_PARTS, address_parts
-from nearlink.parties.intake.coordinates import coordinate_text
-from nearlink.parties.intake.headers import Columns, HeaderMatcher, list_headers
-from nearlink.parties.intake.names import split_names
-from nearlink.parties.intake.options import DEFAULT_OPTIONS, ReadOptions
-from nearlink.parties.intake.table import Source, read_table
+from nearlink.parties.geocoding.coordinates import coordinate_text
+from nearlink.parties.tables.headers import Columns, HeaderMatcher, list_headers
+from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
+from nearlink.parties.tables.reading import Source, read_table
 
 _ROWS_PREVIEWED = 2000
 

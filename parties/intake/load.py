@@ -5,24 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from nearlink.core.arrays import Ints, Mask
-from nearlink.core.evidence import identifiable
+from nearlink.core.base.arrays import Ints, Mask
+from nearlink.core.cleaning.v1.names import NAME_PARTS, settle_doubtful_names
+from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.records import Positions, Records
-from nearlink.core.schema import Schema
-from nearlink.parties.intake.addresses import ADDRESS_PARTS
+from nearlink.core.schema.model import Schema
+from nearlink.parties.geocoding.addresses import ADDRESS_PARTS
 from nearlink.parties.intake.fields import (
     read_columns,
     written_address,
     written_fields,
 )
-from nearlink.parties.intake.headers import Columns, usual_name
-from nearlink.parties.intake.ids import checked_ids
 from nearlink.parties.intake.locations import read_location
-from nearlink.parties.intake.names import NAME_PARTS, settle_doubtful_names
-from nearlink.parties.intake.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.intake.report import Findings, IntakeReport
-from nearlink.parties.intake.table import Source
 from nearlink.parties.intake.values import clean_dates, clean_text, shared_strings
+from nearlink.parties.tables.headers import Columns, usual_name
+from nearlink.parties.tables.ids import checked_ids
+from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
+from nearlink.parties.tables.reading import Source
 
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 

@@ -3,17 +3,17 @@
 import numpy as np
 import polars as pl
 
-from nearlink.core.arrays import Mask
-from nearlink.core.cleaning import clean_series
+from nearlink.core.base.arrays import Mask
+from nearlink.core.base.geo import distance_km
+from nearlink.core.cleaning.v1.values import clean_series
 from nearlink.core.errors import InputError
-from nearlink.core.geo import distance_km
 from nearlink.core.records import Positions
 from nearlink.parties.geocoding.choice import choose_gazetteer
+from nearlink.parties.geocoding.coordinates import coordinate_text, read_coordinates, swapped_error
 from nearlink.parties.geocoding.geocoder import LEVELS, Geocoder
-from nearlink.parties.intake.coordinates import coordinate_text, read_coordinates, swapped_error
-from nearlink.parties.intake.headers import Columns
-from nearlink.parties.intake.options import ReadOptions
 from nearlink.parties.intake.report import Findings
+from nearlink.parties.tables.headers import Columns
+from nearlink.parties.tables.options import ReadOptions
 
 _EXPECTED = "a latitude from -90 to 90 with a longitude from -180 to 180"
 _FAR_KM = 1000

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from nearlink.core.arrays import Mask
+from nearlink.core.base.arrays import Mask
 from nearlink.core.errors import InputError
-from nearlink.parties.intake.grid import Table, name_rows
+from nearlink.parties.tables.raw_table import Table, name_rows
 
 _FEW = 5
 

@@ -7,16 +7,16 @@ from typing import Any
 import tomli_w
 
 from nearlink.core.errors import InputError
-from nearlink.core.presets import KINDS, preset_schema
-from nearlink.core.schema import Schema, parse_schema, schema_table
-from nearlink.parties.intake.addresses import ADDRESS_PARTS
-from nearlink.parties.intake.coordinates import coordinate_text, read_coordinates, swapped_error
+from nearlink.core.schema.model import Schema, parse_schema, schema_table
+from nearlink.core.schema.presets import KINDS, preset_schema
+from nearlink.parties.geocoding.addresses import ADDRESS_PARTS
+from nearlink.parties.geocoding.coordinates import coordinate_text, read_coordinates, swapped_error
 from nearlink.parties.intake.fields import fields_in, preview_columns
-from nearlink.parties.intake.headers import Columns
-from nearlink.parties.intake.limits import MAX_SCHEMA_BYTES
 from nearlink.parties.intake.locations import look_swapped
-from nearlink.parties.intake.options import DEFAULT_OPTIONS, ReadOptions
-from nearlink.parties.intake.table import Source, read_file
+from nearlink.parties.tables.headers import Columns
+from nearlink.parties.tables.limits import MAX_SCHEMA_BYTES
+from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
+from nearlink.parties.tables.reading import Source, read_file
 
 _HEADING = (
     "# A nearlink schema. Every custodian uses the same one, and maps its own\n"

@@ -1,6 +1,6 @@
 """What was read from a file, in words."""
 
-from nearlink.core.schema import Schema
+from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.load import Intake
 
 

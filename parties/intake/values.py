@@ -7,8 +7,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from nearlink.core.cleaning import MAX_VALUE_CHARACTERS, clean_series
-from nearlink.core.dates import DateOrderError, date_order, is_real_date, read_dates
+from nearlink.core.cleaning.v1.dates import DateOrderError, date_order, is_real_date, read_dates
+from nearlink.core.cleaning.v1.values import MAX_VALUE_CHARACTERS, clean_series
 from nearlink.core.errors import InputError
 from nearlink.parties.intake.report import Findings
 

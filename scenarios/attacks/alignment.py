@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
 
-from nearlink.core.arrays import Floats, Ints
+from nearlink.core.base.arrays import Floats, Ints
 
 _ROUNDS = 80
 _MODEL_ERROR = 0.15

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from nearlink.core.encoding import encode_field
+from nearlink.core.encoding.encoder import encode_field
 from nearlink.core.records import Records
 from nearlink.scenarios.attacks.alignment import align, count_misfit
 from nearlink.scenarios.attacks.resemblance import own_key, standardised

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from nearlink.core.arrays import Floats
-from nearlink.core.geo import cartesian
+from nearlink.core.base.arrays import Floats
+from nearlink.core.base.geo import cartesian
 from nearlink.core.records import Positions
 from nearlink.scenarios.attacks.resemblance import centred
-from nearlink.scenarios.attacks.undoing import undone
+from nearlink.scenarios.attacks.rule90_inverse import undone
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 _SCALES_KM = (5, 15, 60)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearlink.core.arrays import Floats, Ints
+from nearlink.core.base.arrays import Floats, Ints
 from nearlink.scenarios.attacks.growth import Graphs, grow, mutual_best
 from nearlink.scenarios.attacks.resemblance import unit_rows
 from nearlink.scenarios.attacks.view import Knowledge, View

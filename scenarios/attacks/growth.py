@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearlink.core.arrays import Floats, Ints
+from nearlink.core.base.arrays import Floats, Ints
 from nearlink.scenarios.attacks.resemblance import Resemblance, centred
-from nearlink.scenarios.attacks.undoing import undone
+from nearlink.scenarios.attacks.rule90_inverse import undone
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 _NOISE = 0.2

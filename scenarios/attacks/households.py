@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nearlink.core.arrays import Ints
+from nearlink.core.base.arrays import Ints
 from nearlink.scenarios.attacks.resemblance import centred, unit_rows
-from nearlink.scenarios.attacks.undoing import undone
+from nearlink.scenarios.attacks.rule90_inverse import undone
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 _MOST_WHITENED_BITS = 2048

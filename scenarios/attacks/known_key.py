@@ -3,10 +3,10 @@
 import numpy as np
 from msgspec.structs import replace
 
-from nearlink.core.arrays import Ints
-from nearlink.core.encoding import encode
+from nearlink.core.base.arrays import Ints
+from nearlink.core.base.randomness import DeriveKey
+from nearlink.core.encoding.encoder import encode
 from nearlink.core.hardening.bit_flip import BitFlip
-from nearlink.core.randomness import DeriveKey
 from nearlink.scenarios.attacks.resemblance import standardised, unit_rows
 from nearlink.scenarios.attacks.view import Knowledge, View
 

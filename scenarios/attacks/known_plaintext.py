@@ -1,9 +1,9 @@
 """Known plaintext: learn the encoding from identified CLKs, then pick the rest from a list."""
 
-from nearlink.core.arrays import Ints
+from nearlink.core.base.arrays import Ints
 from nearlink.scenarios.attacks.growth import fit_scores, rule_out, without_hubs
 from nearlink.scenarios.attacks.resemblance import Resemblance, centred
-from nearlink.scenarios.attacks.undoing import undone
+from nearlink.scenarios.attacks.rule90_inverse import undone
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 

@@ -1,6 +1,6 @@
 """Membership: a custodian submits people whom it merely wonders about, and reads its link ids."""
 
-from nearlink.core.arrays import Filters, Mask
+from nearlink.core.base.arrays import Filters, Mask
 
 
 def membership(link_ids: Filters) -> Mask:

@@ -5,10 +5,10 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
-from nearlink.core.arrays import Filters, Floats, Ints, Mask
+from nearlink.core.base.arrays import Filters, Floats, Ints, Mask
+from nearlink.core.encoding.tokens import tokenise
 from nearlink.core.records import Records
-from nearlink.core.schema import Schema
-from nearlink.core.tokens import tokenise
+from nearlink.core.schema.model import Schema
 from nearlink.scenarios.attacks.alignment import align, count_misfit
 from nearlink.scenarios.attacks.resemblance import own_key, standardised
 from nearlink.scenarios.attacks.view import Knowledge, View

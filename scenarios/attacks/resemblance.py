@@ -6,13 +6,13 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.optimize import nnls
 
-from nearlink.core.arrays import Filters, Floats, Ints
-from nearlink.core.encoding import encode
+from nearlink.core.base.arrays import Filters, Floats, Ints
+from nearlink.core.base.randomness import DeriveKey, framed
+from nearlink.core.encoding.encoder import encode
 from nearlink.core.hardening.bit_flip import BitFlip
 from nearlink.core.hardening.salt import Salt
-from nearlink.core.randomness import DeriveKey, framed
 from nearlink.core.records import Records
-from nearlink.core.schema import Schema
+from nearlink.core.schema.model import Schema
 
 _PLAIN_BITS, _MOST_KEYS = 4096, 4
 _CALIBRATION_RECORDS = 1000

@@ -1,6 +1,6 @@
 """Seeded matching: a few identified CLKs give away their neighbours, and those give away more."""
 
-from nearlink.core.arrays import Ints
+from nearlink.core.base.arrays import Ints
 from nearlink.scenarios.attacks.growth import Graphs, grow
 from nearlink.scenarios.attacks.view import Knowledge, View
 

@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from nearlink.core.arrays import Filters, Ints
+from nearlink.core.base.arrays import Filters, Ints
 from nearlink.core.records import Records
-from nearlink.core.schema import Schema
+from nearlink.core.schema.model import Schema
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 
 from nearlink.core.errors import RunError
-from nearlink.core.presets import preset_schema
-from nearlink.core.schema import Schema
+from nearlink.core.schema.model import Schema
+from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.schemas import schema_text
-from nearlink.scenarios.experiments import encode_all
+from nearlink.scenarios.experiments.in_process import encode_all
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
 

@@ -8,14 +8,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from nearlink.core.base.workers import Threads
 from nearlink.core.compare.exhaustive import Search, compare_all
 from nearlink.core.compare.similarity import DICE, prepare
-from nearlink.core.encoding import encode
-from nearlink.core.workers import Threads
-from nearlink.parties.clk_file import read_clks
+from nearlink.core.encoding.encoder import encode
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.schemas import load_schema
-from nearlink.protocol.key_schedule import KeySchedule
+from nearlink.parties.offline.clk_file import read_clks
+from nearlink.protocol.keys.schedule import KeySchedule
 
 
 def _second_run(job: Callable[[], object]) -> float:

@@ -7,8 +7,8 @@ import typer
 
 from nearlink.core.errors import InputError
 from nearlink.parties.commands import options as reading
-from nearlink.parties.commands.outputs import check_output
 from nearlink.parties.console import note, progress_display, say
+from nearlink.parties.storage.outputs import check_output
 from nearlink.scenarios.commands.options import OutFolder
 
 
@@ -33,13 +33,13 @@ def audit(
     sheet: reading.SheetOption = None,
 ) -> None:
     """Attack an encoding on this machine, and report who could learn what."""
-    from nearlink.core.epsilon import epsilon_note
+    from nearlink.core.schema.epsilon import epsilon_note
     from nearlink.parties.intake.schemas import load_schema, shared_schema
-    from nearlink.scenarios.lab.audit import finding, run_audit, write_audit
-    from nearlink.scenarios.lab.bench import Lab
-    from nearlink.scenarios.lab.own_file import own_file
-    from nearlink.scenarios.lab.schemas import variant
-    from nearlink.scenarios.lab.words import share
+    from nearlink.scenarios.audit.lab import Lab
+    from nearlink.scenarios.audit.own_file import own_file
+    from nearlink.scenarios.audit.schemas import variant
+    from nearlink.scenarios.audit.trials import finding, run_audit, write_audit
+    from nearlink.scenarios.audit.words import share
 
     if schema and preset:
         raise InputError("--schema and --preset both choose the encoding. Give one of them.")

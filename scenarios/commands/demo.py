@@ -23,12 +23,12 @@ def demo(
 
         step_through(out, seed)
         return
-    from nearlink.core.scoring import Scoring
+    from nearlink.core.linkage.scoring import Scoring
     from nearlink.parties.intake.schemas import shared_schema
-    from nearlink.scenarios.evaluation import evaluate_ids
+    from nearlink.scenarios.experiments.evaluation import evaluate_ids
     from nearlink.scenarios.people.generator import generate
-    from nearlink.scenarios.run_words import run_summary
-    from nearlink.scenarios.simulation import simulate
+    from nearlink.scenarios.runner.simulation import simulate
+    from nearlink.scenarios.runner.summary import run_summary
 
     people = generate(records, seed=seed)
     files = people.write(out)

@@ -15,8 +15,8 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score linked pairs against the truth: precision, recall and F1."""
-    from nearlink.parties.spreadsheet import read_id_columns
-    from nearlink.scenarios.evaluation import evaluate_ids
+    from nearlink.parties.storage.spreadsheet import read_id_columns
+    from nearlink.scenarios.experiments.evaluation import evaluate_ids
 
     quality = evaluate_ids(read_id_columns(pairs), read_id_columns(truth))
     if quality.false and quality.missed and not quality.correct:

@@ -8,8 +8,8 @@ import typer
 from nearlink.core.errors import InputError
 from nearlink.parties.commands import options as reading
 from nearlink.parties.commands import scoring_options as matching
-from nearlink.parties.commands.outputs import check_output
 from nearlink.parties.console import note, progress_display, say
+from nearlink.parties.storage.outputs import check_output
 from nearlink.scenarios.commands.options import OutFolder, Seed
 
 
@@ -42,10 +42,10 @@ def link(
 
     Start a reading option's value with a: or b: to apply it to that file alone.
     """
-    from nearlink.core.scoring import scoring_from
+    from nearlink.core.linkage.scoring import scoring_from
     from nearlink.parties.intake.schemas import load_schema, shared_schema
-    from nearlink.scenarios.run_words import run_summary, schema_summary
-    from nearlink.scenarios.simulation import OUTPUTS, simulate
+    from nearlink.scenarios.runner.simulation import OUTPUTS, simulate
+    from nearlink.scenarios.runner.summary import run_summary, schema_summary
 
     if len(files) < 2:
         raise InputError("Linking takes two or more files. Name one for each custodian.")

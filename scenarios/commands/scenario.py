@@ -10,7 +10,7 @@ import typer
 
 from nearlink.core.errors import InputError
 from nearlink.parties.console import new_app, say
-from nearlink.scenarios import catalogue
+from nearlink.scenarios.commands import catalogue
 
 # The script's own flags, --help among them, are parsed once the script is known.
 SCENARIO_SETTINGS: dict[str, Any] = {

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, TypeAlias
 
-from nearlink.protocol.complaints import RefusedError
-from nearlink.protocol.frames import Kind, Message, from_frame, to_frame
-from nearlink.protocol.key_agreement import KeyAgreement
-from nearlink.protocol.ledger import Effects
-from nearlink.protocol.machine import ABORTED, Job
-from nearlink.protocol.signing import sign
-from nearlink.scenarios.faults.cast import Cast
-from nearlink.scenarios.launcher import LINKAGE_UNIT
+from nearlink.protocol.keys.agreement import KeyAgreement
+from nearlink.protocol.session.ledger import Effects
+from nearlink.protocol.session.machine import ABORTED, Job
+from nearlink.protocol.wire.errors import RefusedError
+from nearlink.protocol.wire.frames import Kind, Message, from_frame, to_frame
+from nearlink.protocol.wire.signatures import sign
+from nearlink.scenarios.faults.fixture import Cast
+from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 
 FaultName: TypeAlias = Literal[
     "drop", "delay", "duplicate", "reorder", "tamper", "crash", "cut", "swap-keys"

@@ -3,12 +3,12 @@
 import random
 from typing import TypeAlias
 
-from nearlink.protocol.custodian import Custodian
-from nearlink.protocol.frames import Kind, Message
-from nearlink.protocol.machine import ABORTED, DONE
-from nearlink.scenarios.faults.cast import Cast
+from nearlink.protocol.clk.custodian import Custodian
+from nearlink.protocol.session.machine import ABORTED, DONE
+from nearlink.protocol.wire.frames import Kind, Message
+from nearlink.scenarios.faults.fixture import Cast
 from nearlink.scenarios.faults.network import Fault, FaultName, Network
-from nearlink.scenarios.launcher import LINKAGE_UNIT
+from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 
 LinkIds: TypeAlias = dict[str, list[str]]
 

@@ -2,10 +2,10 @@
 
 from matplotlib.axes import Axes
 
-from nearlink.protocol.frames import Kind
+from nearlink.protocol.wire.frames import Kind
 from nearlink.scenarios.faults.network import Event, Network
-from nearlink.scenarios.launcher import LINKAGE_UNIT
 from nearlink.scenarios.reports.figures import BLUE, GREEN, GREY, ORANGE, RED, new_axes
+from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 
 _LANES = {"a": 0, LINKAGE_UNIT: 1, "b": 2}
 _MARKS = {

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from nearlink.core.arrays import Floats, Ints
-from nearlink.core.geo import distance_km
+from nearlink.core.base.arrays import Floats, Ints
+from nearlink.core.base.geo import distance_km
 
 _HERE = Path(__file__).parent
 _NEW_SOUTH_WALES = ("AU", "02")
@@ -67,7 +67,7 @@ def _neighbourhoods(points: Floats, rows: Ints) -> list[Ints]:
 
 
 def main(surnames: str, given_names: str) -> None:
-    places().write_csv(_HERE.parents[1] / "parties" / "geocoding" / "places.csv")
+    places().write_csv(_HERE.parents[1] / "parties" / "geocoding" / "bundled_gazetteer.csv")
     pl.read_csv(surnames).head(20_000).write_csv(_HERE / "surnames.csv")
     (
         pl.read_csv(given_names)

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from nearlink.core.arrays import Floats, Ints, Mask
+from nearlink.core.base.arrays import Floats, Ints, Mask
 from nearlink.core.errors import InputError
-from nearlink.parties.files import atomic_writer
+from nearlink.parties.storage.files import atomic_writer
 from nearlink.scenarios.people.households import draw_people
 from nearlink.scenarios.people.mistakes import add_mistakes
 from nearlink.scenarios.people.rates import MOVED, OVERLAP, ErrorRates

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from nearlink.core.arrays import places_in_runs
+from nearlink.core.base.arrays import places_in_runs
 from nearlink.scenarios.people.names import draw_given_names, draw_surnames
 
 _SIZE_SHARES = (0.26, 0.34, 0.16, 0.15, 0.06, 0.03)

@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 import polars as pl
 
-from nearlink.core.arrays import Ints, Mask
+from nearlink.core.base.arrays import Ints, Mask
 
 
 @cache

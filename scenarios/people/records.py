@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from nearlink.core.cleaning import clean_column
+from nearlink.core.encoding.columns import clean_column
 from nearlink.core.records import Positions, Records
-from nearlink.core.schema import Schema
+from nearlink.core.schema.model import Schema
 
 GENERATED_FIELDS = (
     *("given_name", "surname", "date_of_birth", "sex"),

@@ -7,8 +7,8 @@ from importlib.resources import files
 import numpy as np
 import polars as pl
 
-from nearlink.core.arrays import Floats, Ints, run_starts
-from nearlink.core.geo import destination, distance_km
+from nearlink.core.base.arrays import Floats, Ints, run_starts
+from nearlink.core.base.geo import destination, distance_km
 from nearlink.scenarios.people.names import surname_table
 
 # (from km, to km, share of moves). The first is the article's figure for Australia.
@@ -32,7 +32,7 @@ class StreetMap:
     """The same map for every seed, so that two populations can live in one region."""
 
     def __init__(self) -> None:
-        table = files("nearlink.parties.geocoding").joinpath("places.csv").read_bytes()
+        table = files("nearlink.parties.geocoding").joinpath("bundled_gazetteer.csv").read_bytes()
         self._places = pl.read_csv(table, schema_overrides={"postcode": pl.String})
         north, east, self._population, radius = (
             self._places[name].to_numpy()

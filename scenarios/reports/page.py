@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from markupsafe import Markup
 
-from nearlink.parties.files import write_whole
+from nearlink.parties.storage.files import write_whole
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import spearmanr
 
-from nearlink.core.arrays import Floats
+from nearlink.core.base.arrays import Floats
+from nearlink.core.base.geo import distance_km
 from nearlink.core.errors import InputError
-from nearlink.core.geo import distance_km
-from nearlink.core.schema import LocationField
+from nearlink.core.schema.fields import LocationField
 from nearlink.parties.console import progress_display
-from nearlink.scenarios import rings
-from nearlink.scenarios.experiments import seeded_key
+from nearlink.scenarios.experiments import distance_rings
+from nearlink.scenarios.experiments.in_process import seeded_key
 from nearlink.scenarios.reports.figures import INK, new_axes
 from nearlink.scenarios.reports.page import Report
 
@@ -53,14 +53,16 @@ def run(out: Path, seed: int = 1, points: int = 10_000, tokens: int = 200, keys:
     with progress_display() as progress:
         for done, (place, centre) in enumerate(CENTRES.items()):
             progress("Hashing the rings", done, len(CENTRES))
-            north, east, km = rings.ring_points(centre, points, seed)
+            north, east, km = distance_rings.ring_points(centre, points, seed)
             for name, field in (
                 encodings(centre[1]) | {"unmoved": encodings(0)["e2lsh-2d"]}
             ).items():
-                runs = [rings.agreement(north, east, field, key, tokens) for key in secrets]
+                runs = [
+                    distance_rings.agreement(north, east, field, key, tokens) for key in secrets
+                ]
                 spearman[place][name] = correlation(km, runs)
                 if place == "Sydney" and name in TITLES:
-                    add_violins(report, name, field, rings.jaccard(runs[0]), tokens)
+                    add_violins(report, name, field, distance_rings.jaccard(runs[0]), tokens)
 
     report.heading("Rank correlation with distance")
     report.text(f"Spearman's coefficient, the mean of {keys} keys. The best possible is -1.")
@@ -69,10 +71,10 @@ def run(out: Path, seed: int = 1, points: int = 10_000, tokens: int = 200, keys:
     report.table(["Encoding", *CENTRES], rows)
 
     report.heading("Does dropping a dimension help?")
-    north, east, km = rings.ring_points(CENTRES["Sydney"], min(points, 200), seed)
+    north, east, km = distance_rings.ring_points(CENTRES["Sydney"], min(points, 200), seed)
     bare = {
         name: correlation(
-            km, [rings.bare_bucket_jaccard(north, east, f, k, tokens) for k in secrets]
+            km, [distance_rings.bare_bucket_jaccard(north, east, f, k, tokens) for k in secrets]
         )
         for name, f in encodings(CENTRES["Sydney"][1]).items()
         if name.startswith("e2lsh")
@@ -100,10 +102,12 @@ def correlation(km: Floats, runs: list[Floats]) -> float:
 
 def add_violins(report: Report, name: str, field: LocationField, found: Floats, count: int) -> None:
     axes = new_axes("Distance from the centre (km)", "Jaccard similarity (0 to 1)", TITLES[name])
-    middles = (np.arange(rings.RINGS) + 0.5) * rings.RING_KM
-    axes.violinplot(list(found.reshape(rings.RINGS, -1)), middles, widths=8, showmeans=True)
-    km = np.linspace(0.1, rings.RINGS * rings.RING_KM, 200)
-    theory = rings.jaccard(rings.expected_agreement(km, field, count))
+    middles = (np.arange(distance_rings.RINGS) + 0.5) * distance_rings.RING_KM
+    axes.violinplot(
+        list(found.reshape(distance_rings.RINGS, -1)), middles, widths=8, showmeans=True
+    )
+    km = np.linspace(0.1, distance_rings.RINGS * distance_rings.RING_KM, 200)
+    theory = distance_rings.jaccard(distance_rings.expected_agreement(km, field, count))
     axes.plot(km, theory, color=INK, linestyle="--", linewidth=1.2, label="Theory")
     axes.set(ylim=(0, 1.03))
     axes.legend(loc="center right")
@@ -127,7 +131,7 @@ def add_examples(report: Report, key: bytes, tokens: int) -> dict[str, object]:
     north, east = np.array(list(ADDRESSES.values())).T
     fields = encodings(start[1])
     article, ours = (
-        rings.jaccard(rings.agreement(north, east, fields[name], key, tokens))
+        distance_rings.jaccard(distance_rings.agreement(north, east, fields[name], key, tokens))
         for name in ("e2lsh-2d", "default")
     )
     shared = {name: len(bigrams(home) & bigrams(name)) for name, _ in moves}

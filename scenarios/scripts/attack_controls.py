@@ -10,11 +10,11 @@ from pathlib import Path
 
 from nearlink.core.errors import InputError
 from nearlink.parties.console import progress_display
-from nearlink.scenarios.lab import naming, placing, probing, reading
-from nearlink.scenarios.lab.bench import Lab, Outcome
-from nearlink.scenarios.lab.charts import add_chart
-from nearlink.scenarios.lab.schemas import variant
-from nearlink.scenarios.lab.words import sentence, share
+from nearlink.scenarios.audit import frequency, geolocation, membership, reidentification
+from nearlink.scenarios.audit.charts import add_chart
+from nearlink.scenarios.audit.lab import Lab, Outcome
+from nearlink.scenarios.audit.schemas import variant
+from nearlink.scenarios.audit.words import sentence, share
 from nearlink.scenarios.reports.page import Report
 
 SCHEMAS = {
@@ -26,15 +26,15 @@ SCHEMAS = {
 }
 # The trial, its schema, its records and the success that it must reach.
 CONTROLS: list[tuple[Callable[[Lab, int], Outcome], str, int, float | None]] = [
-    (reading.try_frequency, "surnames alone", 100_000, 0.4),
-    (reading.try_pattern_mining, "names alone", 50_000, 0.9),
-    (naming.try_graph_matching, "standard", 2000, 0.9),
-    (naming.try_seeded_matching, "standard", 2000, 0.95),
-    (naming.try_known_plaintext, "standard", 3000, 0.95),
-    (naming.try_known_key, "standard", 2000, 0.95),
-    (placing.try_geolocation, "article", 5000, 0.5),
-    (placing.try_households, "article", 5000, None),
-    (partial(probing.try_membership, release="matched"), "standard", 2000, None),
+    (frequency.try_frequency, "surnames alone", 100_000, 0.4),
+    (frequency.try_pattern_mining, "names alone", 50_000, 0.9),
+    (reidentification.try_graph_matching, "standard", 2000, 0.9),
+    (reidentification.try_seeded_matching, "standard", 2000, 0.95),
+    (reidentification.try_known_plaintext, "standard", 3000, 0.95),
+    (reidentification.try_known_key, "standard", 2000, 0.95),
+    (geolocation.try_geolocation, "article", 5000, 0.5),
+    (geolocation.try_households, "article", 5000, None),
+    (partial(membership.try_membership, release="matched"), "standard", 2000, None),
 ]
 OVERLAPS = (0.2, 0.4, 0.6, 0.8)
 LISTS = (("standard", False), ("standard", True), ("names and birth", False))
@@ -54,8 +54,8 @@ def run(out: Path, seed: int = 1, scale: float = 1.0) -> None:
             outcomes.append(trial(labs[schema], round(scale * records)))
         for overlap, schema, typos in harder:
             progress("Partial overlap", len(overlaps), len(harder))
-            overlaps.append(naming.try_graph_matching(labs[schema], size, overlap, typos))
-    default_release = probing.try_membership(labs["standard"], round(scale * 2000))
+            overlaps.append(reidentification.try_graph_matching(labs[schema], size, overlap, typos))
+    default_release = membership.try_membership(labs["standard"], round(scale * 2000))
 
     report, rows, attacks = Report(out, "Attack controls"), [], []
     for one, (_, schema, _, target) in zip(outcomes, CONTROLS, strict=True):

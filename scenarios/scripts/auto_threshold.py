@@ -8,19 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from nearlink.core.arrays import Ints
+from nearlink.core.base.arrays import Ints
 from nearlink.core.errors import InputError
-from nearlink.core.linkage import link_filters
-from nearlink.core.presets import preset_schema
+from nearlink.core.linkage.link import link_filters
+from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.records import Records
-from nearlink.core.schema import Schema
-from nearlink.core.scoring import Scoring
+from nearlink.core.schema.model import Schema
+from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.console import progress_display
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.schemas import shared_schema
-from nearlink.parties.spreadsheet import read_id_columns
-from nearlink.scenarios.evaluation import evaluate_rows
-from nearlink.scenarios.experiments import encode_all, with_hindsight
+from nearlink.parties.storage.spreadsheet import read_id_columns
+from nearlink.scenarios.experiments.evaluation import evaluate_rows
+from nearlink.scenarios.experiments.in_process import encode_all, with_hindsight
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
 from nearlink.scenarios.reports.figures import new_axes

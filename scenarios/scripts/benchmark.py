@@ -11,7 +11,7 @@ import numpy as np
 
 from nearlink.core.errors import InputError, RunError
 from nearlink.parties.console import note, say
-from nearlink.parties.spreadsheet import read_id_columns
+from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.scenarios.benchmark.bench import Bench, wall_seconds
 from nearlink.scenarios.reports.figures import new_axes
 from nearlink.scenarios.reports.page import Report

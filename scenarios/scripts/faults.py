@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from nearlink.core.errors import InputError
-from nearlink.protocol.frames import Kind
-from nearlink.scenarios.faults.cast import Cast
+from nearlink.protocol.wire.frames import Kind
+from nearlink.scenarios.faults.fixture import Cast
 from nearlink.scenarios.faults.network import Fault, FaultName, Network
 from nearlink.scenarios.faults.schedules import collected_ids, violations, was_aborted
 from nearlink.scenarios.faults.timeline import sequence_diagram, story
-from nearlink.scenarios.launcher import LINKAGE_UNIT
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 
 _USUAL_TARGETS: dict[FaultName, Kind] = {
     "drop": Kind.SHARE,

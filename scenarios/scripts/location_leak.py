@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 
 from nearlink.core.errors import InputError
 from nearlink.parties.console import progress_display
-from nearlink.scenarios.lab.bench import Lab, Outcome
-from nearlink.scenarios.lab.placing import NEAR_KM, Placement, place
-from nearlink.scenarios.lab.schemas import variant
-from nearlink.scenarios.lab.words import LOWER_BOUND, share
+from nearlink.scenarios.audit.geolocation import NEAR_KM, Placement, place
+from nearlink.scenarios.audit.lab import Lab, Outcome
+from nearlink.scenarios.audit.schemas import variant
+from nearlink.scenarios.audit.words import LOWER_BOUND, share
 from nearlink.scenarios.reports.figures import (
     BLUE,
     COLOURS,

@@ -13,18 +13,18 @@ import numpy as np
 from msgspec.structs import replace
 
 from nearlink.core.errors import InputError
-from nearlink.core.presets import preset_schema
-from nearlink.core.schema import Schema
-from nearlink.core.scoring import Scoring
+from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.schema.model import Schema
+from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.console import progress_display
-from nearlink.scenarios.evaluation import Quality, evaluate_ids
-from nearlink.scenarios.experiments import encode_all, mean_and_margin, with_hindsight
-from nearlink.scenarios.launcher import run_parties
+from nearlink.scenarios.experiments.evaluation import Quality, evaluate_ids
+from nearlink.scenarios.experiments.in_process import encode_all, mean_and_margin, with_hindsight
 from nearlink.scenarios.people.generator import Population, generate
 from nearlink.scenarios.people.rates import MOVED
 from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
 from nearlink.scenarios.reports.figures import COLOURS, MARKERS, new_axes
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.runner.launcher import run_parties
 
 TEXT = [name for name in GENERATED_FIELDS if name != "location"]
 WEIGHTS = (6, 10, 14, 18, 23, 29)

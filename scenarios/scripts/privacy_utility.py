@@ -11,15 +11,15 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from nearlink.core.epsilon import epsilon, epsilon_note
 from nearlink.core.errors import InputError
-from nearlink.core.presets import PRESETS
+from nearlink.core.schema.epsilon import epsilon, epsilon_note
+from nearlink.core.schema.presets import PRESETS
 from nearlink.parties.console import progress_display
-from nearlink.scenarios.lab import naming, placing
-from nearlink.scenarios.lab.bench import Lab
-from nearlink.scenarios.lab.schemas import variant
-from nearlink.scenarios.lab.utility import linkage_f1
-from nearlink.scenarios.lab.words import LOWER_BOUND, NAMING, share
+from nearlink.scenarios.audit import geolocation, reidentification
+from nearlink.scenarios.audit.lab import Lab
+from nearlink.scenarios.audit.schemas import variant
+from nearlink.scenarios.audit.utility import linkage_f1
+from nearlink.scenarios.audit.words import LOWER_BOUND, NAMING, share
 from nearlink.scenarios.people.generator import Population, generate
 from nearlink.scenarios.reports.figures import COLOURS, INK, MARKERS, new_axes
 from nearlink.scenarios.reports.page import Report
@@ -71,10 +71,10 @@ def run(out: Path, seed: int = 1, records: int = 10_000, attacked: int = 1000) -
 
 def measure(lab: Lab, population: Population, records: int, attacked: int) -> dict[str, Any]:
     outcomes = [
-        naming.try_graph_matching(lab, attacked),
-        naming.try_seeded_matching(lab, attacked),
-        naming.try_known_plaintext(lab, min(records, 3 * attacked), records),
-        placing.try_geolocation(lab, min(records, 3 * attacked)),
+        reidentification.try_graph_matching(lab, attacked),
+        reidentification.try_seeded_matching(lab, attacked),
+        reidentification.try_known_plaintext(lab, min(records, 3 * attacked), records),
+        geolocation.try_geolocation(lab, min(records, 3 * attacked)),
     ]
     return {
         "f1": linkage_f1(lab, population),

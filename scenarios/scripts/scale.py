@@ -12,14 +12,14 @@ from pathlib import Path
 
 import numpy as np
 
-from nearlink.core.linkage import link_filters
-from nearlink.core.presets import preset_schema
-from nearlink.core.scoring import Scoring
+from nearlink.core.linkage.link import link_filters
+from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.console import note
-from nearlink.parties.spreadsheet import read_id_columns
+from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.scenarios.benchmark.bench import wall_seconds
-from nearlink.scenarios.evaluation import are_true, evaluate_ids
-from nearlink.scenarios.experiments import encode_all
+from nearlink.scenarios.experiments.evaluation import are_true, evaluate_ids
+from nearlink.scenarios.experiments.in_process import encode_all
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
 from nearlink.scenarios.reports.page import Report

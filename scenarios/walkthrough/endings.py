@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from nearlink.core.errors import RunError
-from nearlink.protocol.frames import Kind, to_frame
-from nearlink.protocol.key_agreement import KeyAgreement
+from nearlink.protocol.keys.agreement import KeyAgreement
+from nearlink.protocol.wire.frames import Kind, to_frame
 from nearlink.scenarios.attacks.known_key import known_key
 from nearlink.scenarios.attacks.view import Knowledge, View
-from nearlink.scenarios.lab.bench import Lab
-from nearlink.scenarios.lab.placing import NEAR_KM, Placement, place
-from nearlink.scenarios.launcher import run_parties
+from nearlink.scenarios.audit.geolocation import NEAR_KM, Placement, place
+from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.people.records import records_of
+from nearlink.scenarios.runner.launcher import run_parties
+from nearlink.scenarios.runner.wiretap import Crossing
 from nearlink.scenarios.walkthrough.recording import Recording
-from nearlink.scenarios.wiretap import Crossing
 
 _STRANGERS = 2000
 _MAPPED, _KNOWN_ADDRESSES = 3000, 500

@@ -7,17 +7,18 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from nearlink.core.arrays import Filters, Floats, run_starts
-from nearlink.core.bloom import bit_positions
+from nearlink.core.base.arrays import Filters, Floats, run_starts
+from nearlink.core.base.geo import KM_PER_DEGREE, distance_km
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.similarity import MEASURES, prepare, score_pairs
-from nearlink.core.encoding import encode
-from nearlink.core.geo import KM_PER_DEGREE, distance_km
-from nearlink.core.matching import greedy
-from nearlink.core.presets import preset_schema
+from nearlink.core.encoding.bloom import bit_positions
+from nearlink.core.encoding.encoder import encode
+from nearlink.core.encoding.tokens import tokenise
+from nearlink.core.linkage.one_to_one import greedy
 from nearlink.core.records import Records
-from nearlink.core.schema import Field, Similarity
-from nearlink.core.tokens import tokenise
+from nearlink.core.schema.fields import Field
+from nearlink.core.schema.model import Similarity
+from nearlink.core.schema.presets import preset_schema
 from nearlink.scenarios.people.records import records_of
 from nearlink.scenarios.walkthrough.recording import Recording
 
@@ -89,7 +90,7 @@ def ranking(run: Recording) -> list[dict[str, Any]]:
 
 def moves(run: Recording) -> list[dict[str, Any]]:
     """Homes around Bankstown, nearest first, and how alike each is to the first."""
-    source = files("nearlink.parties.geocoding").joinpath("places.csv").read_bytes()
+    source = files("nearlink.parties.geocoding").joinpath("bundled_gazetteer.csv").read_bytes()
     places = pl.read_csv(source, schema_overrides={"postcode": pl.String}).rename(
         {"locality": "suburb"}
     )

@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from nearlink.core.arrays import Filters, Ints
-from nearlink.core.encoding import encode
+from nearlink.core.base.arrays import Filters, Ints
+from nearlink.core.encoding.encoder import encode
 from nearlink.core.errors import RunError
 from nearlink.core.records import Records
-from nearlink.core.schema import Schema
-from nearlink.parties.files import write_whole
+from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.schemas import shared_schema
-from nearlink.protocol.frames import Kind
-from nearlink.protocol.key_schedule import KeySchedule
-from nearlink.scenarios.launcher import RunResult, run_parties
-from nearlink.scenarios.seeds import simulated_keys
-from nearlink.scenarios.wiretap import Crossing
+from nearlink.parties.storage.files import write_whole
+from nearlink.protocol.keys.schedule import KeySchedule
+from nearlink.protocol.wire.frames import Kind
+from nearlink.scenarios.runner.launcher import RunResult, run_parties
+from nearlink.scenarios.runner.seeds import simulated_keys
+from nearlink.scenarios.runner.wiretap import Crossing
 
 SOURCES = {"a": "clinic.csv", "b": "register.csv"}
 # Emma and Gemma Kowalski are twins, and Omar and Samir Haddad are father and son.

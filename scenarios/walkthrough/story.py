@@ -3,10 +3,10 @@
 import hashlib
 from dataclasses import dataclass, field
 
-from nearlink.protocol.frames import Kind
-from nearlink.scenarios.launcher import LINKAGE_UNIT
+from nearlink.protocol.wire.frames import Kind
+from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.runner.wiretap import Crossing
 from nearlink.scenarios.walkthrough.recording import Recording
-from nearlink.scenarios.wiretap import Crossing
 
 PARTIES = {"a": "Clinic", LINKAGE_UNIT: "Linkage unit", "b": "Register"}
 _SHOWN_BYTES = 24

@@ -7,7 +7,7 @@ from pathlib import Path
 import typer
 
 from nearlink.parties.console import say
-from nearlink.parties.spreadsheet import write_csv
+from nearlink.parties.storage.spreadsheet import write_csv
 from nearlink.scenarios.walkthrough import endings
 from nearlink.scenarios.walkthrough.recording import record_run
 from nearlink.scenarios.walkthrough.story import PARTIES, Step, tell

@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from nearlink.core.encoding import encode
-from nearlink.protocol.custodian import ROW_MAP, Custodian
-from nearlink.protocol.frames import Kind, Message
-from nearlink.protocol.hashing import digest
-from nearlink.protocol.key_agreement import KeyAgreement
-from nearlink.protocol.machine import ROUNDS, SEED
+from nearlink.core.encoding.encoder import encode
+from nearlink.protocol.clk.custodian import ROW_MAP, Custodian
+from nearlink.protocol.keys.agreement import KeyAgreement
 from nearlink.protocol.plan import parse_plan
-from nearlink.protocol.signing import sign
-from nearlink.scenarios.faults.cast import Cast
+from nearlink.protocol.session.machine import ROUNDS, SEED
+from nearlink.protocol.wire.frames import Kind, Message
+from nearlink.protocol.wire.hashing import digest
+from nearlink.protocol.wire.signatures import sign
+from nearlink.scenarios.faults.fixture import Cast
 from nearlink.scenarios.faults.network import Network
-from nearlink.scenarios.launcher import LINKAGE_UNIT
-from nearlink.scenarios.seeds import simulated_keys
+from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.runner.seeds import simulated_keys
 from support.machines import Puppet, fault_free, paused, said, shared_cast
 
 

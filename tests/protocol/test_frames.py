@@ -4,8 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nearlink.protocol.complaints import RefusedError
-from nearlink.protocol.frames import SIGNED, Kind, Message, announced_length, from_frame, to_frame
+from nearlink.protocol.wire.errors import RefusedError
+from nearlink.protocol.wire.frames import (
+    SIGNED,
+    Kind,
+    Message,
+    announced_length,
+    from_frame,
+    to_frame,
+)
 
 ACK = to_frame(Message(Kind.ACK, "a", index=258))
 

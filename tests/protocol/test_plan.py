@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nearlink.core.errors import InputError
-from nearlink.protocol.identity import new_identity, parse_identity, parse_party
 from nearlink.protocol.plan import parse_plan
+from nearlink.protocol.wire.identity import new_identity, parse_identity, parse_party
 from support.machines import shared_cast
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)

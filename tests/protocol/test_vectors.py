@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 from cryptography.hazmat.primitives import hpke
 
-from nearlink.protocol.frames import Kind
-from nearlink.protocol.key_agreement import KeyAgreement, combine_secrets, confirmation
-from nearlink.protocol.key_schedule import KeySchedule
+from nearlink.protocol.keys.agreement import KeyAgreement, combine_secrets, confirmation
+from nearlink.protocol.keys.probe import probe_digest
+from nearlink.protocol.keys.schedule import KeySchedule
 from nearlink.protocol.plan import parse_plan
-from nearlink.protocol.probe import probe_digest
-from nearlink.scenarios.launcher import LINKAGE_UNIT
-from nearlink.scenarios.seeds import simulated_party_seed
+from nearlink.protocol.wire.frames import Kind
+from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.runner.seeds import simulated_party_seed
 from support.machines import said, shared_cast
 
 PLAN = (Path(__file__).parents[1] / "samples/run-v1/plan.json").read_bytes()

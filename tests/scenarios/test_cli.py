@@ -48,6 +48,7 @@ def test_the_report_holds_no_value_from_any_record(demo):
     ],
 )
 @pytest.mark.parametrize("with_schema", [False, True])
+@pytest.mark.slow
 def test_bad_input_exits_2_with_its_cause(tmp_path, content, cause, with_schema):
     (tmp_path / "a.csv").write_text("id,given_name,surname\n1,Ann,Lee\n")
     if content is not None:
@@ -60,6 +61,7 @@ def test_bad_input_exits_2_with_its_cause(tmp_path, content, cause, with_schema)
     assert not (tmp_path / "o" / "pairs.csv").exists()
 
 
+@pytest.mark.slow
 def test_three_custodians_are_generated_linked_and_scored(tmp_path):
     nearlink("generate", "--records", 400, "--custodians", 3, "--seed", 1, "--out", tmp_path)
     files = [tmp_path / f"{name}.csv" for name in "abc"]
@@ -70,6 +72,7 @@ def test_three_custodians_are_generated_linked_and_scored(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "preset", "least"), F1_TARGETS)
+@pytest.mark.slow
 def test_outside_sets_link_with_nothing_given(tmp_path, name, preset, least):
     folder = shared_path(f"eval/{name}")
     files = (folder / "a.csv", folder / "b.csv")

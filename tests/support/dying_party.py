@@ -13,8 +13,9 @@ from importlib import import_module
 from numba.core.registry import cpu_target
 
 from nearlink.parties import __main__ as program
-from nearlink.parties import driver, transport
-from nearlink.parties.run_store import RunStore
+from nearlink.parties.network import transport
+from nearlink.parties.roles import driver
+from nearlink.parties.storage.run_store import RunStore
 
 
 def live(die_before):
@@ -35,8 +36,8 @@ def live(die_before):
 
 
 if __name__ == "__main__":
-    import_module(f"nearlink.parties.{sys.argv[1].replace('-', '_')}")
-    import_module("nearlink.core.linkage")
+    import_module(f"nearlink.parties.roles.{sys.argv[1].replace('-', '_')}")
+    import_module("nearlink.core.linkage.link")
     cpu_target.target_context.refresh()  # Numba's slow start, once and not in every life.
     transport._LONGEST_PAUSE_SECONDS = 0.05
     driver.FAREWELL_SECONDS = 1

@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 from nearlink.parties.commands import check, encode, match, schema
 from nearlink.parties.console import new_app
 from nearlink.parties.intake.load import load_records
-from nearlink.parties.intake.options import ReadOptions
 from nearlink.parties.intake.schemas import shared_schema
+from nearlink.parties.tables.options import ReadOptions
 
 SAMPLES = Path(__file__).resolve().parents[1] / "samples"
 SECRET = "3f9a1c07be52d8846a0f71c9d3e5b2a4"

@@ -2,11 +2,11 @@
 
 from functools import cache
 
-from nearlink.protocol.frames import Kind
-from nearlink.scenarios.faults.cast import Cast
+from nearlink.protocol.wire.frames import Kind
+from nearlink.scenarios.faults.fixture import Cast
 from nearlink.scenarios.faults.network import Network
 from nearlink.scenarios.faults.schedules import collected_ids
-from nearlink.scenarios.launcher import LINKAGE_UNIT
+from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 
 shared_cast = cache(Cast)
 

@@ -9,16 +9,16 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
 
-from nearlink.core.progress import silent
-from nearlink.parties.address import Address
-from nearlink.parties.custodian import run_custodian
-from nearlink.parties.files import write_whole
-from nearlink.parties.intake.options import ReadOptions
-from nearlink.parties.linkage_unit import run_linkage_unit
-from nearlink.parties.party_folder import PartyFolder
-from nearlink.parties.transcript import read_transcript
-from nearlink.scenarios.launcher import LINKAGE_UNIT
-from nearlink.scenarios.wiretap import tapped
+from nearlink.core.base.progress import silent
+from nearlink.parties.network.address import Address
+from nearlink.parties.roles.custodian import run_custodian
+from nearlink.parties.roles.linkage_unit import run_linkage_unit
+from nearlink.parties.storage.files import write_whole
+from nearlink.parties.storage.party_folder import PartyFolder
+from nearlink.parties.storage.transcript import read_transcript
+from nearlink.parties.tables.options import ReadOptions
+from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.runner.wiretap import tapped
 from support.machines import fault_free_ids, shared_cast
 
 PATIENCE = 240

@@ -6,7 +6,7 @@ import string
 import numpy as np
 import polars as pl
 
-from nearlink.core.geo import distance_km
+from nearlink.core.base.geo import distance_km
 
 SHORT = {
     "STREET": ["St", "St."],

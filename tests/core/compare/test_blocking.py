@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from nearlink.core.base.workers import Threads
 from nearlink.core.compare import blocking
-from nearlink.core.linkage import link_filters
-from nearlink.core.scoring import Scoring
-from nearlink.core.workers import Threads
-from nearlink.scenarios.evaluation import are_true
+from nearlink.core.linkage.link import link_filters
+from nearlink.core.linkage.scoring import Scoring
+from nearlink.scenarios.experiments.evaluation import are_true
 from support.blocking import force_blocking
 from support.people import encoded_people
 
@@ -16,6 +16,7 @@ def block_small_files(monkeypatch):
 
 
 @pytest.mark.parametrize("preset", ["standard", "fields"])
+@pytest.mark.slow
 def test_blocking_keeps_the_links_of_movers_and_of_changed_surnames(preset):
     people, schema, filters = encoded_people(5000, preset)
     exact = link_filters(filters, Scoring(exhaustive=True), schema)

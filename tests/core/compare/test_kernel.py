@@ -3,14 +3,15 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from nearlink.core.base.workers import Threads
 from nearlink.core.compare.exhaustive import Search, compare_all
 from nearlink.core.compare.kernel import build_index
 from nearlink.core.compare.shortlists import NOBODY
 from nearlink.core.compare.similarity import MEASURES, prepare
-from nearlink.core.workers import Threads
 from support.plain import random_filters, score_matrix
 
 
@@ -58,6 +59,7 @@ def test_copies_of_one_filter_are_indexed_only_as_often_as_they_can_be_listed():
     assert build_index(side, 8).order.tolist() == list(range(8))
 
 
+@pytest.mark.slow
 def test_a_cpu_with_no_vector_extensions_gets_the_same_results():
     code = "import runpy, sys; check = runpy.run_path(sys.argv[1])['check_against_plain'];"
     code += "check(1, 1000, 40, 700, 'dice', 0.5)"

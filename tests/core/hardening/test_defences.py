@@ -4,18 +4,17 @@ import math
 import numpy as np
 import pytest
 
-from nearlink.core.encoding import encode
-from nearlink.core.epsilon import epsilon, epsilon_note
+from nearlink.core.base.geo import distance_km
+from nearlink.core.base.randomness import framed
+from nearlink.core.encoding.encoder import encode
 from nearlink.core.errors import InputError
-from nearlink.core.geo import distance_km
-from nearlink.core.hardening.base import Setting
-from nearlink.core.hardening.catalogue import TYPES
+from nearlink.core.hardening.base import Defence, Setting
 from nearlink.core.hardening.diffusion import Diffusion
 from nearlink.core.hardening.location_floor import LocationFloor
 from nearlink.core.hardening.saul import Saul
-from nearlink.core.randomness import framed
 from nearlink.core.records import Positions, Records
-from nearlink.core.schema import parse_schema, schema_from
+from nearlink.core.schema.epsilon import epsilon, epsilon_note
+from nearlink.core.schema.model import parse_schema, schema_from
 from nearlink.parties.intake.schemas import schema_text
 
 KEY = bytes(range(32))
@@ -60,7 +59,7 @@ def bits(*hardening, records=RECORDS, noise_key=KEY):
     return unpacked[:, : schema.output_length]
 
 
-@pytest.mark.parametrize("name", TYPES)
+@pytest.mark.parametrize("name", Defence.registry)
 def test_each_defence_keeps_its_frozen_bits_and_leaves_blanks_blank(name):
     hardened = bits(name)
     assert hashlib.sha256(hardened.tobytes()).hexdigest()[:16] == FROZEN[name]

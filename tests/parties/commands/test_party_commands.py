@@ -6,11 +6,11 @@ import pytest
 
 from nearlink.core.errors import InputError
 from nearlink.parties.__main__ import main
-from nearlink.parties.address import Address, parse_address
-from nearlink.parties.party_folder import read_plan
-from nearlink.parties.transport import listening_socket
-from nearlink.protocol.identity import new_identity
-from nearlink.scenarios.launcher import LINKAGE_UNIT
+from nearlink.parties.network.address import Address, parse_address
+from nearlink.parties.network.transport import listening_socket
+from nearlink.parties.storage.party_folder import read_plan
+from nearlink.protocol.wire.identity import new_identity
+from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from support.real_run import RealRun, reserved_address
 
 SCHEMA = 'version = 1\n[[fields]]\nname = "surname"\nkind = "name"\n'

@@ -8,7 +8,7 @@ import pytest
 
 from nearlink.core.errors import InputError
 from nearlink.parties.commands.options import per_file_options
-from nearlink.parties.intake.options import ReadOptions
+from nearlink.parties.tables.options import ReadOptions
 from nearlink.scenarios.people.generator import generate
 from support.intake import SAMPLES, SECRET, run, saved
 from support.shared import shared_path

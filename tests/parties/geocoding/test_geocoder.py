@@ -2,9 +2,9 @@ import polars as pl
 import pytest
 
 from nearlink.core.errors import InputError
-from nearlink.core.schema import schema_from
+from nearlink.core.schema.model import schema_from
 from nearlink.parties.intake.load import load_records
-from nearlink.parties.intake.options import ReadOptions
+from nearlink.parties.tables.options import ReadOptions
 from support.intake import saved
 from support.retyping import landings, retyped
 from support.shared import shared_path

@@ -3,15 +3,15 @@ import numpy as np
 import polars as pl
 import pytest
 
+from nearlink.core.cleaning.v1.names import split_name
 from nearlink.core.errors import InputError
-from nearlink.core.presets import PRESETS, preset_schema
-from nearlink.core.schema import parse_schema, schema_from
-from nearlink.parties.intake.addresses import split_address
+from nearlink.core.schema.model import parse_schema, schema_from
+from nearlink.core.schema.presets import PRESETS, preset_schema
+from nearlink.parties.geocoding.addresses import split_address
 from nearlink.parties.intake.fields import available_fields
 from nearlink.parties.intake.load import load_records
-from nearlink.parties.intake.names import split_name
-from nearlink.parties.intake.options import ReadOptions
 from nearlink.parties.intake.schemas import schema_text, shared_schema
+from nearlink.parties.tables.options import ReadOptions
 from nearlink.scenarios.people.generator import generate
 from support.intake import contents, read, saved
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.errors import InputError
-from nearlink.core.evidence import identifiable
 from nearlink.parties.intake.schemas import shared_schema
 from support.intake import SAMPLES, read
 

@@ -7,36 +7,44 @@ import numpy as np
 import pytest
 from msgspec import structs
 
-from nearlink.core.bloom import bit_positions
+from nearlink.core.encoding.bloom import bit_positions
 from nearlink.scenarios.attacks.growth import fit_scores
 from nearlink.scenarios.attacks.pattern_mining import pattern_mining
 from nearlink.scenarios.attacks.resemblance import Resemblance
-from nearlink.scenarios.attacks.undoing import undone
+from nearlink.scenarios.attacks.rule90_inverse import undone
 from nearlink.scenarios.attacks.view import Knowledge
-from nearlink.scenarios.lab import naming, placing, probing, reading
-from nearlink.scenarios.lab.bench import Lab
-from nearlink.scenarios.lab.schemas import variant
-from nearlink.scenarios.lab.utility import linkage_f1
-from nearlink.scenarios.lab.words import beats_guessing
+from nearlink.scenarios.audit import frequency, geolocation, membership, reidentification
+from nearlink.scenarios.audit.lab import Lab
+from nearlink.scenarios.audit.schemas import variant
+from nearlink.scenarios.audit.utility import linkage_f1
+from nearlink.scenarios.audit.words import beats_guessing
 from nearlink.scenarios.people.generator import generate
 
 STANDARD, ARTICLE = variant("standard"), variant("article")
 NAMES = variant("standard", only=("given_name", "surname"))
 SURNAMES = variant("standard", only=("surname",))
 CONTROLS = {
-    "frequency": (partial(reading.try_frequency, records=20_000), SURNAMES, 0.4),
-    "pattern-mining": (partial(reading.try_pattern_mining, records=10_000), NAMES, 0.9),
-    "graph-matching": (partial(naming.try_graph_matching, records=400), STANDARD, 0.9),
-    "seeded-matching": (partial(naming.try_seeded_matching, records=500), STANDARD, 0.95),
+    "frequency": (partial(frequency.try_frequency, records=20_000), SURNAMES, 0.4),
+    "pattern-mining": (partial(frequency.try_pattern_mining, records=10_000), NAMES, 0.9),
+    "graph-matching": (partial(reidentification.try_graph_matching, records=400), STANDARD, 0.9),
+    "seeded-matching": (partial(reidentification.try_seeded_matching, records=500), STANDARD, 0.95),
     "known-plaintext": (
-        partial(naming.try_known_plaintext, records=600, listed=1200),
+        partial(reidentification.try_known_plaintext, records=600, listed=1200),
         STANDARD,
         0.95,
     ),
-    "known-key": (partial(naming.try_known_key, records=600, listed=1200), STANDARD, 0.95),
-    "geolocation": (partial(placing.try_geolocation, records=1200, known=200), ARTICLE, 0.5),
-    "households": (partial(placing.try_households, records=1200), ARTICLE, 0.5),
-    "membership": (partial(probing.try_membership, records=400, release="matched"), STANDARD, 0.95),
+    "known-key": (
+        partial(reidentification.try_known_key, records=600, listed=1200),
+        STANDARD,
+        0.95,
+    ),
+    "geolocation": (partial(geolocation.try_geolocation, records=1200, known=200), ARTICLE, 0.5),
+    "households": (partial(geolocation.try_households, records=1200), ARTICLE, 0.5),
+    "membership": (
+        partial(membership.try_membership, records=400, release="matched"),
+        STANDARD,
+        0.95,
+    ),
 }
 
 
@@ -59,7 +67,7 @@ def test_an_attack_breaks_its_control_and_not_random_bits(name):
 
 
 def test_the_default_release_stops_membership():
-    assert probing.try_membership(Lab(STANDARD), 400).success == 0.5
+    assert membership.try_membership(Lab(STANDARD), 400).success == 0.5
 
 
 def test_mined_positions_are_the_tokens_true_hash_positions():
@@ -105,13 +113,13 @@ def test_rule90_comes_off_without_a_key(length):
 def test_hardened_links_and_resists_all_but_the_key():
     lab = Lab(variant("hardened"))
     assert linkage_f1(lab, generate(1200, seed=1)) > 0.94
-    assert naming.try_known_plaintext(lab, 1200, 1200).success < 0.05
-    assert naming.try_known_key(lab, 600, 1200).success > 0.95
+    assert reidentification.try_known_plaintext(lab, 1200, 1200).success < 0.05
+    assert reidentification.try_known_key(lab, 600, 1200).success > 0.95
 
 
 def test_an_attack_that_guesses_nothing_scores_nothing():
     def silent(view, knows):
         return np.full(len(view.filters), -1)
 
-    outcome = naming.try_naming(Lab(STANDARD), silent, records=200, overlap=0.5, pairs=20)
+    outcome = reidentification.try_naming(Lab(STANDARD), silent, records=200, overlap=0.5, pairs=20)
     assert (outcome.name, outcome.success, outcome.chance) == ("silent", 0, 1 / 180)

@@ -3,10 +3,10 @@ from typing import get_args
 
 import pytest
 
-from nearlink.protocol import machine
-from nearlink.protocol.custodian import Custodian
-from nearlink.protocol.frames import Kind
-from nearlink.protocol.manifest import Manifest
+from nearlink.protocol.clk.custodian import Custodian
+from nearlink.protocol.session import machine
+from nearlink.protocol.session.manifest import Manifest
+from nearlink.protocol.wire.frames import Kind
 from nearlink.scenarios.faults.network import Fault, FaultName, Network
 from nearlink.scenarios.faults.schedules import run_schedule, violations, was_aborted
 from support.machines import fault_free_ids, shared_cast
@@ -17,6 +17,7 @@ def cast_for(seed):
     return shared_cast(*{0: (3, 8), 1: (2, 18)}.get(seed // 2 % 8, (2, 6)))
 
 
+@pytest.mark.slow
 def test_a_thousand_schedules_end_in_the_same_links_or_a_clean_abort():
     struck, aborts = Counter(), 0
     for seed in range(1000):

@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from nearlink.core.base.geo import distance_km
 from nearlink.core.errors import InputError
-from nearlink.core.geo import distance_km
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.people.rates import ErrorRates
 

@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from nearlink.scenarios.scripts import attack_controls, location_leak, privacy_utility
+
+pytestmark = pytest.mark.slow
 
 
 def result_in(folder):

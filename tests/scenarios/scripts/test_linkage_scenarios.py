@@ -15,6 +15,8 @@ from nearlink.scenarios.scripts import (
 from support.command import nearlink
 from support.shared import F1_TARGETS, shared_path
 
+pytestmark = pytest.mark.slow
+
 
 def result_in(folder):
     assert "://" not in (folder / "report.html").read_text()

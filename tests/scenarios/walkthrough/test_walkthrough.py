@@ -12,6 +12,8 @@ import pytest
 
 from nearlink.scenarios.scripts import walkthrough
 
+pytestmark = pytest.mark.slow
+
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 

@@ -1,0 +1,1 @@
+../../nearlink/__init__.py

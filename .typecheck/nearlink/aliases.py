@@ -1,0 +1,1 @@
+../../nearlink/aliases.py

@@ -1,0 +1,1 @@
+"""From cleaned records to Bloom filters. Start at `encoder.py`."""

@@ -1,0 +1,59 @@
+"""From cleaned records to CLKs."""
+
+import secrets
+
+import numpy as np
+
+from nearlink.core.base.arrays import Filters, bytes_for
+from nearlink.core.base.progress import Progress, silent
+from nearlink.core.base.randomness import DeriveKey
+from nearlink.core.encoding.bloom import insert
+from nearlink.core.encoding.identifiable import identifiable
+from nearlink.core.encoding.tokens import tokenise
+from nearlink.core.hardening.base import Setting
+from nearlink.core.records import Records
+from nearlink.core.schema.fields import Field
+from nearlink.core.schema.model import Schema
+
+
+def encode(
+    records: Records,
+    schema: Schema,
+    derive: DeriveKey,
+    noise_key: bytes | None = None,
+    progress: Progress = silent,
+) -> Filters:
+    """One CLK a record. A record that could be anyone gets a blank one, which never links.
+
+    `noise_key` must be the custodian's own secret, for these records only. None draws a new one.
+    """
+    steps = len(schema.fields) + len(schema.hardening)
+    filters = np.zeros((records.count, bytes_for(schema.length)), np.uint8)
+    for done, field in enumerate(schema.fields, 1):
+        _add_field(filters, records, field, schema, derive)
+        progress("Encoding", done, steps)
+    length, noise_key = schema.length, noise_key or secrets.token_bytes(32)
+    for index, defence in enumerate(schema.hardening):
+        key = derive("hardening", str(index), defence.type)
+        filters = defence.apply(filters, Setting(length, records, key, noise_key))
+        length = defence.length_after(length)
+        progress("Encoding", len(schema.fields) + index + 1, steps)
+    filters[~identifiable(records, schema)] = 0
+    return filters
+
+
+def encode_field(records: Records, field: Field, schema: Schema, derive: DeriveKey) -> Filters:
+    """The bits that one field sets, before any defence changes the filter."""
+    filters = np.zeros((records.count, bytes_for(schema.length)), np.uint8)
+    _add_field(filters, records, field, schema, derive)
+    return filters
+
+
+def _add_field(
+    filters: Filters, records: Records, field: Field, schema: Schema, derive: DeriveKey
+) -> None:
+    for defence in schema.hardening:
+        records = defence.before_hashing(records)
+    key = derive("field", field.key or field.name, "hmac")
+    for tokens in tokenise(records, field, schema, derive):
+        insert(filters, tokens, key, schema.segment(field))

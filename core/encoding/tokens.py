@@ -1,0 +1,81 @@
+"""A column's tokens, ready to hash."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearlink.core.base.arrays import Ints, factorise, run_starts, whole_rows
+from nearlink.core.base.randomness import DeriveKey
+from nearlink.core.cleaning.versions import cleaning_for
+from nearlink.core.encoding.locations import hash_positions
+from nearlink.core.records import Positions, Records
+from nearlink.core.schema.fields import Field, LocationField
+from nearlink.core.schema.model import Schema
+
+
+@dataclass(frozen=True, repr=False)
+class Tokens:
+    """A column's tokens, stored once for each distinct value.
+
+    Record r has value `v = value_of[r]`. Its tokens are the entries of `vocabulary` numbered
+    `ids[starts[v]:starts[v + 1]]`, and they share `insertions` between them.
+    """
+
+    vocabulary: list[bytes]
+    value_of: Ints
+    starts: Ints
+    ids: Ints
+    insertions: int
+
+    def repeats(self) -> Ints:
+        """For each value, how many bits each of its tokens sets."""
+        counts = np.maximum(np.diff(self.starts), 1)
+        nearest: Ints = np.maximum(1, (2 * self.insertions + counts) // (2 * counts))
+        return nearest
+
+    def of(self, record: int) -> list[bytes]:
+        value = self.value_of[record]
+        return [self.vocabulary[i] for i in self.ids[self.starts[value] : self.starts[value + 1]]]
+
+
+def tokenise(records: Records, field: Field, schema: Schema, derive: DeriveKey) -> Iterator[Tokens]:
+    """A field's tokens. A location gives one batch a hash function, to keep memory small."""
+    insertions = schema.insertions(field)
+    if isinstance(field, LocationField):
+        key = derive("field", field.name, "lsh")
+        yield from _location_tokens(records.positions[field.name], field, key, insertions)
+        return
+    numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+    value_of = np.fromiter(map(numbers.__getitem__, records.text[field.name]), np.int64)
+    vocabulary, counts, ids = field.split(list(numbers), cleaning_for(schema.version).tokens)
+    yield Tokens(vocabulary, value_of, run_starts(counts), ids, insertions)
+
+
+def _location_tokens(
+    positions: Positions, field: LocationField, key: bytes, count: int
+) -> Iterator[Tokens]:
+    known = np.flatnonzero(~np.isnan(positions.latitude))
+    if not len(known):
+        return
+    placed = positions.take(known)
+    hashed = hash_positions(placed.latitude, placed.longitude, field, key, count)
+    for index, buckets in enumerate(hashed):
+        cells, ids = _distinct_cells(buckets.cells)
+        rows = np.column_stack([np.full(cells.shape[1], index), cells.T]).astype(">i4", order="C")
+        vocabulary = whole_rows(rows).tolist()
+        # Value 0 has no token. A coarse position must not claim a cell finer than itself.
+        value_of = np.zeros(len(positions.latitude), np.int64)
+        value_of[known] = np.where(placed.precision_km <= buckets.width_km, ids + 1, 0)
+        starts = np.concatenate(([0], np.arange(len(vocabulary) + 1)))
+        yield Tokens(vocabulary, value_of, starts, np.arange(len(vocabulary)), 1)
+
+
+def _distinct_cells(cells: Ints) -> tuple[Ints, Ints]:
+    lowest = cells.min(axis=1, keepdims=True)
+    shifted = cells - lowest
+    shape = (shifted.max(axis=1) + 1).tolist()
+    codes, ids = factorise(np.asarray(np.ravel_multi_index(tuple(shifted), shape)))
+    return np.stack(np.unravel_index(codes, shape)) + lowest, ids

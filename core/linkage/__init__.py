@@ -1,0 +1,1 @@
+"""From similar pairs to links. Start at `link.py`."""

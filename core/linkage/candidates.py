@@ -1,0 +1,69 @@
+"""What a search of two data sets found. Every protocol ends in this, and `decision.py` takes it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearlink.core.base.arrays import Floats, Mask
+from nearlink.core.compare.shortlists import Pairs
+
+_SURE = 0.85
+
+
+@dataclass(frozen=True)
+class Within:
+    """The best-scoring pairs inside one file."""
+
+    pairs: Pairs
+    looked_at: int
+    records: int
+    """Those that are not blank."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    stranger: float
+    """What two unrelated records score."""
+    sure: float
+    """From here up a pair is one person, so a runner-up is a duplicate and not a stranger."""
+
+    @classmethod
+    def of_similarity(cls, stranger: float) -> "Scale":
+        return cls(stranger, stranger + _SURE * (1 - stranger))
+
+
+LOG_ODDS = Scale(stranger=-10, sure=9)
+
+
+def _no_echoes(ranked: Pairs, taken: Mask) -> Mask:
+    return np.zeros(len(taken), bool)
+
+
+def _as_they_are(links: Pairs, threshold: float) -> Pairs:
+    return links
+
+
+@dataclass(frozen=True)
+class Candidates:
+    ranked: Pairs
+    sizes: tuple[int, int]
+    """Rows in each data set, blank ones too."""
+    within: tuple[Within, Within]
+    scale: Scale
+    measure: str
+    floor: float = 0.0
+    """Lower scores were not looked at."""
+    blocking_loss: float | None = None
+    echoes: Callable[[Pairs, Mask], Mask] = _no_echoes
+    """Which pairs were passed over only for a duplicate of one of their records."""
+    complete: Callable[[Pairs, float], Pairs] = _as_they_are
+    """From the greedy links of these pairs at a threshold, those of all pairs."""
+
+    @property
+    def in_log_odds(self) -> bool:
+        return self.scale == LOG_ODDS
+
+    def shown(self, scores: Floats) -> Floats:
+        """Users see a match weight as a probability."""
+        return (1 + np.tanh(scores / 2)) / 2 if self.in_log_odds else scores

@@ -1,0 +1,1 @@
+"""Connections between parties, and to a cluster."""

@@ -1,0 +1,147 @@
+"""Connections between parties: dialling, listening, and frames in and out."""
+
+import asyncio
+import socket
+from collections.abc import Awaitable, Callable
+from typing import TypeAlias
+
+from nearlink.core.errors import InputError, RunError
+from nearlink.parties.network.address import Address
+from nearlink.parties.network.tls import (
+    HANDSHAKE_SECONDS,
+    Pins,
+    TlsStream,
+    is_authentication_failure,
+)
+from nearlink.protocol.wire.errors import RefusedError
+from nearlink.protocol.wire.frames import LENGTH_BYTES, announced_length
+
+MAX_STRANGERS = 64
+"""Connections that have not yet proved who they are. A new one pushes out the oldest."""
+
+_FRAME_SECONDS = 300.0
+_MAX_UNSENT_BYTES = 16 << 20
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 2.0
+
+
+class Connection:
+    """An authenticated peer."""
+
+    def __init__(self, peer: str, stream: TlsStream) -> None:
+        self.peer = peer
+        self.stream = stream
+
+    async def read_frame(self) -> bytes:
+        frame = bytearray(await self.stream.read(LENGTH_BYTES))
+        try:
+            async with asyncio.timeout(_FRAME_SECONDS):
+                await self._fill(frame, LENGTH_BYTES)
+                await self._fill(frame, LENGTH_BYTES + announced_length(bytes(frame)))
+        except ConnectionResetError:
+            raise RefusedError("truncated") from None
+        return bytes(frame)
+
+    def send_frame(self, frame: bytes) -> None:
+        if self.stream.unsent_bytes > _MAX_UNSENT_BYTES:
+            self.stream.abort()  # The peer keeps asking and does not read.
+        else:
+            self.stream.write(frame)
+
+    async def _fill(self, frame: bytearray, size: int) -> None:
+        while len(frame) < size:
+            frame += await self.stream.read(size - len(frame))
+
+
+Converse: TypeAlias = Callable[[Connection], Awaitable[None]]
+"""Uses a connection until it is finished with. An OSError means that the connection broke."""
+
+
+def listening_socket(address: Address) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        return socket.create_server(address, family=family)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
+        raise InputError(f"Cannot listen on {address}: {cause}. Choose another --listen.") from None
+
+
+async def serve(listener: socket.socket, pins: Pins, converse: Converse) -> None:
+    """Accept connections until cancelled, keeping the newest from each peer."""
+    strangers: dict[TlsStream, None] = {}
+    known: dict[str, TlsStream] = {}
+
+    async def attend(stream: TlsStream) -> None:
+        try:
+            peer = await stream.handshake()
+            strangers.pop(stream, None)
+            if peer in known:
+                known[peer].abort()
+            known[peer] = stream
+            await converse(Connection(peer, stream))
+        except OSError:
+            pass
+        finally:
+            await stream.close()
+            strangers.pop(stream, None)
+
+    listener.setblocking(False)
+    async with asyncio.TaskGroup() as tasks:
+        try:
+            while True:
+                try:
+                    accepted, _ = await asyncio.get_running_loop().sock_accept(listener)
+                    stream = TlsStream(*await asyncio.open_connection(sock=accepted), pins)
+                except OSError:
+                    await asyncio.sleep(_FIRST_PAUSE_SECONDS)
+                    continue
+                if len(strangers) >= MAX_STRANGERS:
+                    oldest = next(iter(strangers))
+                    del strangers[oldest]
+                    oldest.abort()
+                strangers[stream] = None
+                tasks.create_task(attend(stream))
+        finally:
+            for stream in strangers:
+                stream.abort()
+
+
+async def dial(address: Address, pins: Pins, converse: Converse) -> None:
+    """One connection, from start to end."""
+    async with asyncio.timeout(HANDSHAKE_SECONDS):
+        stream = TlsStream(*await asyncio.open_connection(*address), pins)
+    try:
+        await converse(Connection(await stream.handshake(), stream))
+    finally:
+        await stream.close()
+
+
+async def keep_dialling(
+    address: Address, pins: Pins, converse: Converse, report: Callable[[str], None]
+) -> None:
+    """Connect again whenever the connection ends, until cancelled."""
+    pause = _FIRST_PAUSE_SECONDS
+    while True:
+        try:
+            await dial(address, pins, converse)
+        except OSError as error:
+            if is_authentication_failure(error):
+                raise RunError(
+                    f"The server at {address} and this party do not accept each other's "
+                    "certificates. Check the address, both clocks, and that both hold one plan."
+                ) from None
+            report(f"No connection to {address} ({_cause(error)}). Trying again.")
+        await asyncio.sleep(pause)
+        pause = min(1.5 * pause, _LONGEST_PAUSE_SECONDS)
+
+
+def _cause(error: OSError) -> str:
+    match error:
+        case ConnectionRefusedError():
+            return "nothing is listening there yet"
+        case TimeoutError():
+            return "no answer"
+        case socket.gaierror():
+            return "the name is not known"
+        case ConnectionError():
+            return "it was closed"
+    return str(getattr(error, "reason", None) or error.strerror or error)

@@ -1,0 +1,1 @@
+"""Encoding and matching by hand, through CLK files."""

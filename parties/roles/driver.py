@@ -1,0 +1,208 @@
+"""Runs a role's state machine against the real disk, network and clock."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from typing import TypeAlias
+
+from nearlink.core.errors import RunError
+from nearlink.parties.console import note
+from nearlink.parties.network.transport import Connection, Converse
+from nearlink.parties.storage.run_store import RunStore
+from nearlink.parties.storage.transcript import Transcript
+from nearlink.protocol.session.ledger import Effects
+from nearlink.protocol.session.machine import Job, Machine
+from nearlink.protocol.wire.errors import Complaint, Reason, RefusedError
+from nearlink.protocol.wire.frames import Kind, Message, from_frame, to_frame
+
+HEARTBEAT_SECONDS = 1.0
+FAREWELL_SECONDS = 5.0
+"""How long a party that knows its outcome goes on trying to tell the others."""
+
+Network: TypeAlias = Callable[[Converse], Awaitable[None]]
+"""Makes connections and hands each over, until cancelled."""
+
+
+class Driver:
+    def __init__(
+        self, machine: Machine, store: RunStore, transcript: Transcript, timeout: float
+    ) -> None:
+        self._machine = machine
+        self._store = store
+        self._transcript = transcript
+        self._timeout = timeout
+        self._connections: dict[str, Connection] = {}
+        self._busy_peers: set[str] = set()
+        self._working = False
+        self._last_progress = time.monotonic()
+        self._announced = ""
+        self._last_report = ""
+        self._error: BaseException | None = None
+        self._stopped = asyncio.Event()
+
+    def run(self, network: Network) -> None:
+        """Return once the machine has its result. Raise if the run aborted or must wait."""
+        machine = self._machine
+        if not machine.has_outcome:
+            for party in machine.plan.parties.values():
+                party.check_dates(datetime.now(UTC))
+        if not machine.settled:
+            try:
+                asyncio.run(self._run(network))
+            except KeyboardInterrupt:
+                raise RunError("Interrupted. Run the same command to resume.") from None
+        if self._error and not (machine.has_outcome and machine.has_reached(machine.state)):
+            raise self._error
+        if failure := machine.failure:
+            raise RunError(f"The run was aborted: {failure}. Find out why, then agree a new plan.")
+
+    def report(self, line: str) -> None:
+        """Say it, unless it was just said."""
+        if line != self._last_report:
+            self._last_report = line
+            note(line)
+
+    async def _run(self, network: Network) -> None:
+        self._transcript.add_event("started", self._machine.state)
+        self._apply(self._machine.start())
+        tasks = [asyncio.ensure_future(job) for job in (network(self._converse), self._tick())]
+        for task in tasks:
+            task.add_done_callback(self._on_task_end)
+        try:
+            await self._stopped.wait()
+        finally:
+            self._stopped.set()
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    def _on_task_end(self, task: "asyncio.Future[None]") -> None:
+        if not task.cancelled():
+            self._stop(task.exception())
+
+    def _stop(self, error: BaseException | None = None) -> None:
+        if not self._stopped.is_set():
+            self._error = error
+            self._stopped.set()
+
+    def _handle(self, event: Callable[[], None]) -> None:
+        """After any error the machine may be ahead of the disk, so it is never used again."""
+        if not self._stopped.is_set():
+            try:
+                event()
+            except Exception as error:
+                self._stop(error)
+
+    async def _converse(self, connection: Connection) -> None:
+        self._handle(partial(self._on_connected, connection))
+        try:
+            while self._is_current(connection):
+                message = from_frame(await connection.read_frame())
+                if self._is_current(connection):
+                    self._handle(partial(self._on_message, connection.peer, message))
+                await asyncio.sleep(0)  # Buffered frames from one peer must not starve the rest.
+        except RefusedError as error:
+            if self._is_current(connection):
+                self._handle(partial(self._on_unreadable, connection.peer, error.reason))
+        finally:
+            if self._is_current(connection):
+                self._handle(partial(self._on_disconnected, connection.peer))
+
+    def _is_current(self, connection: Connection) -> bool:
+        return self._connections.get(connection.peer) is connection
+
+    def _on_connected(self, connection: Connection) -> None:
+        self._connections[connection.peer] = connection
+        self._transcript.add_event("connected", self._machine.state, connection.peer)
+        self._apply(self._machine.connected(connection.peer))
+
+    def _on_disconnected(self, peer: str, event: str = "disconnected") -> None:
+        del self._connections[peer]
+        self._busy_peers.discard(peer)
+        self._machine.disconnected(peer)
+        self._transcript.add_event(event, self._machine.state, peer)
+
+    def _on_unreadable(self, peer: str, reason: Reason) -> None:
+        self._apply(self._machine.refuse(peer, reason))
+
+    def _on_message(self, peer: str, message: Message) -> None:
+        if message.kind != Kind.HEARTBEAT:
+            self._transcript.add_message("received", peer, message, self._machine.state)
+            self._apply(self._machine.receive(peer, message))
+        elif message.index:
+            self._busy_peers.add(peer)
+        else:
+            self._busy_peers.discard(peer)
+
+    def _apply(self, effects: Effects) -> None:
+        self._store.commit(effects.saves, effects.forgets)
+        if effects.saves or any(message.kind == Kind.IDS for _, message in effects.sends):
+            self._last_progress = time.monotonic()
+        for state in effects.entered:
+            self._transcript.add_event("entered", state)
+        for peer, message in effects.sends:
+            self._transcript.add_message("sent", peer, message, self._machine.state)
+            self._connections[peer].send_frame(to_frame(message))
+        for peer, complaint in effects.hang_ups:
+            self._on_disconnected(peer, "refused")
+            self._on_refusal(complaint)
+        if self._machine.settled:
+            self._stop()
+        elif not self._working and (job := self._machine.job()):
+            self._start(job)
+
+    def _on_refusal(self, complaint: Complaint) -> None:
+        if complaint.remedy and self._machine.name in self._machine.plan.custodians:
+            raise RunError(f"Refused: {complaint}. {complaint.remedy}")
+        self.report(f"Dropped a connection: {complaint}.")
+
+    def _start(self, job: Job) -> None:
+        loop = asyncio.get_running_loop()
+
+        def finish(results: dict[str, bytes]) -> None:
+            self._working = False
+            self._apply(self._machine.finish(results))
+
+        def work() -> None:
+            outcome: Callable[[], None]
+            try:
+                outcome = partial(self._handle, partial(finish, job()))
+            except BaseException as error:
+                outcome = partial(self._stop, error)
+            with suppress(RuntimeError):  # The loop has gone if the run stopped meanwhile.
+                loop.call_soon_threadsafe(outcome)
+
+        self._working = True
+        threading.Thread(target=work, daemon=True).start()
+
+    async def _tick(self) -> None:
+        while True:
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            self._handle(self._beat)
+
+    def _beat(self) -> None:
+        machine = self._machine
+        for peer, connection in self._connections.items():
+            busy = self._working or bool(self._busy_peers - {peer})
+            connection.send_frame(to_frame(Message(Kind.HEARTBEAT, machine.name, index=int(busy))))
+        if (self._working or self._busy_peers) and not machine.has_outcome:
+            self._last_progress = time.monotonic()
+        idle = time.monotonic() - self._last_progress
+        if machine.has_outcome:
+            if idle >= min(self._timeout, FAREWELL_SECONDS):
+                self._stop()
+            return
+        awaited = ", ".join(machine.waiting_for())
+        if idle >= self._timeout:
+            raise RunError(
+                f"Gave up after {self._timeout:g} s of waiting for {awaited}. "
+                "Run the same command to resume, with a longer --timeout if need be."
+            )
+        status = f"Waiting for {awaited} ({machine.state})."
+        if not self._working and status != self._announced:
+            self._announced = status
+            note(status)

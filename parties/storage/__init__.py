@@ -1,0 +1,1 @@
+"""What a party keeps on disk, and the files that it writes."""

@@ -1,0 +1,1 @@
+"""From a CSV, Excel or Parquet file to named columns of text."""

@@ -1,0 +1,32 @@
+"""Record ids. They are kept as written, so that links join back to the file."""
+
+import polars as pl
+
+from nearlink.core.errors import InputError
+from nearlink.parties.tables.raw_table import Table, name_rows
+
+_OTHER_COLUMN = "name another column with --column id=HEADER"
+
+
+def checked_ids(ids: pl.Series, table: Table) -> list[str]:
+    if (absent := ids == "").any():
+        rows = name_rows(table.rows[absent.to_numpy()])
+        raise InputError(f"{table.name} has no id in {rows}. Fill it in, or {_OTHER_COLUMN}.")
+    refuse_rounded_ids(ids, table)
+    if ids.n_unique() < len(ids):
+        first = ids.filter(ids.is_duplicated())[0]
+        rows = name_rows(table.rows[(ids == first).to_numpy()])
+        raise InputError(
+            f"{table.name}: the id {first[:60]!r} is repeated, in {rows}. "
+            f"Give each record its own id, or {_OTHER_COLUMN}."
+        )
+    return ids.to_list()
+
+
+def refuse_rounded_ids(ids: pl.Series, table: Table) -> None:
+    if (rounded := ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$")).any():
+        raise InputError(
+            f"{table.name}: a spreadsheet has rounded the id in "
+            f"{name_rows(table.rows[rounded.to_numpy()])} to a number like 1.2E+11. "
+            "Export it again, with the id column formatted as text."
+        )

@@ -1,0 +1,49 @@
+"""What each file format is read into: a header, and rows of text below it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+
+from nearlink.core.base.arrays import Ints
+
+HEADER_SEARCH_ROWS = 50
+_ROWS_LISTED = 8
+
+IsKnown: TypeAlias = Callable[[str], bool]
+"""Whether a cell could be the header of a column that the caller wants."""
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    name: str
+    headers: list[str]
+    cells: pl.DataFrame
+    """Text columns in the order of `headers`, with "" for an empty cell."""
+    rows: Ints
+    """Each row's number as a spreadsheet shows it."""
+    notes: list[str] = field(default_factory=list)
+
+    def column(self, index: int) -> pl.Series:
+        return self.cells.to_series(index)
+
+
+def find_header(rows: Sequence[Sequence[str]], is_known: IsKnown) -> tuple[tuple[int, int], int]:
+    """The first row with the most known names, and else the fullest: its merit and its index."""
+    merits = [
+        (len({cell for cell in row if is_known(cell)}), sum(bool(cell.strip()) for cell in row))
+        for row in rows
+    ]
+    most = max(merits, default=(0, 0))
+    index = next((i for i, merit in enumerate(merits) if merit[0] == most[0] > 0), None)
+    return most, merits.index(most) if index is None and merits else index or 0
+
+
+def name_rows(rows: Iterable[int] | Ints) -> str:
+    """Such as "row 4" or "rows 4, 9 and 120 more"."""
+    numbers = np.fromiter(rows, int)
+    listed = ", ".join(map(str, numbers[:_ROWS_LISTED]))
+    more = f" and {len(numbers) - _ROWS_LISTED:,} more" if len(numbers) > _ROWS_LISTED else ""
+    return f"row{'s' * (len(numbers) > 1)} {listed}{more}"

@@ -1,0 +1,1 @@
+"""The custodians' shared keys. The linkage unit never imports this."""

@@ -1,0 +1,1 @@
+"""What every protocol needs: greeting, key rounds, chunked transfer, release, abort, resume."""

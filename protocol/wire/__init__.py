@@ -1,0 +1,1 @@
+"""What crosses the wire: identities, frames, signatures and errors."""

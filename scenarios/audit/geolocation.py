@@ -1,0 +1,90 @@
+"""Trials of the attacks on where people live."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearlink.core.base.arrays import Floats
+from nearlink.core.base.geo import distance_km
+from nearlink.core.records import Positions, Records
+from nearlink.scenarios.attacks.geolocation import geolocation
+from nearlink.scenarios.attacks.households import households
+from nearlink.scenarios.attacks.view import Knowledge
+from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, NotTriedError, Outcome
+
+NEAR_KM = 10
+
+
+@dataclass(frozen=True, repr=False)
+class Placement:
+    """The records whose address she did not know."""
+
+    true: Positions
+    recovered: Positions
+    outcome: Outcome
+
+
+def _km(one: Positions, other: Positions) -> Floats:
+    return distance_km(one.latitude, one.longitude, other.latitude, other.longitude)
+
+
+def place(lab: Lab, records: int = 5000, known: int = 500) -> Placement:
+    sample = lab.draw(records)
+    homes = sample.homes
+    if homes is None or len(placed := np.flatnonzero(~np.isnan(homes.latitude))) < FEWEST_RECORDS:
+        raise NotTriedError(f"It needs {FEWEST_RECORDS} or more records with a position.")
+    rows, hidden = np.split(placed, [min(known, len(placed) // 2)])
+    addresses = homes.take(rows)
+    pairs = np.column_stack([rows, np.arange(len(rows))])
+    knows = Knowledge(Records(len(rows), positions={"home": addresses}), pairs)
+
+    recovered = geolocation(lab.view(sample.records), knows).take(hidden)
+
+    # Without the CLKs, her best guess for everyone is the most crowded address that she knows.
+    apart = _km(addresses.take(pairs[:, 1:]), addresses)
+    crowded = addresses.take((apart < NEAR_KM).sum(axis=1).argmax(keepdims=True))
+    true = homes.take(hidden)
+    errors, guess_errors = _km(true, recovered), _km(true, crowded)
+    outcome = Outcome(
+        "geolocation",
+        success=float(np.mean(errors < NEAR_KM)),
+        chance=float(np.mean(guess_errors < NEAR_KM)),
+        records=sample.records.count,
+        setting=f"{len(rows):,} known addresses",
+        details={
+            "known": len(rows),
+            "median_km": float(np.median(errors)),
+            "chance_median_km": float(np.median(guess_errors)),
+            "within_1_km": float(np.mean(errors < 1)),
+        },
+    )
+    return Placement(true, recovered, outcome)
+
+
+def try_geolocation(lab: Lab, records: int = 5000, known: int = 500) -> Outcome:
+    """The share placed within 10 km of home."""
+    return place(lab, records, known).outcome
+
+
+def try_households(lab: Lab, records: int = 5000) -> Outcome:
+    """F1 of the pairs that she says live together."""
+    sample = lab.draw(records)
+    home, count = sample.households, sample.records.count
+    if home is None:
+        raise NotTriedError("It needs street addresses or exact positions, to score against.")
+    sizes = np.bincount(home)
+    if not (together := int(np.sum(sizes * (sizes - 1) // 2))):
+        raise NotTriedError("No two of these records share an address.")
+
+    pairs = households(lab.view(sample.records), Knowledge())
+
+    right = int(np.sum(home[pairs[:, 0]] == home[pairs[:, 1]]))
+    by_chance = len(pairs) * together / (count * (count - 1) / 2)
+    return Outcome(
+        "households",
+        success=2 * right / (len(pairs) + together),
+        chance=2 * by_chance / (len(pairs) + together),
+        records=count,
+        setting="the CLKs alone",
+        details={"precision": right / len(pairs), "recall": right / together},
+    )

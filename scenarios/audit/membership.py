@@ -1,0 +1,28 @@
+"""The trial of a custodian who probes the other's file through the protocol's release."""
+
+import numpy as np
+
+from nearlink.core.linkage.link import link_filters
+from nearlink.core.linkage.scoring import Scoring
+from nearlink.protocol.plan import Release
+from nearlink.protocol.session.link_ids import assign_link_ids
+from nearlink.scenarios.attacks.membership import membership
+from nearlink.scenarios.audit.lab import Lab, Outcome
+
+
+def try_membership(lab: Lab, records: int = 2000, release: Release = "all") -> Outcome:
+    """The share of her probes that she rightly calls in or out. Half of them are in."""
+    people = lab.draw(records * 3 // 2).records
+    half = people.count // 3
+    file, probed = np.arange(2 * half), lab.random().permutation(np.arange(half, 3 * half))
+    filters = [lab.view(people.take(file)).filters, lab.view(people.take(probed), "b").filters]
+    groups = link_filters(filters, Scoring(), lab.schema).groups
+    ids = assign_link_ids(lab.random().bytes(32), [len(file), len(probed)], groups, release)
+
+    believed = membership(ids[1])
+
+    success = float(np.mean(believed == (probed < len(file))))
+    setting = (
+        "the default release" if release == "all" else "a plan that releases matched rows only"
+    )
+    return Outcome("membership", success, 0.5, len(file), setting)

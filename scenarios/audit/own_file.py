@@ -1,0 +1,24 @@
+"""A custodian's file as the lab's subjects."""
+
+from msgspec.structs import replace
+
+from nearlink.core.schema.fields import LocationField
+from nearlink.core.schema.model import MAX_FIELDS, Schema
+from nearlink.parties.intake.fields import available_fields
+from nearlink.parties.intake.load import load_records
+from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
+from nearlink.parties.tables.reading import Source
+from nearlink.scenarios.audit.subjects import OwnFile
+
+
+def own_file(
+    source: Source, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS
+) -> tuple[OwnFile, list[str]]:
+    """With the reader's warnings. A schema without positions can still leak them, so read those."""
+    to_read, fields = schema, schema.fields
+    has_room = len(fields) < MAX_FIELDS and all("location" not in (f.kind, f.name) for f in fields)
+    if has_room and "location" in available_fields(source, options):
+        fields = (*fields, LocationField(name="location"))
+        to_read = replace(schema, layout="single", fields=fields)
+    intake = load_records(source, to_read, options)
+    return OwnFile(intake.records, schema), intake.notes

@@ -1,0 +1,1 @@
+"""Measuring in this process, with the truth in hand."""

@@ -1,0 +1,1 @@
+"""A whole linkage on this machine, through the real party programs."""

@@ -1,0 +1,124 @@
+"""The parties as child processes, none of which outlives its parent."""
+
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from nearlink.core.base.progress import Progress
+from nearlink.core.errors import InputError, NearlinkError, RunError
+from nearlink.parties.network.address import Address, parse_address
+from nearlink.parties.roles.supervision import LISTENING, SUPERVISED, parse_progress
+
+# -P keeps a user's own random.py, say, from being imported out of the working folder.
+PARTY_COMMAND = (sys.executable, "-P", "-m", "nearlink.parties")
+_ERROR = "error: "
+
+
+class PartyProcesses:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._running: dict[str, subprocess.Popen[str]] = {}
+        self._said: dict[str, list[str]] = {}
+        self._lines: queue.SimpleQueue[tuple[str, str | None]] = queue.SimpleQueue()
+
+    def start(self, title: str, arguments: Sequence[str]) -> None:
+        self._said[title] = []
+        self._running[title] = process = subprocess.Popen(
+            [*PARTY_COMMAND, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            env={**os.environ, SUPERVISED: "1", "PYTHONIOENCODING": "utf-8:backslashreplace"},
+            start_new_session=True,  # Ctrl-C comes to us alone, and we stop them.
+        )
+
+        def read() -> None:
+            assert process.stderr
+            with process.stderr:
+                for line in process.stderr:
+                    self._lines.put((title, line))
+            self._lines.put((title, None))
+
+        threading.Thread(target=read, daemon=True).start()
+
+    def wait_for_listener(self) -> Address:
+        for line in self._watch():
+            if line.startswith(LISTENING):
+                return parse_address(line.removeprefix(LISTENING).strip())
+        raise RunError("The linkage unit ended without listening. Use a new folder for each run.")
+
+    def wait(self) -> None:
+        """Until all have succeeded. The first to fail raises its own error."""
+        for _ in self._watch():
+            pass
+
+    def stop(self) -> None:
+        for process in self._running.values():
+            process.kill()
+        for title in list(self._running):
+            self._reap(title)
+
+    def _watch(self) -> Iterator[str]:
+        while self._running:
+            title, line = self._lines.get()
+            if line is None:
+                if status := self._reap(title):
+                    raise self._failure(title, status)
+            elif update := parse_progress(line):
+                step, done, total = update
+                self._progress(f"{title}: {step[:1].lower()}{step[1:]}", done, total)
+            else:
+                self._said[title].append(line)
+                yield line
+
+    def _reap(self, title: str) -> int:
+        process = self._running[title]
+        status = process.wait()
+        assert process.stdin
+        process.stdin.close()
+        del self._running[title]
+        return status
+
+    def _failure(self, title: str, status: int) -> NearlinkError:
+        if status < 0:
+            return RunError(
+                f"{title} was killed by signal {-status}, perhaps for lack of memory. "
+                "Run the command again, with fewer records if so."
+            )
+        lines = self._said[title] or [f"It ended with status {status}."]
+        marked = [index for index, line in enumerate(lines) if line.lower().startswith(_ERROR)]
+        cause = "".join(lines[marked[-1] :])[len(_ERROR) :] if marked else lines[-1]
+        kind = InputError if status == InputError.exit_status else RunError
+        return kind(f"{title}: {cause.strip()}")
+
+
+@contextmanager
+def party_processes(progress: Progress) -> Iterator[PartyProcesses]:
+    processes = PartyProcesses(progress)
+    try:
+        yield processes
+    finally:
+        processes.stop()
+
+
+@contextmanager
+def tidy_termination() -> Iterator[None]:
+    """Let SIGTERM unwind the stack as Ctrl-C does, so that temporary folders are removed."""
+    ours = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    )
+    if ours:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
