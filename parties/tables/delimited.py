@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -42,7 +43,7 @@ def read_delimited(
     """`headerless` gives the headers of files that have none, by their number of columns."""
     _refuse_long_lines(content, name)
     notes: list[str] = []
-    content = _as_utf8(content, name, encoding, notes)
+    content, encoding = _as_utf8(content, name, encoding, notes)
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     lines = [line.decode() for line in islice(io.BytesIO(content), HEADER_SEARCH_ROWS)]
@@ -55,9 +56,9 @@ def read_delimited(
     limits.require_at_most(limits.MAX_ROWS, count, "rows", name)
     cells = None if most_rows else _read_regular(body, separator, len(headers), count)
     if cells is not None:
-        return Table(name, headers, cells, np.arange(len(cells)) + skip + 1, notes)
+        return Table(name, headers, cells, np.arange(len(cells)) + skip + 1, notes, encoding)
     rows = _checked_rows(body, separator, headers, name, skip + 1, notes, verbatim)
-    return _collect(islice(rows, most_rows), name, headers, notes)
+    return replace(_collect(islice(rows, most_rows), name, headers, notes), encoding=encoding)
 
 
 def _refuse_long_lines(content: bytes, name: str) -> None:
@@ -75,10 +76,12 @@ def _refuse_long_lines(content: bytes, name: str) -> None:
         start = end + 1
 
 
-def _as_utf8(content: bytes, name: str, encoding: str | None, notes: list[str]) -> bytes:
+def _as_utf8(
+    content: bytes, name: str, encoding: str | None, notes: list[str]
+) -> tuple[bytes, str]:
     if encoding:
         try:
-            return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+            return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
         except (LookupError, ValueError):
             raise InputError(f"{name} is not in the encoding {encoding!r}. Check it.") from None
     possible = from_bytes(content, threshold=math.inf, cp_isolation=_ENCODINGS)
@@ -90,7 +93,7 @@ def _as_utf8(content: bytes, name: str, encoding: str | None, notes: list[str]) 
         )
     if match.encoding == "cp1252":
         notes.append("It is not UTF-8, and was read as Windows-1252. --encoding changes that.")
-    return str(match).encode().removeprefix(codecs.BOM_UTF8)
+    return str(match).encode().removeprefix(codecs.BOM_UTF8), match.encoding
 
 
 def _find_layout(lines: list[str], name: str, is_known: IsKnown) -> tuple[str, list[str], int, int]:

@@ -25,6 +25,10 @@ class Table:
     rows: Ints
     """Each row's number as a spreadsheet shows it."""
     notes: list[str] = field(default_factory=list)
+    encoding: str | None = None
+    """Of a text file, such as "UTF-8". Other formats have none."""
+    digest: bytes | None = None
+    """SHA-256 of the very bytes that were parsed. A data frame has none."""
 
     def column(self, index: int) -> pl.Series:
         return self.cells.to_series(index)

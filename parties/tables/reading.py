@@ -1,5 +1,6 @@
 """Any supported file or data frame as a table of text, without the rows that are not records."""
 
+import hashlib
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -52,6 +53,7 @@ def read_table(
         table = read_delimited(
             content, name, is_known, options.encoding, most_rows, headerless, verbatim
         )
+    table = replace(table, digest=hashlib.sha256(content).digest())
     del content
     return finish(table)
 
