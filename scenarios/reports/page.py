@@ -1,4 +1,4 @@
-"""A self-contained report: a finding, then sections, then how to repeat it."""
+"""A self-contained report: a question and its answer, then sections, then how to repeat it."""
 
 import base64
 import io
@@ -9,12 +9,13 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import jinja2
 from markupsafe import Markup
 
 from nearlink.parties.storage.files import write_whole
+from nearlink.scenarios.reports.alt_text import describe
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,35 +41,61 @@ class Report:
     def __init__(self, out: Path, title: str) -> None:
         self._out, self._title = out, title
         self._blocks: list[dict[str, Any]] = []
+        self._opening: dict[str, object] = {"question": ""}
 
-    def heading(self, text: str) -> None:
-        self._blocks.append({"kind": "heading", "text": text})
+    def introduce(self, question: str, setup: str | Sequence[str]) -> None:
+        """Open the page with these. The finding given to `write` follows them as the answer."""
+        self._opening = {"question": question, "setup": setup}
+
+    def heading(self, text: str, level: Literal[2, 3] = 2) -> None:
+        self._blocks.append({"kind": "heading", "text": text, "level": level})
 
     def text(self, text: str) -> None:
         self._blocks.append({"kind": "text", "text": text})
 
+    def caution(self, text: str) -> None:
+        self._blocks.append({"kind": "caution", "text": text})
+
     def bullets(self, items: Sequence[str]) -> None:
         self._blocks.append({"kind": "bullets", "entries": items})
 
-    def table(self, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    def define(self, term: str, meaning: str) -> None:
+        """Terms defined one after another share a box."""
+        self._extend("terms", (term, meaning))
+
+    def paste(self, text: str, label: str = "") -> None:
+        """A command or lines of a file, which one click selects."""
+        self._blocks.append({"kind": "paste", "text": text, "label": label})
+
+    def table(
+        self, headers: Sequence[str], rows: Sequence[Sequence[object]], caption: str = ""
+    ) -> None:
         """A column whose cells all start with a digit or a sign is aligned right."""
         numeric = [
             all(str(row[column])[:1] in "0123456789+-\u2212\u2013<" for row in rows)
             for column in range(len(headers))
         ]
-        self._blocks.append({"kind": "table", "headers": headers, "rows": rows, "right": numeric})
+        table = {"headers": headers, "rows": rows, "right": numeric, "caption": caption}
+        self._blocks.append({"kind": "table"} | table)
 
-    def figure(self, name: str, axes: "Axes", caption: str) -> None:
-        """Also saved as NAME.png. Figures added one after another sit side by side."""
+    def figure(self, name: str, axes: "Axes", caption: str, alt: str = "") -> None:
+        """Also saved as NAME.png. Figures added one after another sit side by side.
+
+        `alt` gives what the figure shows to a reader who cannot see it. The dark theme swaps
+        light for dark, so neither text should speak of darker or lighter marks.
+        """
         image = io.BytesIO()
         figure = axes.get_figure(root=True)
         assert figure is not None
         figure.savefig(image, format="png", metadata={"Software": None})
         write_whole(self._out / f"{name}.png", image.getvalue())
-        if not self._blocks or self._blocks[-1]["kind"] != "figures":
-            self._blocks.append({"kind": "figures", "entries": []})
         data = base64.b64encode(image.getvalue()).decode()
-        self._blocks[-1]["entries"].append({"data": data, "caption": caption})
+        self._extend("figures", {"data": data, "caption": caption, "alt": alt or describe(axes)})
+
+    def _extend(self, kind: str, entry: object) -> None:
+        if not self._blocks or self._blocks[-1]["kind"] != kind:
+            self._blocks.append({"kind": kind, "entries": []})
+        self._blocks[-1]["entries"].append(entry)
 
     def fragment(self, package: str, template: str, **values: object) -> None:
         """A block of your own, from a template in `package`."""
@@ -83,9 +110,8 @@ class Report:
         write_whole(self._out / "result.json", text + "\n")
         page = templates(__name__.rpartition(".")[0]).get_template("page.html")
         values = {"title": self._title, "finding": finding, "blocks": self._blocks, "seed": seed}
-        write_whole(
-            self._out / "report.html", page.render(values, command=_command(), version=release)
-        )
+        html = page.render(values | self._opening, command=_command(), version=release)
+        write_whole(self._out / "report.html", html)
 
 
 def _command() -> str:
