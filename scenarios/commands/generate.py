@@ -6,7 +6,7 @@ import typer
 
 from nearlink.parties.console import say
 from nearlink.scenarios.commands.options import OutFolder, Records
-from nearlink.scenarios.people.rates import MOVED, OVERLAP, ErrorRates
+from nearlink.scenarios.people.rates import MOVED, OVERLAP, ErrorRates, Extract
 
 
 def generate(
@@ -25,13 +25,30 @@ def generate(
         float, typer.Option(help="Rate of swapping day and month.")
     ] = ErrorRates.swapped_dates,
     missing: Annotated[float, typer.Option(help="Rate a field.")] = ErrorRates.missing,
+    visits: Annotated[float, typer.Option(help="Mean rows a person in a.csv.")] = Extract.visits,
+    identifiers: Annotated[
+        float, typer.Option(help="Share of rows with an NHS number.")
+    ] = Extract.identifiers,
+    placeholders: Annotated[
+        float, typer.Option(help="Share of rows with a stand-in, such as John Doe.")
+    ] = Extract.placeholders,
+    second_wave: Annotated[
+        float, typer.Option(help="Also write a-next.csv: a.csv with this share more rows.")
+    ] = Extract.second_wave,
 ) -> None:
     """Make files of invented people, and the truth about who is in more than one."""
     from nearlink.scenarios.people import generator
 
     rates = ErrorRates(typos, nicknames, changed_surnames, swapped_dates, missing)
     people = generator.generate(
-        records, seed=seed, moved=moved, overlap=overlap, custodians=custodians, rates=rates
+        records,
+        seed=seed,
+        moved=moved,
+        overlap=overlap,
+        custodians=custodians,
+        rates=rates,
+        extract=Extract(visits, identifiers, placeholders, second_wave),
     )
-    names = ", ".join(path.name for path in people.write(out))
-    say(f"{people.describe()}\nWrote {names} and truth.csv to {out}")
+    people.write(out)
+    *names, last = people.file_names()
+    say(f"{people.describe()}\nWrote {', '.join(names)} and {last} to {out}")

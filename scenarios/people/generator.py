@@ -1,64 +1,25 @@
 """Data sets that share some people, and the truth about who is who."""
 
 import string
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict
 
 import numpy as np
 import polars as pl
 
-from nearlink.core.base.arrays import Floats, Ints, Mask
+from nearlink.core.base.arrays import Ints
 from nearlink.core.errors import InputError
-from nearlink.parties.storage.files import atomic_writer
+from nearlink.scenarios.people.extracts import as_extracts
 from nearlink.scenarios.people.households import draw_people
 from nearlink.scenarios.people.mistakes import add_mistakes
-from nearlink.scenarios.people.rates import MOVED, OVERLAP, ErrorRates
+from nearlink.scenarios.people.population import Population, numbered
+from nearlink.scenarios.people.rates import MOVED, OVERLAP, ErrorRates, Extract
 from nearlink.scenarios.people.streets import Homes, street_map
+
+__all__ = ["MAX_RECORDS", "Population", "generate"]
 
 MAX_RECORDS = 10_000_000
 _LEAVE_ALONE_SHARE = 0.1
-_DEFAULT_RATES = ErrorRates()
-
-
-@dataclass(frozen=True)
-class Population:
-    tables: list[pl.DataFrame]
-    """One for each custodian. The first has no mistakes."""
-    truth: Ints
-    """One row for each shared person: their row in each table."""
-    moved_km: Floats
-    """How far each shared person moved between the first two tables."""
-    households: list[Ints]
-    """For each table, the family that each row comes from."""
-
-    def truth_ids(self) -> dict[str, list[str]]:
-        return {
-            f"{letter}_id": table["id"].gather(rows).to_list()
-            for letter, table, rows in zip(
-                string.ascii_lowercase, self.tables, self.truth.T, strict=False
-            )
-        }
-
-    def changed_surname(self) -> Mask:
-        """For each shared person, a new initial, which no typo gives. It misses a few changes."""
-        first, second = (self.tables[n]["surname"].gather(self.truth[:, n]) for n in (0, 1))
-        return (first.str.head(1) != second.str.head(1)).fill_null(False).to_numpy()
-
-    def describe(self) -> str:
-        return (
-            f"Generated {len(self.tables)} files of {len(self.tables[0]):,} people. "
-            f"{len(self.truth):,} are shared, and {np.count_nonzero(self.moved_km):,} of those "
-            "moved house."
-        )
-
-    def write(self, folder: Path) -> list[Path]:
-        """Write a.csv, b.csv, ... and truth.csv. Returns the custodians' files."""
-        paths = [folder / f"{letter}.csv" for letter in string.ascii_lowercase[: len(self.tables)]]
-        truth = pl.DataFrame(self.truth_ids()).with_columns(moved_km=self.moved_km.round(3))
-        for path, table in zip([*paths, folder / "truth.csv"], [*self.tables, truth], strict=True):
-            with atomic_writer(path) as file:
-                table.write_csv(file)
-        return paths
+_DEFAULT_RATES, _ONE_ROW_EACH = ErrorRates(), Extract()
 
 
 def generate(
@@ -69,20 +30,22 @@ def generate(
     overlap: float = OVERLAP,
     custodians: int = 2,
     rates: ErrorRates = _DEFAULT_RATES,
+    extract: Extract = _ONE_ROW_EACH,
 ) -> Population:
     """`overlap` of each table's people are in every table. The rest are in one only.
 
     People are dealt out one by one, so relatives are often split between tables. Each later
     table draws its own moves and mistakes.
     """
-    _check(records, custodians, {"moved": moved, "overlap": overlap} | asdict(rates))
+    shares = {"moved": moved, "overlap": overlap} | asdict(rates) | asdict(extract)
+    _check(records, custodians, shares.pop("visits"), shares)
     rng = np.random.default_rng(seed)
     shared = round(records * overlap)
     people = draw_people(shared + custodians * (records - shared), rng)
     family = people["household"].to_numpy()
     first_homes = street_map().settle(family[-1] + 1, rng).take(family)
     dealt = rng.permutation(len(people))
-    tables, truth, households, homes = [], [], [], []
+    tables, truth, persons, homes = [], [], [], []
     for index, own in enumerate(np.split(dealt[shared:], custodians)):
         order = rng.permutation(records)
         members = np.concatenate([dealt[:shared], own])[order]
@@ -91,13 +54,17 @@ def generate(
         table = people[members].drop("household").hstack(addresses)
         if index:
             table = add_mistakes(table, rates, rng)
-        numbers = pl.int_range(records).cast(pl.String).str.zfill(len(str(records)))
-        tables.append(table.select((string.ascii_lowercase[index] + numbers).alias("id"), pl.all()))
+        ids = numbered(string.ascii_lowercase[index], np.arange(records), records)
+        tables.append(table.select(ids.alias("id"), pl.all()))
         truth.append(np.argsort(order)[:shared])
-        households.append(family[members])
+        persons.append(members)
     by_first = np.argsort(truth[0])
     moved_km = street_map().km_apart(*(at.take(dealt[:shared][by_first]) for at in homes[:2]))
-    return Population(tables, np.column_stack(truth)[by_first], moved_km, households)
+    households = [family[members] for members in persons]
+    plain = Population(tables, np.column_stack(truth)[by_first], moved_km, households, persons)
+    if extract == _ONE_ROW_EACH:
+        return plain
+    return as_extracts(plain, people.drop("household"), first_homes, extract, rates, rng)
 
 
 def _after_moves(homes: Homes, family: Ints, moved: float, rng: np.random.Generator) -> Homes:
@@ -115,12 +82,14 @@ def _after_moves(homes: Homes, family: Ints, moved: float, rng: np.random.Genera
     return after
 
 
-def _check(records: int, custodians: int, shares: dict[str, float]) -> None:
+def _check(records: int, custodians: int, visits: float, shares: dict[str, float]) -> None:
     if not 2 <= custodians <= len(string.ascii_lowercase):
         raise InputError(f"--custodians must be from 2 to 26, not {custodians}.")
     most = 2 * MAX_RECORDS // custodians
     if not 1 <= records <= most:
         raise InputError(f"--records must be from 1 to {most:,}, not {records:,}.")
+    if not 1 <= visits <= most / records:
+        raise InputError(f"--visits must be from 1 to {most / records:,.6g}, not {visits}.")
     for name, share in shares.items():
         if not 0 <= share <= 1:
             raise InputError(f"--{name.replace('_', '-')} must be from 0 to 1, not {share}.")

@@ -34,7 +34,7 @@ def add_mistakes(table: pl.DataFrame, rates: ErrorRates, rng: np.random.Generato
         table = changed(name, rates.typos, lambda value: mistype(value, rng))
     table = changed("suburb", rates.typos / 3, lambda value: mistype(value, rng))
     for name in ("date_of_birth", "postcode"):
-        table = changed(name, rates.typos / 3, lambda value: _wrong_digit(value, rng))
+        table = changed(name, rates.typos / 3, lambda value: wrong_digit(value, rng))
     for names in _MAY_BE_MISSING:
         kept = pl.Series(rng.random(len(table)) >= rates.missing)
         table = table.with_columns(pl.when(kept).then(pl.col(name)) for name in names)
@@ -52,7 +52,7 @@ def mistype(text: str, rng: np.random.Generator) -> str:
     return before + edits[rng.integers(4)] + after
 
 
-def _wrong_digit(text: str, rng: np.random.Generator) -> str:
+def wrong_digit(text: str, rng: np.random.Generator) -> str:
     """A slip in the last digit of a number, which keeps a date's shape."""
     ends = [at - 1 for at, letter in enumerate(text + "-") if letter == "-"]
     at = ends[rng.integers(len(ends))]

@@ -19,3 +19,17 @@ class ErrorRates:
     """For a date whose day could be a month."""
     missing: float = 0.03
     """For each name, the date, the sex and the address as a whole."""
+
+
+@dataclass(frozen=True)
+class Extract:
+    """How far the tables are like real extracts. The defaults give one clean row a person."""
+
+    visits: float = 1.0
+    """The mean rows a person in the first table. At 1.5, a third of its people are repeated."""
+    identifiers: float = 0.0
+    """The share of rows that have their person's NHS number."""
+    placeholders: float = 0.0
+    """The share of rows with a stand-in, such as John Doe or 1 January 1900."""
+    second_wave: float = 0.0
+    """The rows that the first table has gained when it is extracted again, as a share of it."""
