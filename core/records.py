@@ -30,6 +30,12 @@ class Records:
     count: int
     text: dict[str, list[str]] = field(default_factory=dict)
     positions: dict[str, Positions] = field(default_factory=dict)
+    person: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    """Rows with one label are one person. By default each row's label is its own number."""
+
+    def __post_init__(self) -> None:
+        if not len(self.person):
+            object.__setattr__(self, "person", np.arange(self.count))
 
     def present(self, name: str) -> Mask:
         if name in self.positions:
@@ -42,4 +48,5 @@ class Records:
             len(order),
             {name: [column[row] for row in order] for name, column in self.text.items()},
             {name: column.take(rows) for name, column in self.positions.items()},
+            self.person[rows],
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearlink.core.base.arrays import Floats, Mask
+from nearlink.core.base.arrays import Floats, Ints, Mask
 from nearlink.core.compare.shortlists import Pairs
 
 _SURE = 0.85
@@ -59,6 +59,8 @@ class Candidates:
     """Which pairs were passed over only for a duplicate of one of their records."""
     complete: Callable[[Pairs, float], Pairs] = _as_they_are
     """From the greedy links of these pairs at a threshold, those of all pairs."""
+    persons: tuple[Ints, Ints] | None = None
+    """Each row's person. None where rows are people, as they are by the time of `decide`."""
 
     @property
     def in_log_odds(self) -> bool:

@@ -6,16 +6,12 @@ agreeing on a rare value counts for more, the parts of an address are judged tog
 people who live together are a second kind of non-match.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from nearlink.core.base.arrays import Floats, Ints, Mask, count_copies, factorise
-from nearlink.core.base.randomness import stream_bytes
-from nearlink.core.compare.fieldwise import FieldFilters, field_similarities
-from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.compare.similarity import Side
-from nearlink.core.linkage.candidates import Within
+from nearlink.core.base.arrays import Floats, Ints, Mask, factorise
 from nearlink.core.schema.model import Schema
 
 # Level 0 is a missing value. For a location, the levels are bands of distance.
@@ -26,13 +22,12 @@ _COARSE_LEVEL = np.array([0, 1, 1, 2, 2, 3, 3, 4])
 _PRIOR_M = np.array([0, 0.03, 0.02, 0.03, 0.04, 0.06, 0.07, 0.75])
 _PRIOR_U = np.array([0, 0.8, 0.14, 0.04, 0.012, 0.004, 0.002, 0.002])
 _PRIOR_PAIRS = 20
-_RANDOM_PAIRS = 400_000
 _ROUNDS = 12
 _HOPELESS_LOG_ODDS = -12
 
 
 @dataclass(frozen=True)
-class _Patterns:
+class Patterns:
     """How some pairs agree."""
 
     levels: Ints
@@ -40,37 +35,50 @@ class _Patterns:
     rarity: Floats
     """[field, pair]: for an exact match, the log of how much rarer than usual the value is."""
 
-    def take(self, pairs: Mask) -> "_Patterns":
-        return _Patterns(self.levels[:, pairs], self.rarity[:, pairs])
+    @classmethod
+    def of(cls, similarity: Floats, rarity: Floats | None = None) -> "Patterns":
+        """From [field, pair]: 1 for equal values, about 0 for unrelated ones, NaN for missing."""
+        levels = np.zeros(similarity.shape, np.uint8)
+        for edge in _LEVEL_EDGES:
+            levels += similarity >= edge
+        if rarity is None:
+            return cls(levels, np.zeros(levels.shape, np.float32))
+        return cls(levels, rarity * (levels == _EXACT))
+
+    def take(self, pairs: Mask) -> "Patterns":
+        return Patterns(self.levels[:, pairs], self.rarity[:, pairs])
 
 
 class FieldModel:
     """Learns from the candidates between two data sets, and then scores any pair."""
 
     def __init__(
-        self, schema: Schema, sides: tuple[Side, Side], within: tuple[Within, Within]
+        self,
+        schema: Schema,
+        sizes: tuple[int, int],
+        strangers: Patterns,
+        within: Sequence[Patterns] = (),
+        looked_at: int = 0,
     ) -> None:
-        self._schema = schema
-        self._sets = [FieldFilters(side.words, schema) for side in sides]
-        self._sizes = [own.records for own in within]
+        """`strangers` are random pairs. `within` are the best of `looked_at` pairs inside files."""
+        self._sizes = sizes
         self._address = np.array([field.address for field in schema.fields])
-        self._rarity = _rarities(self._sets)
-        self._strangers = self._random_patterns([len(side.words) for side in sides])
+        self._strangers = self._without_matches(strangers.levels)
         self._u = _frequencies(self._strangers, None, _PRIOR_U)
-        inside = np.hstack([self._compare(own.pairs, i, i).levels for i, own in enumerate(within)])
+        inside = np.hstack([strangers.levels[:, :0], *(own.levels for own in within)])
         housemates = inside[:, self._same_home(inside)]
-        self._housemate_rate = housemates.shape[1] / max(1, sum(own.looked_at for own in within))
+        self._housemate_rate = housemates.shape[1] / max(1, looked_at)
         self._h = _frequencies(housemates, None, self._u)
         self._m = np.tile(_PRIOR_M, (len(schema.fields), 1))
         self._matches: tuple[Ints, Floats] = (inside[:, :0], np.zeros(0))
         self._log_prior = -np.log(max(1, *self._sizes))
 
-    def fit(self, candidates: Pairs) -> None:
-        patterns = self._compare(candidates, 0, 1)
-        hopeful = self._log_odds(patterns) > _HOPELESS_LOG_ODDS
-        patterns, (rows, columns, _) = patterns.take(hopeful), candidates.take(hopeful)
+    def fit(self, rows: Ints, columns: Ints, patterns: Patterns) -> None:
+        """`rows` and `columns` say which two people each candidate is of."""
+        hopeful = self.log_odds(patterns) > _HOPELESS_LOG_ODDS
+        patterns, rows, columns = patterns.take(hopeful), rows[hopeful], columns[hopeful]
         for _ in range(_ROUNDS):
-            odds = np.exp(np.minimum(self._log_odds(patterns), 200))
+            odds = np.exp(np.minimum(self.log_odds(patterns), 200))
             # A record has one match at most, so its candidates compete.
             rivals = np.bincount(rows, odds)[rows] + np.bincount(columns, odds)[columns] - odds
             chance = odds / (1 + np.maximum(rivals, odds))
@@ -79,24 +87,7 @@ class FieldModel:
             free = [max(size - chance.sum(), size / 20, 1) for size in self._sizes]
             self._log_prior = np.log((chance.sum() + 1) / (free[0] * free[1]))
 
-    def rescore(self, pairs: Pairs, first: int = 0, second: int = 1) -> Pairs:
-        """Each pair's log odds of being one person, ranked."""
-        log_odds = self._log_odds(self._compare(pairs, first, second))
-        return Pairs(pairs.rows, pairs.columns, log_odds).ranked()
-
-    def _compare(self, pairs: Pairs, first: int, second: int) -> _Patterns:
-        a, b = self._sets[first], self._sets[second]
-        similarity = field_similarities(a, pairs.rows, b, pairs.columns, self._schema)
-        levels = np.zeros(similarity.shape, np.uint8)
-        for edge in _LEVEL_EDGES:
-            levels += similarity >= edge
-        return _Patterns(levels, self._rarity[first][:, pairs.rows] * (levels == _EXACT))
-
-    def _random_patterns(self, sizes: list[int]) -> Ints:
-        count = min(_RANDOM_PAIRS, sizes[0] * sizes[1])
-        draws = np.frombuffer(stream_bytes(b"", "strangers", 8 * count), "<u4").reshape(2, count)
-        pairs = Pairs(draws[0] % sizes[0], draws[1] % sizes[1], np.zeros(count))
-        levels = self._compare(pairs, 0, 1).levels
+    def _without_matches(self, levels: Ints) -> Ints:
         # In a small file one random pair in a few is a match, which would make u too large.
         alike = (levels >= _EXACT - 1).sum(axis=0) > np.maximum(2, (levels > 0).sum(axis=0) / 2)
         on_person = (levels[~self._address] >= _EXACT - 1).sum(axis=0) >= 3
@@ -107,7 +98,8 @@ class FieldModel:
         same: Mask = (address == _EXACT).any(axis=0) & ((address == 0) | (address > 4)).all(axis=0)
         return same
 
-    def _log_odds(self, patterns: _Patterns) -> Floats:
+    def log_odds(self, patterns: Patterns) -> Floats:
+        """Of each pair being one person."""
         levels, person = patterns.levels, ~self._address
         versus_stranger = _log_ratio(self._m, self._u, levels, person)
         versus_stranger += patterns.rarity[person].sum(axis=0) + self._address_weight(patterns)
@@ -117,7 +109,7 @@ class FieldModel:
         log_odds: Floats = self._log_prior - np.logaddexp(-versus_stranger, -versus_housemate)
         return log_odds
 
-    def _address_weight(self, patterns: _Patterns) -> Floats:
+    def _address_weight(self, patterns: Patterns) -> Floats:
         """From how often each whole pattern of address levels occurs.
 
         A pattern that is seldom seen falls back on the strongest of its parts.
@@ -163,14 +155,3 @@ def _frequencies(levels: Ints, weights: Floats | None, prior: Floats) -> Floats:
     counts[:, 0] = 0
     shares: Floats = counts / counts.sum(axis=1, keepdims=True)
     return shares
-
-
-def _rarities(sets: list[FieldFilters]) -> list[Floats]:
-    """Equal values have equal filters, so their frequencies can be counted without a key."""
-    fields = []
-    for parts in zip(*(one.words for one in sets), strict=True):
-        filters = np.concatenate(parts)
-        copies, present = count_copies(filters), filters.any(axis=1)
-        usual = copies[present].mean() if present.any() else 1
-        fields.append(np.log(usual / copies).astype(np.float32))
-    return np.split(np.stack(fields), [len(sets[0].sizes[0])], axis=1)

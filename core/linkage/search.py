@@ -10,12 +10,12 @@ from nearlink.core.compare.blocking import compare_blocked
 from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.similarity import Side, score_pairs
-from nearlink.core.linkage.candidates import LOG_ODDS, Candidates, Scale, Within
+from nearlink.core.linkage.candidates import Candidates, Scale, Within
 from nearlink.core.linkage.decision import error_curve
 from nearlink.core.linkage.duplicates import echoes
-from nearlink.core.linkage.field_weights import FieldModel
 from nearlink.core.linkage.one_to_one import finish_greedy, greedy
 from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.linkage.weighing import weighed
 from nearlink.core.schema.model import Schema
 
 BLOCK_ABOVE_PAIRS = 2e10
@@ -69,7 +69,7 @@ def find_candidates(
                 found,
                 complete=lambda links, at: finish_greedy(links, lists, *sides, wanted.measure, at),
             )
-    return _weighed(found, sides, per_field) if per_field else found
+    return weighed(found, sides, per_field) if per_field else found
 
 
 def _strangers(within: Within, scale: Scale) -> Within:
@@ -85,18 +85,6 @@ def _links_worth_finding(
     if given is not None:
         threshold = max(given, min(threshold, (found.scale.stranger + 1) / 2))
     return ranked.take(taken), threshold
-
-
-def _weighed(found: Candidates, sides: tuple[Side, Side], schema: Schema) -> Candidates:
-    if not len(found.ranked.rows):
-        return replace(found, scale=LOG_ODDS)
-    model = FieldModel(schema, sides, found.within)
-    model.fit(found.ranked)
-    a, b = (
-        replace(own, pairs=model.rescore(own.pairs, index, index))
-        for index, own in enumerate(found.within)
-    )
-    return replace(found, ranked=model.rescore(found.ranked), within=(a, b), scale=LOG_ODDS)
 
 
 def _similarity_scale(a: Side, b: Side, measure: int) -> Scale:

@@ -72,11 +72,16 @@ class Schema(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     @property
     def output_length(self) -> int:
-        """Bits in an encoded record."""
+        """Bits in a record's CLK."""
         length = self.length
         for defence in self.hardening:
             length = defence.length_after(length)
         return length
+
+    @property
+    def beside_clk(self) -> tuple[str, ...]:
+        """The fields that are sent after the CLK. With none, a row is its CLK and no more."""
+        return ()
 
     @property
     def row_bytes(self) -> int:

@@ -77,7 +77,11 @@ PRESETS = tuple(_RECIPES)
 
 
 def preset_schema(
-    preset: str, available: Collection[str] = tuple(KINDS), address_share: float | None = None
+    preset: str,
+    available: Collection[str] = tuple(KINDS),
+    address_share: float | None = None,
+    *,
+    version: int = SCHEMA_VERSION,
 ) -> Schema:
     """`address_share` is the percentage of the bits for the address, in place of the preset's."""
     if preset not in _RECIPES:
@@ -97,7 +101,7 @@ def preset_schema(
         | tuned.get(name, {})
         for name, share in shares.items()
     ]
-    return schema_from({"version": SCHEMA_VERSION, **recipe, "fields": fields})
+    return schema_from({"version": version, **recipe, "fields": fields})
 
 
 def _shares(available: Collection[str], address: float, location_part: float) -> dict[str, float]:

@@ -23,7 +23,7 @@ ColumnOption = Annotated[
     typer.Option(
         "--column",
         metavar="FIELD=HEADER",
-        help="The column that holds a field, or the id. FIELD= leaves it out. Repeatable.",
+        help="The column that holds a field, the id or the person. FIELD= leaves it out. Repeatable.",
     ),
 ]
 DateFormatOption = Annotated[
@@ -43,6 +43,9 @@ EncodingOption = Annotated[
 SheetOption = Annotated[
     list[str] | None, typer.Option("--sheet", metavar="NAME", help="A workbook's sheet.")
 ]
+DedupeOption = Annotated[
+    bool, typer.Option("--dedupe", help="Also find the people who repeat within a file.")
+]
 
 
 def read_options(
@@ -51,6 +54,8 @@ def read_options(
     gazetteer: _Values = None,
     encoding: _Values = None,
     sheet: _Values = None,
+    *,
+    dedupe: bool = False,
 ) -> ReadOptions:
     """Options for one file. Where a flag is repeated, the last one counts."""
     columns = {}
@@ -67,6 +72,7 @@ def read_options(
         gazetteer=Path(gazetteer[-1]).expanduser() if gazetteer else None,
         encoding=encoding[-1] if encoding else None,
         sheet=sheet[-1] if sheet else None,
+        dedupe=dedupe,
     )
 
 
@@ -77,12 +83,16 @@ def per_file_options(
     gazetteer: _Values = None,
     encoding: _Values = None,
     sheet: _Values = None,
+    *,
+    dedupe: bool = False,
 ) -> list[ReadOptions]:
     """Options for each of several files. A value that starts `b:` is for the second alone."""
     flags = (column, date_format, gazetteer, encoding, sheet)
     letters = ascii_lowercase[:count]
     return [
-        read_options(*(_values_for(letter, letters, values or ()) for values in flags))
+        read_options(
+            *(_values_for(letter, letters, values or ()) for values in flags), dedupe=dedupe
+        )
         for letter in letters
     ]
 

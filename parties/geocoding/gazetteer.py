@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from nearlink.core.cleaning.v1.addresses import ADDRESS_PARTS, address_parts
 from nearlink.core.cleaning.v1.values import clean_series
 from nearlink.core.errors import InputError
-from nearlink.parties.geocoding.addresses import ADDRESS_PARTS, address_parts
 from nearlink.parties.geocoding.coordinates import coordinate_text, read_coordinates
 from nearlink.parties.tables.headers import Columns, HeaderMatcher, list_headers
 from nearlink.parties.tables.raw_table import Table
@@ -36,7 +36,7 @@ def read_gazetteer(path: Path) -> pl.DataFrame:
     matcher = HeaderMatcher({}, more_synonyms=_SYNONYMS)
     table = read_table(path, matcher.is_known, headerless=_HEADERLESS)
     columns = _match(matcher, table)
-    parts, text = address_parts(columns), coordinate_text(columns)
+    parts, text = address_parts(columns.by_name()), coordinate_text(columns)
     if text is None or not parts.keys() & {"suburb", "postcode"}:
         raise InputError(
             f"The gazetteer {path} needs latitude and longitude, and a locality or a postcode. "

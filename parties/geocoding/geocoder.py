@@ -10,8 +10,8 @@ import polars as pl
 
 from nearlink.core.base.arrays import Ints
 from nearlink.core.base.geo import KM_PER_DEGREE
+from nearlink.core.cleaning.v1.addresses import ADDRESS_PARTS
 from nearlink.core.records import Positions
-from nearlink.parties.geocoding.addresses import ADDRESS_PARTS
 from nearlink.parties.geocoding.points import Point, km_between, merged
 from nearlink.parties.geocoding.spelling import nearest_names, spelled_out
 from nearlink.parties.geocoding.streets import StreetIndex, with_house_numbers

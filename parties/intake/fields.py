@@ -4,10 +4,11 @@ from collections.abc import Collection
 
 import polars as pl
 
-from nearlink.core.cleaning.v1.names import split_names
+from nearlink.core.cleaning.v1.addresses import ADDRESS_PARTS
+from nearlink.core.cleaning.versions import Cleaning, cleaning_for
 from nearlink.core.errors import InputError
+from nearlink.core.schema.model import SCHEMA_VERSION
 from nearlink.core.schema.presets import KINDS
-from nearlink.parties.geocoding.addresses import ADDRESS_PARTS, address_parts
 from nearlink.parties.geocoding.choice import choose_gazetteer
 from nearlink.parties.geocoding.coordinates import coordinate_text
 from nearlink.parties.tables.headers import Columns, HeaderMatcher, list_headers
@@ -41,11 +42,13 @@ def preview_columns(source: Source, options: ReadOptions) -> Columns:
     return read_columns(source, options, needed=(), most_rows=_ROWS_PREVIEWED)
 
 
-def written_fields(columns: Columns, options: ReadOptions) -> dict[str, pl.Series]:
+def written_fields(
+    columns: Columns, options: ReadOptions, cleaning: Cleaning
+) -> dict[str, pl.Series]:
     """Each column by name, with full names and one-line addresses taken apart."""
-    written = {name: columns[name] for name in columns.indexes} | address_parts(columns)
+    written = columns.by_name() | cleaning.address_parts(columns.by_name())
     if "full_name" in columns and not ("given_name" in columns and "surname" in columns):
-        written = split_names(columns["full_name"]) | written
+        written = cleaning.split_names(columns["full_name"]) | written
     return {name: text for name, text in written.items() if options.columns.get(name) != ""}
 
 
@@ -59,7 +62,7 @@ def available_fields(source: Source, options: ReadOptions = DEFAULT_OPTIONS) -> 
 
 
 def fields_in(columns: Columns, options: ReadOptions) -> set[str]:
-    written = written_fields(columns, options)
+    written = written_fields(columns, options, cleaning_for(SCHEMA_VERSION))
     found = written.keys() & KINDS.keys()
     if "middle_name" not in columns:
         found.discard("middle_name")

@@ -1,16 +1,18 @@
 """From a custodian's file to cleaned records."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from nearlink.core.base.arrays import Ints, Mask
-from nearlink.core.cleaning.v1.names import NAME_PARTS, settle_doubtful_names
+from nearlink.core.cleaning.v1.addresses import ADDRESS_PARTS
+from nearlink.core.cleaning.v1.names import NAME_PARTS
+from nearlink.core.cleaning.versions import cleaning_for
+from nearlink.core.dedupe.people import People, find_people
 from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.records import Positions, Records
 from nearlink.core.schema.model import Schema
-from nearlink.parties.geocoding.addresses import ADDRESS_PARTS
 from nearlink.parties.intake.fields import (
     read_columns,
     written_address,
@@ -20,7 +22,7 @@ from nearlink.parties.intake.locations import read_location
 from nearlink.parties.intake.report import Findings, IntakeReport
 from nearlink.parties.intake.values import clean_dates, clean_text, shared_strings
 from nearlink.parties.tables.headers import Columns, usual_name
-from nearlink.parties.tables.ids import checked_ids
+from nearlink.parties.tables.ids import checked_ids, person_labels
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source
 
@@ -30,7 +32,9 @@ _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 @dataclass(frozen=True, repr=False)
 class Intake:
     ids: list[str]
+    """One a row. They repeat only where the person's number is the id."""
     records: Records
+    """One a row, with labels for people from 0 up, in the order of their first rows."""
     report: IntakeReport
     notes: list[str]
     """Warnings with row numbers, for the custodian's own terminal."""
@@ -39,13 +43,17 @@ class Intake:
     unused_headers: list[str]
     rows: Ints
     """Each record's row in the file."""
+    person_numbers: list[str] | None = None
+    """For each row, the custodian's own number for the person, if it named a column."""
+    repeats: People | None = None
+    """What `dedupe` found."""
 
 
 def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS) -> Intake:
     columns = _read_for(source, schema, options)
     table = columns.table
     findings = Findings(table, table.notes + columns.notes)
-    written = written_fields(columns, options)
+    written = written_fields(columns, options, cleaning_for(schema.version))
     text = _clean_fields(schema, columns, written, options, findings)
     places = [field.name for field in schema.fields if field.kind == "location"]
     positions = {
@@ -60,12 +68,21 @@ def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_
     }
     ids = _read_ids(columns, findings)
     records = Records(len(ids), {n: shared_strings(c) for n, c in text.items()}, positions)
+    numbers = None
+    if "person" in columns:
+        records = replace(records, person=person_labels(columns["person"], table))
+        numbers = shared_strings(columns["person"])
+    repeats = find_people(records, schema) if options.dedupe else None
+    if repeats:
+        records = replace(records, person=repeats.person)
     report = _report(records, text, schema, findings)
     origins = _origins(schema, columns)
     used = {header for headers in origins.values() for header in headers}
     unused = [header for header in table.headers if header and header not in used]
     listed = {name: ", ".join(headers) or "row numbers" for name, headers in origins.items()}
-    return Intake(ids, records, report, findings.named_notes(), listed, unused, table.rows)
+    return Intake(
+        ids, records, report, findings.named_notes(), listed, unused, table.rows, numbers, repeats
+    )
 
 
 def _read_for(source: Source, schema: Schema, options: ReadOptions) -> Columns:
@@ -82,7 +99,8 @@ def _read_for(source: Source, schema: Schema, options: ReadOptions) -> Columns:
 
 def _read_ids(columns: Columns, findings: Findings) -> list[str]:
     if "id" in columns:
-        return checked_ids(columns["id"], columns.table)
+        may_repeat = columns.indexes["id"] == columns.indexes.get("person")
+        return checked_ids(columns["id"], columns.table, may_repeat)
     findings.notes.append(
         "There is no id column, so the ids are row numbers, counting the records from 1. "
         "--column id=HEADER names one."
@@ -99,25 +117,27 @@ def _clean_fields(
 ) -> dict[str, pl.Series]:
     fields = [field for field in schema.fields if field.kind != "location"]
     sources = {field.name: columns.find(field.name, written) for field in fields}
-    cleaned = {}
+    cleaning, cleaned = cleaning_for(schema.version), {}
     for field in fields:
         name, source = field.name, sources[field.name]
         if field.kind == "date":
             header = columns.header(source) if source in columns else ""
             cleaned[name] = clean_dates(
-                name, written[source], header, options.date_format, findings
+                name, written[source], header, options.date_format, findings, cleaning
             )
         else:
             role = usual_name(name)
-            cleaned[name] = clean_text(name, field.kind, role, written[source], findings)
+            cleaned[name] = clean_text(name, field.kind, role, written[source], findings, cleaning)
     names = {field.name: written[sources[field.name]] for field in fields if field.kind == "name"}
-    return cleaned | settle_doubtful_names(names, cleaned)
+    return cleaned | cleaning.settle_names(names, cleaned)
 
 
 def _origins(schema: Schema, columns: Columns) -> dict[str, list[str]]:
     """The headers that each field is made from."""
     street = ["street_number", "street", "street_type", "street_line_2"]
     origins = {"id": [columns.header("id")] if "id" in columns else []}
+    if "person" in columns:
+        origins["person"] = [columns.header("person")]
     for field in schema.fields:
         name, role = field.name, usual_name(field.name)
         if field.kind == "location":

@@ -6,10 +6,10 @@ from typing import Any
 
 import tomli_w
 
+from nearlink.core.cleaning.v1.addresses import ADDRESS_PARTS
 from nearlink.core.errors import InputError
 from nearlink.core.schema.model import Schema, parse_schema, schema_table
 from nearlink.core.schema.presets import KINDS, preset_schema
-from nearlink.parties.geocoding.addresses import ADDRESS_PARTS
 from nearlink.parties.geocoding.coordinates import coordinate_text, read_coordinates, swapped_error
 from nearlink.parties.intake.fields import fields_in, preview_columns
 from nearlink.parties.intake.locations import look_swapped

@@ -7,8 +7,9 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from nearlink.core.cleaning.v1.dates import DateOrderError, date_order, is_real_date, read_dates
-from nearlink.core.cleaning.v1.values import MAX_VALUE_CHARACTERS, clean_series
+from nearlink.core.cleaning.v1.dates import DateOrderError, date_order, is_real_date
+from nearlink.core.cleaning.v1.values import MAX_VALUE_CHARACTERS
+from nearlink.core.cleaning.versions import Cleaning
 from nearlink.core.errors import InputError
 from nearlink.parties.intake.report import Findings
 
@@ -29,13 +30,15 @@ class _Distinct:
         return cls(values, column.cast(pl.Enum(values)).to_physical().cast(pl.UInt32))
 
 
-def clean_text(name: str, kind: str, role: str, column: pl.Series, findings: Findings) -> pl.Series:
+def clean_text(
+    name: str, kind: str, role: str, column: pl.Series, findings: Findings, cleaning: Cleaning
+) -> pl.Series:
     # Lost zeros are judged by how many rows have each length, so postcodes are cleaned by row.
     if role in ("postcode", "street"):
-        cleaned = clean_series(column, kind, role)
+        cleaned = cleaning.clean_series(column, kind, role)
     else:
         distinct = _Distinct.of(column)
-        cleaned = clean_series(distinct.values, kind, role).gather(distinct.of_row)
+        cleaned = cleaning.clean_series(distinct.values, kind, role).gather(distinct.of_row)
         if role == "sex" and distinct.values.is_in(["1", "2"]).any():
             findings.notes.append(f"{name} is read with 1 as male and 2 as female.")
         if distinct.values.str.contains("\u00c3[\u0080-\u00bf]|\ufffd").any():
@@ -45,14 +48,19 @@ def clean_text(name: str, kind: str, role: str, column: pl.Series, findings: Fin
 
 
 def clean_dates(
-    name: str, column: pl.Series, header: str, date_format: str | None, findings: Findings
+    name: str,
+    column: pl.Series,
+    header: str,
+    date_format: str | None,
+    findings: Findings,
+    cleaning: Cleaning,
 ) -> pl.Series:
     hint = _FORMAT_IN_HEADER.search(header)
     said = date_format or (hint and hint[0])
     distinct = _Distinct.of(column)
     try:
         order = date_order(said) if said else None
-        dates = read_dates(distinct.values.to_list(), date.today().year, order)
+        dates = cleaning.read_dates(distinct.values.to_list(), date.today().year, order)
     except DateOrderError as doubt:
         row = findings.rows((distinct.of_row == doubt.index).to_numpy())
         cause = "mixes day-first and month-first" if doubt.mixed else "is ambiguous, with"

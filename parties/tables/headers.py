@@ -15,6 +15,7 @@ from nearlink.parties.tables.raw_table import IsKnown, Table
 # The likeliest header comes first. Headers are compared without case, spaces or punctuation.
 _SYNONYMS = {
     "id": "recid recordid uniqueid uid uuid identifier rowid mrn urn idnumber ref reference key",
+    "person": "",
     "given_name": "firstname givennames forename forenames first given fname firstnames "
     "christianname namefirst vorname prenom nombre",
     "middle_name": "middlenames middle mname secondname middleinitial othernames",
@@ -80,6 +81,9 @@ class Columns:
     def __getitem__(self, name: str) -> pl.Series:
         return self.table.column(self.indexes[name])
 
+    def by_name(self) -> dict[str, pl.Series]:
+        return {name: self[name] for name in self.indexes}
+
     def find(self, field: str, made: Collection[str] = ()) -> str:
         """The name under which a schema's field is among the columns, or among those `made`."""
         for name in (field, usual_name(field)):
@@ -135,7 +139,7 @@ class HeaderMatcher:
         notes, is_known = [], self.is_known
         known = [index for index, header in enumerate(table.headers) if is_known(header)]
         for name, keys in self._keys.items():
-            if name in self._chosen:
+            if name in self._chosen or name == "person":  # Only its custodian can vouch for it.
                 continue
             free = [index for index in known if index not in indexes.values()]
             ranked = sorted((rank, i) for i in free if (rank := _rank(table.headers[i], keys)))

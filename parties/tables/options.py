@@ -13,6 +13,8 @@ class ReadOptions:
     gazetteer: Path | None = None
     encoding: str | None = None
     sheet: str | None = None
+    dedupe: bool = False
+    """Also find the file's own repeated people."""
 
     def __post_init__(self) -> None:
         if self.gazetteer is not None:
@@ -26,9 +28,10 @@ class ReadOptions:
             "encoding": self.encoding,
             "sheet": self.sheet,
         }
-        return [f"--column={name}={header}" for name, header in self.columns.items()] + [
+        flags = [f"--column={name}={header}" for name, header in self.columns.items()] + [
             f"--{flag}={value}" for flag, value in single.items() if value is not None
         ]
+        return flags + ["--dedupe"] * self.dedupe
 
 
 DEFAULT_OPTIONS = ReadOptions()

@@ -3,11 +3,11 @@ import numpy as np
 import polars as pl
 import pytest
 
+from nearlink.core.cleaning.v1.addresses import split_address
 from nearlink.core.cleaning.v1.names import split_name
 from nearlink.core.errors import InputError
 from nearlink.core.schema.model import parse_schema, schema_from
 from nearlink.core.schema.presets import PRESETS, preset_schema
-from nearlink.parties.geocoding.addresses import split_address
 from nearlink.parties.intake.fields import available_fields
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.schemas import schema_text, shared_schema

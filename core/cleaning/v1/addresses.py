@@ -1,12 +1,12 @@
 """The parts of an address, from whichever columns a file has."""
 
 import re
+from collections.abc import Mapping
 
 import polars as pl
 
 from nearlink.core.cleaning.v1.spellings import AUSTRALIAN_STATES, STATES, STREET_TYPES
 from nearlink.core.cleaning.v1.values import MAX_VALUE_CHARACTERS, fold, fold_series, is_placeholder
-from nearlink.parties.tables.headers import Columns
 
 ADDRESS_PARTS = ("street", "suburb", "postcode", "state")
 _COUNTRY = re.compile(r"(?: |^)(?:(?<!south )(?<!western )australia|usa|uk|united \w+)[ ,]*$")
@@ -20,7 +20,7 @@ _LONGEST_STATE = 3
 _ONLY_A_UNIT = re.compile(r"(?:(?:unit|u|flat|apt|apartment|suite|level|lot) ?)?[\d ]+[a-z]?")
 
 
-def address_parts(columns: Columns) -> dict[str, pl.Series]:
+def address_parts(columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
     """Street, suburb, postcode and state, as far as the file has them."""
     parts = {name: columns[name] for name in ADDRESS_PARTS if name in columns}
     if "street" in parts and "street_type" in columns:

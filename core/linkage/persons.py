@@ -1,0 +1,42 @@
+"""From candidates between CLKs to candidates between people, who may have several each."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nearlink.core.base.arrays import Ints
+from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.linkage.candidates import Candidates, Within
+
+
+def by_person(found: Candidates) -> Candidates:
+    """Two people score what their best two variants do."""
+    if found.persons is None:
+        return found
+    a, b = found.persons
+    return Candidates(
+        ranked=_best_of_each(found.ranked, a, b),
+        sizes=(int(a.max(initial=-1)) + 1, int(b.max(initial=-1)) + 1),
+        within=(_within(found.within[0], a), _within(found.within[1], b)),
+        scale=found.scale,
+        measure=found.measure,
+        floor=found.floor,
+        blocking_loss=found.blocking_loss,
+    )
+
+
+def _best_of_each(pairs: Pairs, a: Ints, b: Ints) -> Pairs:
+    people = Pairs(a[pairs.rows], b[pairs.columns], pairs.scores).ranked()
+    codes = people.rows.astype(np.int64) << 32 | people.columns
+    return people.take(np.sort(np.unique(codes, return_index=True)[1]))
+
+
+def _within(within: Within, person: Ints) -> Within:
+    pairs = _best_of_each(within.pairs, person, person)
+    share = len(np.unique(person)) / max(1, len(person))
+    return replace(
+        within,
+        pairs=pairs.take(pairs.rows != pairs.columns),
+        looked_at=round(within.looked_at * share**2),
+        records=round(within.records * share),
+    )
