@@ -1,7 +1,7 @@
 """What a search of two data sets found. Every protocol ends in this, and `decision.py` takes it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,6 +19,8 @@ class Within:
     looked_at: int
     records: int
     """Those that are not blank."""
+    alike: Pairs = field(default_factory=Pairs.none)
+    """The pairs left out of `pairs` for scoring as one person would: duplicates or namesakes."""
 
 
 @dataclass(frozen=True)

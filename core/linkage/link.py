@@ -95,7 +95,8 @@ def link_candidates(
         groups=len(groups),
         comparisons=comparisons,
     )
-    return Linkage(groups, scores, summary, np.zeros(len(groups), bool))
+    bar = max(float(one.shown(np.array(one.scale.sure))) for one in found.values())
+    return Linkage(groups, scores, summary, scores >= bar)
 
 
 def _is_the_row(person: Ints) -> bool:

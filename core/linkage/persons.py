@@ -32,11 +32,12 @@ def _best_of_each(pairs: Pairs, a: Ints, b: Ints) -> Pairs:
 
 
 def _within(within: Within, person: Ints) -> Within:
-    pairs = _best_of_each(within.pairs, person, person)
+    pairs, alike = (_best_of_each(some, person, person) for some in (within.pairs, within.alike))
     share = len(np.unique(person)) / max(1, len(person))
     return replace(
         within,
         pairs=pairs.take(pairs.rows != pairs.columns),
+        alike=alike.take(alike.rows != alike.columns),
         looked_at=round(within.looked_at * share**2),
         records=round(within.records * share),
     )

@@ -73,7 +73,8 @@ def find_candidates(
 
 
 def _strangers(within: Within, scale: Scale) -> Within:
-    return replace(within, pairs=within.pairs.take(within.pairs.scores < scale.sure))
+    alike = within.pairs.scores >= scale.sure
+    return replace(within, pairs=within.pairs.take(~alike), alike=within.pairs.take(alike))
 
 
 def _links_worth_finding(

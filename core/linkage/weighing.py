@@ -43,8 +43,12 @@ def weighed(found: Candidates, sides: tuple[Side, Side], schema: Schema) -> Cand
     between = compare(found.ranked, 0, 1)
     model.fit(found.ranked.rows, found.ranked.columns, between)
     a, b = (
-        replace(own, pairs=rescored(own.pairs, patterns))
-        for own, patterns in zip(found.within, inside, strict=True)
+        replace(
+            own,
+            pairs=rescored(own.pairs, inside[i]),
+            alike=rescored(own.alike, compare(own.alike, i, i)),
+        )
+        for i, own in enumerate(found.within)
     )
     return replace(found, ranked=rescored(found.ranked, between), within=(a, b), scale=LOG_ODDS)
 

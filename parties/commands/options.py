@@ -23,7 +23,7 @@ ColumnOption = Annotated[
     typer.Option(
         "--column",
         metavar="FIELD=HEADER",
-        help="The column that holds a field, the id or the person. FIELD= leaves it out. Repeatable.",
+        help="The column of a field, the id or the person. FIELD= leaves it out. Repeatable.",
     ),
 ]
 DateFormatOption = Annotated[

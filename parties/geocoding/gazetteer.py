@@ -2,6 +2,7 @@
 
 from importlib.resources import as_file, files
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -31,8 +32,14 @@ _HEADERLESS = {
 }
 
 
-def read_gazetteer(path: Path) -> pl.DataFrame:
+class Gazetteer(NamedTuple):
+    places: pl.DataFrame
     """Cleaned street, suburb, postcode and state, with latitude, longitude and radius_km."""
+    digest: bytes | None = None
+    """Of the bytes that were read, if the file is the user's."""
+
+
+def read_gazetteer(path: Path) -> Gazetteer:
     matcher = HeaderMatcher({}, more_synonyms=_SYNONYMS)
     table = read_table(path, matcher.is_known, headerless=_HEADERLESS)
     columns = _match(matcher, table)
@@ -55,12 +62,12 @@ def read_gazetteer(path: Path) -> pl.DataFrame:
     frame = frame.with_columns(absent).filter(pl.col("latitude").is_not_nan())
     if frame.is_empty():
         raise InputError(f"The gazetteer {path} has no row with coordinates in degrees. Check it.")
-    return frame
+    return Gazetteer(frame, table.digest)
 
 
 def bundled_places() -> pl.DataFrame:
     with as_file(files("nearlink.parties.geocoding") / "bundled_gazetteer.csv") as path:
-        return read_gazetteer(path)
+        return read_gazetteer(path).places
 
 
 def _match(matcher: HeaderMatcher, table: Table) -> Columns:

@@ -44,10 +44,11 @@ def read_location(
     gazetteer = choose_gazetteer(options.gazetteer, address) if address and wanted else None
     if address and gazetteer is not None:
         if look_swapped(
-            positions, Positions.exact(*gazetteer["latitude", "longitude"].to_numpy().T)
+            positions, Positions.exact(*gazetteer.places["latitude", "longitude"].to_numpy().T)
         ):
             raise swapped_error(columns.table.name, "they fit the gazetteer only the other way")
-        _geocode(Geocoder(gazetteer), address, absent, positions, findings)
+        findings.gazetteer_digest = gazetteer.digest
+        _geocode(Geocoder(gazetteer.places), address, absent, positions, findings)
     elif not text:
         prefix = f"{name}_" if address is None else ""
         raise InputError(

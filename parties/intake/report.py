@@ -25,6 +25,8 @@ class IntakeReport(msgspec.Struct, frozen=True, kw_only=True):
     """Records that repeat an earlier one in every field."""
     too_sparse: int
     """Records with too little to identify anyone."""
+    encoding: str | None = None
+    """What a text file was read as."""
 
 
 @dataclass
@@ -35,6 +37,7 @@ class Findings:
     notes: list[str]
     unreadable: dict[str, int] = field(default_factory=dict)
     geocoding: dict[str, int] = field(default_factory=dict)
+    gazetteer_digest: bytes | None = None
 
     def named_notes(self) -> list[str]:
         return [f"{self.table.name}: {note}" for note in self.notes]
