@@ -7,6 +7,7 @@ import numpy as np
 from nearlink.core.encoding.encoder import encode_field
 from nearlink.core.records import Records
 from nearlink.scenarios.attacks.alignment import align, count_misfit
+from nearlink.scenarios.attacks.base import attack
 from nearlink.scenarios.attacks.resemblance import own_key, standardised
 from nearlink.scenarios.attacks.view import Knowledge, View
 
@@ -14,6 +15,12 @@ _PATTERNS, _VALUES = 30, 60
 _CORRELATION_ERROR = 0.1
 
 
+@attack(
+    title="Counting names",
+    words="Pairs the commonest bit patterns with the commonest names, by their counts and by "
+    "the letters that they share.",
+    trial="values",
+)
 def frequency(view: View, knows: Knowledge) -> list[str]:
     """Needs `counts` for one field. Gives that field's value for each CLK, or ""."""
     ((name, counts),) = knows.counts.items()

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 from nearlink.core.base.arrays import Floats
 from nearlink.core.base.geo import cartesian
 from nearlink.core.records import Positions
+from nearlink.scenarios.attacks.base import attack
 from nearlink.scenarios.attacks.resemblance import centred
 from nearlink.scenarios.attacks.rule90_inverse import undone
 from nearlink.scenarios.attacks.view import Knowledge, View
@@ -14,6 +15,11 @@ _SCALES_KM = (5, 15, 60)
 _NOISES = (0.02, 0.06, 0.2, 0.6, 2.0)
 
 
+@attack(
+    title="Placing homes",
+    words="Learns from some known addresses which bits go with which place.",
+    trial="places",
+)
 def geolocation(view: View, knows: Knowledge) -> Positions:
     """Needs `pairs`, and a position for each of those `people`. Gives a position for each CLK.
 

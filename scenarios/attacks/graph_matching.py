@@ -3,6 +3,7 @@
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints
+from nearlink.scenarios.attacks.base import attack
 from nearlink.scenarios.attacks.growth import Graphs, grow, mutual_best
 from nearlink.scenarios.attacks.resemblance import unit_rows
 from nearlink.scenarios.attacks.view import Knowledge, View
@@ -15,6 +16,12 @@ _PROFILE_RANKS = 24
 _ROUNDS = 4
 
 
+@attack(
+    title="Graph matching",
+    words="Lines up the pattern of likeness among the CLKs with that among the people on a list. "
+    "It needs no key and no identified record.",
+    variants=[{"overlap": 0.5, "typos": True}],
+)
 def graph_matching(view: View, knows: Knowledge) -> Ints:
     """Needs `people`. It starts from the coarsest structure, and adds detail as the fit firms."""
     graphs = Graphs.of(view, knows)

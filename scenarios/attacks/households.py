@@ -3,6 +3,7 @@
 import numpy as np
 
 from nearlink.core.base.arrays import Ints
+from nearlink.scenarios.attacks.base import attack
 from nearlink.scenarios.attacks.resemblance import centred, unit_rows
 from nearlink.scenarios.attacks.rule90_inverse import undone
 from nearlink.scenarios.attacks.view import Knowledge, View
@@ -10,6 +11,11 @@ from nearlink.scenarios.attacks.view import Knowledge, View
 _MOST_WHITENED_BITS = 2048
 
 
+@attack(
+    title="Finding households",
+    words="Takes the pairs of CLKs that share the most of what few others have.",
+    trial="homes",
+)
 def households(view: View, knows: Knowledge) -> Ints:
     """Needs nothing. Gives pairs of rows: one a record, as homes of the usual sizes would have."""
     clks = centred(undone(view).address_bits())

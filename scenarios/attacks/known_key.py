@@ -7,12 +7,22 @@ from nearlink.core.base.arrays import Ints
 from nearlink.core.base.randomness import DeriveKey
 from nearlink.core.encoding.encoder import encode
 from nearlink.core.hardening.bit_flip import BitFlip
+from nearlink.scenarios.attacks.base import attack
 from nearlink.scenarios.attacks.resemblance import standardised, unit_rows
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 _BLOCK = 2000
 
 
+@attack(
+    title="Looking people up with the keys",
+    words="Encodes a list with the custodians' keys, and takes the person nearest to each CLK.",
+    who="The linkage unit, given the keys by a custodian",
+    keys=True,
+    protocols=("clk", "sealed"),
+    listed=10_000,
+    fewest=2,
+)
 def known_key(view: View, knows: Knowledge, derive: DeriveKey) -> Ints:
     """Needs `people`, and the run's keys as `derive`. Only the private noise is beyond her."""
     keyed = tuple(step for step in view.schema.hardening if not isinstance(step, BitFlip))

@@ -10,6 +10,7 @@ from nearlink.core.encoding.tokens import tokenise
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.scenarios.attacks.alignment import align, count_misfit
+from nearlink.scenarios.attacks.base import attack
 from nearlink.scenarios.attacks.resemblance import own_key, standardised
 from nearlink.scenarios.attacks.view import Knowledge, View
 
@@ -26,6 +27,12 @@ _WORST_FIT = 1.8
 _MOST_WORTH = 4000
 
 
+@attack(
+    title="Pattern mining",
+    words="Finds bits that are always set together, and names each set by how common it is and "
+    "by what it occurs with.",
+    trial="tokens",
+)
 def pattern_mining(view: View, knows: Knowledge) -> dict[Token, Ints]:
     """Needs `people` like those in the file. Gives the bit positions of some common tokens."""
     bits = view.bits()[:, :_MOST_COLUMNS]

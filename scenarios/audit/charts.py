@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nearlink.scenarios.audit.lab import Outcome
-from nearlink.scenarios.audit.words import share
+from nearlink.scenarios.audit.results import share
 from nearlink.scenarios.reports.figures import INK, RED, new_axes
 from nearlink.scenarios.reports.page import Report
 

@@ -8,18 +8,20 @@ import numpy as np
 from nearlink.core.encoding.columns import clean_column
 from nearlink.core.schema.fields import Field
 from nearlink.parties.tables.headers import usual_name
-from nearlink.scenarios.attacks.frequency import frequency
-from nearlink.scenarios.attacks.pattern_mining import common_tokens, pattern_mining
+from nearlink.scenarios.attacks.base import Attack
+from nearlink.scenarios.attacks.pattern_mining import common_tokens
 from nearlink.scenarios.attacks.view import Knowledge
 from nearlink.scenarios.audit.lab import Lab, NotTriedError, Outcome
 from nearlink.scenarios.audit.subjects import Generated
+from nearlink.scenarios.audit.trial import trial
 from nearlink.scenarios.people.names import surname_table
 
 _COMMONEST = 10
 _NEARLY_ALWAYS = 0.9
 
 
-def try_frequency(lab: Lab, records: int = 100_000) -> Outcome:
+@trial("values", "read {} of the ten commonest names", counts=True)
+def try_values(lab: Lab, attack: Attack, records: int) -> Outcome:
     """The share of the file's ten commonest names that she reads from most of their CLKs."""
     names = [field for field in lab.schema.fields if field.kind == "name"]
     if not names:
@@ -39,11 +41,12 @@ def try_frequency(lab: Lab, records: int = 100_000) -> Outcome:
     if len(commonest) < _COMMONEST:
         raise NotTriedError(f"The file has under {_COMMONEST} different names.")
 
-    guesses = frequency(lab.view(file), Knowledge(counts={field.name: counts}))
+    guesses = attack.run(lab.view(file), Knowledge(counts={field.name: counts}))
 
     right = Counter(value for value, guess in zip(column, guesses, strict=True) if value == guess)
     success = sum(2 * right[value] > count for value, count in commonest) / _COMMONEST
-    return Outcome("frequency", success, 1 / _COMMONEST, file.count, f"counts of {field.name}")
+    setting = f"counts of {field.name}"
+    return Outcome(attack.name, success, 1 / _COMMONEST, file.count, setting, scored=_COMMONEST)
 
 
 def _census_counts(field: Field) -> Mapping[str, int]:
@@ -51,13 +54,14 @@ def _census_counts(field: Field) -> Mapping[str, int]:
     return dict(zip(clean_column(table["name"].to_list(), field), table["count"], strict=True))
 
 
-def try_pattern_mining(lab: Lab, records: int = 20_000) -> Outcome:
+@trial("tokens", "was right about {} of the bits that it tied to tokens", counts=True)
+def try_tokens(lab: Lab, attack: Attack, records: int) -> Outcome:
     """The share of assigned positions that are set in 90% of the CLKs with their token."""
     both = lab.draw(2 * records).records
     file, similar = (both.take(half) for half in np.array_split(np.arange(both.count), 2))
     view = lab.view(file)
 
-    found = pattern_mining(view, Knowledge(similar))
+    found = attack.run(view, Knowledge(similar))
 
     bits, holders = view.bits(), common_tokens(file, lab.schema, rarest=0.01)
     right = by_chance = 0.0
@@ -67,10 +71,11 @@ def try_pattern_mining(lab: Lab, records: int = 20_000) -> Outcome:
         by_chance += belongs.mean() * len(found[token])
     positions = sum(map(len, found.values()))
     return Outcome(
-        "pattern-mining",
+        attack.name,
         success=float(right / max(1, positions)),
         chance=float(by_chance / max(1, positions)),
         records=file.count,
         setting=f"{similar.count:,} other people like them",
         details={"tokens": len(found), "positions": positions},
+        scored=positions,
     )

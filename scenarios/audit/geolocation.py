@@ -7,10 +7,10 @@ import numpy as np
 from nearlink.core.base.arrays import Floats
 from nearlink.core.base.geo import distance_km
 from nearlink.core.records import Positions, Records
-from nearlink.scenarios.attacks.geolocation import geolocation
-from nearlink.scenarios.attacks.households import households
+from nearlink.scenarios.attacks.base import Attack, attack_named
 from nearlink.scenarios.attacks.view import Knowledge
 from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, NotTriedError, Outcome
+from nearlink.scenarios.audit.trial import trial
 
 NEAR_KM = 10
 
@@ -28,7 +28,10 @@ def _km(one: Positions, other: Positions) -> Floats:
     return distance_km(one.latitude, one.longitude, other.latitude, other.longitude)
 
 
-def place(lab: Lab, records: int = 5000, known: int = 500) -> Placement:
+def place(
+    lab: Lab, records: int = 5000, known: int = 500, attack: Attack | None = None
+) -> Placement:
+    attack = attack or attack_named("geolocation")
     sample = lab.draw(records)
     homes = sample.homes
     if homes is None or len(placed := np.flatnonzero(~np.isnan(homes.latitude))) < FEWEST_RECORDS:
@@ -38,7 +41,7 @@ def place(lab: Lab, records: int = 5000, known: int = 500) -> Placement:
     pairs = np.column_stack([rows, np.arange(len(rows))])
     knows = Knowledge(Records(len(rows), positions={"home": addresses}), pairs)
 
-    recovered = geolocation(lab.view(sample.records), knows).take(hidden)
+    recovered = attack.run(lab.view(sample.records), knows).take(hidden)
 
     # Without the CLKs, her best guess for everyone is the most crowded address that she knows.
     apart = _km(addresses.take(pairs[:, 1:]), addresses)
@@ -46,7 +49,7 @@ def place(lab: Lab, records: int = 5000, known: int = 500) -> Placement:
     true = homes.take(hidden)
     errors, guess_errors = _km(true, recovered), _km(true, crowded)
     outcome = Outcome(
-        "geolocation",
+        attack.name,
         success=float(np.mean(errors < NEAR_KM)),
         chance=float(np.mean(guess_errors < NEAR_KM)),
         records=sample.records.count,
@@ -57,16 +60,19 @@ def place(lab: Lab, records: int = 5000, known: int = 500) -> Placement:
             "chance_median_km": float(np.median(guess_errors)),
             "within_1_km": float(np.mean(errors < 1)),
         },
+        scored=len(hidden),
     )
     return Placement(true, recovered, outcome)
 
 
-def try_geolocation(lab: Lab, records: int = 5000, known: int = 500) -> Outcome:
+@trial("places", f"placed {{}} of people within {NEAR_KM} km of home")
+def try_places(lab: Lab, attack: Attack, records: int, known: int = 500) -> Outcome:
     """The share placed within 10 km of home."""
-    return place(lab, records, known).outcome
+    return place(lab, records, known, attack).outcome
 
 
-def try_households(lab: Lab, records: int = 5000) -> Outcome:
+@trial("homes", "told who lives with whom with an F1 of {}")
+def try_homes(lab: Lab, attack: Attack, records: int) -> Outcome:
     """F1 of the pairs that she says live together."""
     sample = lab.draw(records)
     home, count = sample.households, sample.records.count
@@ -76,15 +82,16 @@ def try_households(lab: Lab, records: int = 5000) -> Outcome:
     if not (together := int(np.sum(sizes * (sizes - 1) // 2))):
         raise NotTriedError("No two of these records share an address.")
 
-    pairs = households(lab.view(sample.records), Knowledge())
+    pairs = attack.run(lab.view(sample.records), Knowledge())
 
     right = int(np.sum(home[pairs[:, 0]] == home[pairs[:, 1]]))
     by_chance = len(pairs) * together / (count * (count - 1) / 2)
     return Outcome(
-        "households",
+        attack.name,
         success=2 * right / (len(pairs) + together),
         chance=2 * by_chance / (len(pairs) + together),
         records=count,
         setting="the CLKs alone",
-        details={"precision": right / len(pairs), "recall": right / together},
+        details={"precision": right / max(1, len(pairs)), "recall": right / together},
+        scored=together,
     )

@@ -15,6 +15,7 @@ from nearlink.scenarios.audit.subjects import Generated, Sample, Subjects
 from nearlink.scenarios.experiments.in_process import seeded_key
 
 FEWEST_RECORDS = 100
+PROTOCOLS = ("clk", "sealed")
 
 
 class NotTriedError(InputError):
@@ -33,6 +34,8 @@ class Outcome:
     setting: str
     """What the attacker was given."""
     details: dict[str, float] = field(default_factory=dict)
+    scored: int = 0
+    """How many people, names or bits `success` is a share of."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,14 @@ class Lab:
     schema: Schema
     seed: int = 1
     subjects: Subjects = field(default_factory=Generated)
+    protocol: str = "clk"
+    """Under another, the linkage unit holds no `view`, and a trial builds what it does hold."""
+
+    def __post_init__(self) -> None:
+        if self.protocol not in PROTOCOLS:
+            raise InputError(
+                f"There is no protocol {self.protocol!r}. Choose from {', '.join(PROTOCOLS)}."
+            )
 
     @property
     def derive(self) -> DeriveKey:

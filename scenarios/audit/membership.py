@@ -6,11 +6,13 @@ from nearlink.core.linkage.link import link_filters
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.protocol.plan import Release
 from nearlink.protocol.session.link_ids import assign_link_ids
-from nearlink.scenarios.attacks.membership import membership
+from nearlink.scenarios.attacks.base import Attack
 from nearlink.scenarios.audit.lab import Lab, Outcome
+from nearlink.scenarios.audit.trial import trial
 
 
-def try_membership(lab: Lab, records: int = 2000, release: Release = "all") -> Outcome:
+@trial("membership", "was right about {} of the people it asked after")
+def try_membership(lab: Lab, attack: Attack, records: int, release: Release = "all") -> Outcome:
     """The share of her probes that she rightly calls in or out. Half of them are in."""
     people = lab.draw(records * 3 // 2).records
     half = people.count // 3
@@ -19,10 +21,10 @@ def try_membership(lab: Lab, records: int = 2000, release: Release = "all") -> O
     groups = link_filters(filters, Scoring(), lab.schema).groups
     ids = assign_link_ids(lab.random().bytes(32), [len(file), len(probed)], groups, release)
 
-    believed = membership(ids[1])
+    believed = attack.run(ids[1])
 
     success = float(np.mean(believed == (probed < len(file))))
     setting = (
         "the default release" if release == "all" else "a plan that releases matched rows only"
     )
-    return Outcome("membership", success, 0.5, len(file), setting)
+    return Outcome(attack.name, success, 0.5, len(file), setting, scored=len(probed))

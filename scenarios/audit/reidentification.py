@@ -1,19 +1,18 @@
 """Trials of the attacks that put a name to a CLK."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from nearlink.core.base.arrays import Ints
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
-from nearlink.scenarios.attacks.graph_matching import graph_matching
-from nearlink.scenarios.attacks.known_key import known_key
-from nearlink.scenarios.attacks.known_plaintext import known_plaintext
-from nearlink.scenarios.attacks.seeded_matching import seeded_matching
+from nearlink.scenarios.attacks.base import Attack
 from nearlink.scenarios.attacks.view import Knowledge, Reidentify
 from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, NotTriedError, Outcome
 from nearlink.scenarios.audit.subjects import numbered
+from nearlink.scenarios.audit.trial import trial
 
 
 def try_naming(
@@ -63,6 +62,7 @@ def try_naming(
         records=records,
         setting=setting,
         details={"overlap": shared / records, "listed": listed, "pairs": pairs, "typos": typos},
+        scored=len(hidden),
     )
 
 
@@ -77,20 +77,7 @@ def _identities(records: Records, schema: Schema) -> Ints:
     return numbered(zip(*columns, strict=True))
 
 
-def try_graph_matching(
-    lab: Lab, records: int = 2000, overlap: float = 1.0, typos: bool = False
-) -> Outcome:
-    return try_naming(lab, graph_matching, records=records, overlap=overlap, typos=typos)
-
-
-def try_seeded_matching(lab: Lab, records: int = 2000) -> Outcome:
-    return try_naming(lab, seeded_matching, records=records, overlap=0.5, pairs=50)
-
-
-def try_known_plaintext(lab: Lab, records: int = 3000, listed: int = 10_000) -> Outcome:
-    return try_naming(lab, known_plaintext, records=records, listed=listed, pairs=1000)
-
-
-def try_known_key(lab: Lab, records: int = 2000, listed: int = 10_000) -> Outcome:
-    colluding = partial(known_key, derive=lab.derive)
-    return try_naming(lab, colluding, records=records, listed=listed, name="known-key", fewest=2)
+@trial("names", "put the right name to {} of the people on both", names=True)
+def try_names(lab: Lab, attack: Attack, records: int, **setup: Any) -> Outcome:
+    run = partial(attack.run, derive=lab.derive) if attack.keys else attack.run
+    return try_naming(lab, run, records=records, name=attack.name, **setup)

@@ -1,99 +1,82 @@
-"""Every attack that applies to a schema, and the report of what they learnt."""
+"""Running one attack by its name, or all that apply to a schema."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from nearlink.core.base.progress import Progress, silent
-from nearlink.core.schema.epsilon import epsilon, epsilon_note
-from nearlink.core.schema.model import schema_table
-from nearlink.scenarios.audit import frequency, geolocation, membership, reidentification, words
-from nearlink.scenarios.audit.charts import add_chart, add_table
-from nearlink.scenarios.audit.lab import Lab, NotTriedError, Outcome
+from nearlink.core.errors import InputError
+from nearlink.scenarios.attacks.base import Attack, attack_named, known_attacks
+from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, NotTriedError, Outcome
+from nearlink.scenarios.audit.results import Audit, trial_of
 from nearlink.scenarios.audit.subjects import Generated
-from nearlink.scenarios.reports.page import Report
 
-_LIST_LENGTH = 10_000
-_DEFAULT_RECORDS = 3000
-# Counting is cheap and needs many records, so those two attacks get more.
+DEFAULT_RECORDS, MOST_RECORDS = 3000, 20_000
 _COUNTING_FACTOR, _MOST_COUNTED_BITS = 10, 100_000_000
+_LIST_FACTOR = 4
 
 
-@dataclass(frozen=True)
-class Audit:
-    attacks: list[Outcome] = field(default_factory=list)
-    variants: list[Outcome] = field(default_factory=list)
-    """Some of the same attacks, in other circumstances."""
-    not_tried: dict[str, str] = field(default_factory=dict)
+def try_attack(lab: Lab, name: str, records: int, **setup: Any) -> Outcome:
+    """`setup` changes what the attacker is given, from the attack's own defaults."""
+    attack = attack_named(name)
+    if lab.protocol not in attack.protocols:
+        raise NotTriedError(
+            f"It needs what the linkage unit holds under the {' or '.join(attack.protocols)} "
+            f"protocol, and does not get under the {lab.protocol} protocol."
+        )
+    return trial_of(name).run(lab, attack, records, **{**attack.setup, **setup})
 
 
-def run_audit(lab: Lab, records: int = _DEFAULT_RECORDS, progress: Progress = silent) -> Audit:
-    counted = min(_COUNTING_FACTOR * records, _MOST_COUNTED_BITS // lab.schema.output_length)
-    listed = max(records, min(_LIST_LENGTH, 4 * records))
-    typos = isinstance(lab.subjects, Generated)
-    trials: list[tuple[str, Callable[[], Outcome]]] = [
-        ("frequency", lambda: frequency.try_frequency(lab, counted)),
-        ("pattern-mining", lambda: frequency.try_pattern_mining(lab, counted)),
-        ("graph-matching", lambda: reidentification.try_graph_matching(lab, records)),
-        ("seeded-matching", lambda: reidentification.try_seeded_matching(lab, records)),
-        ("known-plaintext", lambda: reidentification.try_known_plaintext(lab, records, listed)),
-        ("known-key", lambda: reidentification.try_known_key(lab, records, listed)),
-        ("geolocation", lambda: geolocation.try_geolocation(lab, records)),
-        ("households", lambda: geolocation.try_households(lab, records)),
-        ("membership", lambda: membership.try_membership(lab, records)),
-        ("graph-matching", lambda: reidentification.try_graph_matching(lab, records, 0.5, typos)),
-        ("membership", lambda: membership.try_membership(lab, records, "matched")),
-    ]
-    audit = Audit()
-    for done, (name, trial) in enumerate(trials):
-        progress("Attacking", done, len(trials))
-        again = any(name == outcome.name for outcome in audit.attacks)
+def chosen_attacks(only: Collection[str] | None, protocol: str = "clk") -> list[Attack]:
+    """Those named. Or else all, from the least that the attacker is given to the most."""
+    if only:
+        return [attack_named(name) for name in dict.fromkeys(only)]
+    relevant = [one for one in known_attacks().values() if {"clk", protocol} & set(one.protocols)]
+
+    def order(one: Attack) -> tuple[object, ...]:
+        trial = trial_of(one.name)
+        return not trial.counts, not trial.names, one.keys, one.setup.get("pairs", 0), one.name
+
+    return sorted(relevant, key=order)
+
+
+def run_audit(
+    lab: Lab,
+    records: int = DEFAULT_RECORDS,
+    progress: Progress = silent,
+    *,
+    only: Collection[str] | None = None,
+    variants: bool = True,
+    origin: str = "a schema",
+) -> Audit:
+    if not FEWEST_RECORDS <= records <= MOST_RECORDS:
+        raise InputError(f"An audit takes {FEWEST_RECORDS} to {MOST_RECORDS:,} records.")
+    usable = None if isinstance(lab.subjects, Generated) else lab.subjects.count
+    audit = Audit(lab.schema, origin, lab.seed, lab.protocol, records, usable)
+    attacks = chosen_attacks(only, lab.protocol)
+    runs: list[tuple[Attack, Mapping[str, Any]]] = [(one, {}) for one in attacks]
+    runs += [(one, variant) for one in attacks for variant in one.variants if variants]
+    for done, (attack, variant) in enumerate(runs):
+        progress("Attacking", done, len(runs))
+        if attack.name in audit.not_tried:
+            continue
         try:
-            (audit.variants if again else audit.attacks).append(trial())
+            outcome = try_attack(lab, attack.name, **_sized(lab, attack, records, variant))
+            (audit.variants if variant else audit.attacks).append(outcome)
         except NotTriedError as reason:
-            audit.not_tried.setdefault(name, str(reason))
-    progress("Attacking", len(trials), len(trials))
+            if not variant:
+                audit.not_tried[attack.name] = str(reason)
+    progress("Attacking", len(runs), len(runs))
     return audit
 
 
-def finding(audit: Audit) -> str:
-    keyless = [one for one in audit.attacks + audit.variants if one.name in words.NAMING]
-    if not keyless:
-        return "There are too few records to try re-identifying them, so this audit shows little."
-    worst = max(keyless, key=lambda outcome: outcome.success)
-    result = (
-        f"{words.share(worst.success)} of people in a file of {worst.records:,} ({worst.name}, "
-        f"with {worst.setting}). Guessing gets {words.share(worst.chance)}."
-    )
-    if words.beats_guessing(worst):
-        return f"Without any key, the linkage unit re-identified {result}"
-    return f"Not broken by these keyless attacks at this size. The best re-identified {result}"
-
-
-def write_audit(out: Path, lab: Lab, audit: Audit, origin: str) -> None:
-    """`origin` says where the schema came from."""
-    report, outcomes = Report(out, "What this encoding leaks"), audit.attacks + audit.variants
-    generated = isinstance(lab.subjects, Generated)
-    people = "generated people" if generated else f"your {lab.subjects.count:,} usable records"
-    report.text(
-        f"Schema: {origin}, {lab.schema.output_length:,} bits. Tried on {people}, at the sizes "
-        f"below. {words.LOWER_BOUND}"
-    )
-    if noise := epsilon_note(lab.schema):
-        report.text(noise)
-    if audit.attacks:
-        add_chart(report, audit.attacks)
-    if broken := list(filter(words.beats_guessing, outcomes)):
-        report.heading("Who could learn what")
-        report.bullets(list(map(words.sentence, broken)))
-    if changes := words.advice(lab.schema, outcomes):
-        report.heading("What to change")
-        report.bullets(changes)
-    if outcomes:
-        report.heading("Every attack tried")
-        add_table(report, outcomes)
-    if audit.not_tried:
-        report.heading("Not tried")
-        report.bullets([f"{name}: {reason}" for name, reason in audit.not_tried.items()])
-    facts = {"epsilon": epsilon(lab.schema), "schema": schema_table(lab.schema)}
-    report.write(finding(audit), asdict(audit) | facts, lab.seed)
+def _sized(lab: Lab, attack: Attack, records: int, variant: Mapping[str, Any]) -> dict[str, Any]:
+    """An attack's set-up, cut to suit this audit's size and people."""
+    setup = {**attack.setup, **variant, "records": records}
+    if trial_of(attack.name).counts:
+        most = _MOST_COUNTED_BITS // lab.schema.output_length
+        setup["records"] = min(_COUNTING_FACTOR * records, most)
+    if setup.get("listed"):
+        setup["listed"] = max(records, min(setup["listed"], _LIST_FACTOR * records))
+    if not isinstance(lab.subjects, Generated):
+        setup.pop("typos", None)
+    return setup

@@ -26,6 +26,10 @@ def audit(
         int, typer.Option(min=100, max=20_000, help="Records to attack. More leak more.")
     ] = 3000,
     seed: Annotated[int, typer.Option(min=0, help="Picks the people and the keys.")] = 1,
+    attack: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Run only this attack. Repeatable.")
+    ] = None,
+    protocol: Annotated[str, typer.Option(metavar="NAME", help="clk or sealed.")] = "clk",
     column: reading.ColumnOption = None,
     date_format: reading.DateFormatOption = None,
     gazetteer: reading.GazetteerOption = None,
@@ -34,12 +38,12 @@ def audit(
 ) -> None:
     """Attack an encoding on this machine, and report who could learn what."""
     from nearlink.core.schema.epsilon import epsilon_note
-    from nearlink.parties.intake.schemas import load_schema, shared_schema
-    from nearlink.scenarios.audit.lab import Lab
-    from nearlink.scenarios.audit.own_file import own_file
-    from nearlink.scenarios.audit.schemas import variant
-    from nearlink.scenarios.audit.trials import finding, run_audit, write_audit
-    from nearlink.scenarios.audit.words import share
+    from nearlink.parties.intake.schemas import load_schema
+    from nearlink.scenarios.audit.advice import advise
+    from nearlink.scenarios.audit.report import finding, write_report
+    from nearlink.scenarios.audit.request import lab_for
+    from nearlink.scenarios.audit.results import share
+    from nearlink.scenarios.audit.trials import run_audit
 
     if schema and preset:
         raise InputError("--schema and --preset both choose the encoding. Give one of them.")
@@ -49,24 +53,20 @@ def audit(
     options, preset = reading.read_options(*flags), preset or "standard"
     for name in ("report.html", "result.json", "attacks.png"):
         check_output(out / name, [file, schema, options.gazetteer])
-    if schema:
-        chosen = load_schema(schema)
-    else:
-        chosen = shared_schema([file], [options], preset) if file else variant(preset)
-    lab = Lab(chosen, seed)
-    if file:
-        subjects, warnings = own_file(file, chosen, options)
-        lab = Lab(chosen, seed, subjects)
-        for warning in warnings:
-            note(f"note: {warning}")
-    out.mkdir(parents=True, exist_ok=True)
+    chosen = load_schema(schema) if schema else preset
+    lab, warnings = lab_for(file, chosen, options, seed, protocol)
+    for warning in warnings:
+        note(f"note: {warning}")
+    origin = schema.name if schema else f"the {preset} preset"
     with progress_display() as progress:
-        result = run_audit(lab, records, progress)
-    write_audit(out, lab, result, schema.name if schema else f"the {preset} preset")
+        result = run_audit(lab, records, progress, only=attack, origin=origin)
+        advice = advise(lab, result, progress)
+    out.mkdir(parents=True, exist_ok=True)
+    write_report(out, result, advice)
     for one in result.attacks:
         say(f"  {one.name:<17}{share(one.success):>7}   guessing {share(one.chance):>6}")
     for name, reason in result.not_tried.items():
         say(f"  {name:<17}not tried. {reason}")
-    for line in filter(None, [epsilon_note(chosen), finding(result)]):
+    for line in filter(None, [epsilon_note(lab.schema), finding(result)]):
         say(line)
     say(f"Report: {out / 'report.html'}")

@@ -3,18 +3,16 @@
 --scale multiplies every number of records. The figures to reach are for a scale of 1.
 """
 
-from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
 from nearlink.core.errors import InputError
 from nearlink.parties.console import progress_display
-from nearlink.scenarios.audit import frequency, geolocation, membership, reidentification
 from nearlink.scenarios.audit.charts import add_chart
 from nearlink.scenarios.audit.lab import Lab, Outcome
+from nearlink.scenarios.audit.results import sentence, share
 from nearlink.scenarios.audit.schemas import variant
-from nearlink.scenarios.audit.words import sentence, share
+from nearlink.scenarios.audit.trials import try_attack
 from nearlink.scenarios.reports.page import Report
 
 SCHEMAS = {
@@ -25,16 +23,16 @@ SCHEMAS = {
     "article": variant("article"),
 }
 # The trial, its schema, its records and the success that it must reach.
-CONTROLS: list[tuple[Callable[[Lab, int], Outcome], str, int, float | None]] = [
-    (frequency.try_frequency, "surnames alone", 100_000, 0.4),
-    (frequency.try_pattern_mining, "names alone", 50_000, 0.9),
-    (reidentification.try_graph_matching, "standard", 2000, 0.9),
-    (reidentification.try_seeded_matching, "standard", 2000, 0.95),
-    (reidentification.try_known_plaintext, "standard", 3000, 0.95),
-    (reidentification.try_known_key, "standard", 2000, 0.95),
-    (geolocation.try_geolocation, "article", 5000, 0.5),
-    (geolocation.try_households, "article", 5000, None),
-    (partial(membership.try_membership, release="matched"), "standard", 2000, None),
+CONTROLS: list[tuple[str, str, int, float | None]] = [
+    ("frequency", "surnames alone", 100_000, 0.4),
+    ("pattern-mining", "names alone", 50_000, 0.9),
+    ("graph-matching", "standard", 2000, 0.9),
+    ("seeded-matching", "standard", 2000, 0.95),
+    ("known-plaintext", "standard", 3000, 0.95),
+    ("known-key", "standard", 2000, 0.95),
+    ("geolocation", "article", 5000, 0.5),
+    ("households", "article", 5000, None),
+    ("membership", "standard", 2000, None),
 ]
 OVERLAPS = (0.2, 0.4, 0.6, 0.8)
 LISTS = (("standard", False), ("standard", True), ("names and birth", False))
@@ -51,11 +49,20 @@ def run(out: Path, seed: int = 1, scale: float = 1.0) -> None:
     with progress_display() as progress:
         for trial, schema, records, _ in CONTROLS:
             progress("Controls", len(outcomes), len(CONTROLS))
-            outcomes.append(trial(labs[schema], round(scale * records)))
+            outcomes.append(
+                try_attack(
+                    labs[schema],
+                    trial,
+                    round(scale * records),
+                    **({"release": "matched"} if trial == "membership" else {}),
+                )
+            )
         for overlap, schema, typos in harder:
             progress("Partial overlap", len(overlaps), len(harder))
-            overlaps.append(reidentification.try_graph_matching(labs[schema], size, overlap, typos))
-    default_release = membership.try_membership(labs["standard"], round(scale * 2000))
+            overlaps.append(
+                try_attack(labs[schema], "graph-matching", size, overlap=overlap, typos=typos)
+            )
+    default_release = try_attack(labs["standard"], "membership", round(scale * 2000))
 
     report, rows, attacks = Report(out, "Attack controls"), [], []
     for one, (_, schema, _, target) in zip(outcomes, CONTROLS, strict=True):

@@ -10,8 +10,8 @@ from nearlink.core.errors import InputError
 from nearlink.parties.console import progress_display
 from nearlink.scenarios.audit.geolocation import NEAR_KM, Placement, place
 from nearlink.scenarios.audit.lab import Lab, Outcome
+from nearlink.scenarios.audit.results import LOWER_BOUND, share
 from nearlink.scenarios.audit.schemas import variant
-from nearlink.scenarios.audit.words import LOWER_BOUND, share
 from nearlink.scenarios.reports.figures import (
     BLUE,
     COLOURS,

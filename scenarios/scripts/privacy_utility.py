@@ -15,11 +15,11 @@ from nearlink.core.errors import InputError
 from nearlink.core.schema.epsilon import epsilon, epsilon_note
 from nearlink.core.schema.presets import PRESETS
 from nearlink.parties.console import progress_display
-from nearlink.scenarios.audit import geolocation, reidentification
 from nearlink.scenarios.audit.lab import Lab
+from nearlink.scenarios.audit.results import LOWER_BOUND, names_without_keys, share
 from nearlink.scenarios.audit.schemas import variant
+from nearlink.scenarios.audit.trials import try_attack
 from nearlink.scenarios.audit.utility import linkage_f1
-from nearlink.scenarios.audit.words import LOWER_BOUND, NAMING, share
 from nearlink.scenarios.people.generator import Population, generate
 from nearlink.scenarios.reports.figures import COLOURS, INK, MARKERS, new_axes
 from nearlink.scenarios.reports.page import Report
@@ -71,14 +71,14 @@ def run(out: Path, seed: int = 1, records: int = 10_000, attacked: int = 1000) -
 
 def measure(lab: Lab, population: Population, records: int, attacked: int) -> dict[str, Any]:
     outcomes = [
-        reidentification.try_graph_matching(lab, attacked),
-        reidentification.try_seeded_matching(lab, attacked),
-        reidentification.try_known_plaintext(lab, min(records, 3 * attacked), records),
-        geolocation.try_geolocation(lab, min(records, 3 * attacked)),
+        try_attack(lab, "graph-matching", attacked),
+        try_attack(lab, "seeded-matching", attacked),
+        try_attack(lab, "known-plaintext", min(records, 3 * attacked), listed=records),
+        try_attack(lab, "geolocation", min(records, 3 * attacked)),
     ]
     return {
         "f1": linkage_f1(lab, population),
-        "strongest": max(one.success for one in outcomes if one.name in NAMING),
+        "strongest": max(one.success for one in outcomes if names_without_keys(one)),
         "epsilon": epsilon(lab.schema),
         "attacks": list(map(asdict, outcomes)),
     }

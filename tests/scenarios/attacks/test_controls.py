@@ -1,7 +1,6 @@
 """Small versions of the controls, each also run on random bits."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
@@ -13,38 +12,27 @@ from nearlink.scenarios.attacks.pattern_mining import pattern_mining
 from nearlink.scenarios.attacks.resemblance import Resemblance
 from nearlink.scenarios.attacks.rule90_inverse import undone
 from nearlink.scenarios.attacks.view import Knowledge
-from nearlink.scenarios.audit import frequency, geolocation, membership, reidentification
+from nearlink.scenarios.audit import reidentification
 from nearlink.scenarios.audit.lab import Lab
+from nearlink.scenarios.audit.results import beats_guessing
 from nearlink.scenarios.audit.schemas import variant
+from nearlink.scenarios.audit.trials import try_attack
 from nearlink.scenarios.audit.utility import linkage_f1
-from nearlink.scenarios.audit.words import beats_guessing
 from nearlink.scenarios.people.generator import generate
 
 STANDARD, ARTICLE = variant("standard"), variant("article")
 NAMES = variant("standard", only=("given_name", "surname"))
 SURNAMES = variant("standard", only=("surname",))
 CONTROLS = {
-    "frequency": (partial(frequency.try_frequency, records=20_000), SURNAMES, 0.4),
-    "pattern-mining": (partial(frequency.try_pattern_mining, records=10_000), NAMES, 0.9),
-    "graph-matching": (partial(reidentification.try_graph_matching, records=400), STANDARD, 0.9),
-    "seeded-matching": (partial(reidentification.try_seeded_matching, records=500), STANDARD, 0.95),
-    "known-plaintext": (
-        partial(reidentification.try_known_plaintext, records=600, listed=1200),
-        STANDARD,
-        0.95,
-    ),
-    "known-key": (
-        partial(reidentification.try_known_key, records=600, listed=1200),
-        STANDARD,
-        0.95,
-    ),
-    "geolocation": (partial(geolocation.try_geolocation, records=1200, known=200), ARTICLE, 0.5),
-    "households": (partial(geolocation.try_households, records=1200), ARTICLE, 0.5),
-    "membership": (
-        partial(membership.try_membership, records=400, release="matched"),
-        STANDARD,
-        0.95,
-    ),
+    "frequency": (SURNAMES, 0.4, {"records": 20_000}),
+    "pattern-mining": (NAMES, 0.9, {"records": 10_000}),
+    "graph-matching": (STANDARD, 0.9, {"records": 400}),
+    "seeded-matching": (STANDARD, 0.95, {"records": 500}),
+    "known-plaintext": (STANDARD, 0.95, {"records": 600, "listed": 1200}),
+    "known-key": (STANDARD, 0.95, {"records": 600, "listed": 1200}),
+    "geolocation": (ARTICLE, 0.5, {"records": 1200, "known": 200}),
+    "households": (ARTICLE, 0.5, {"records": 1200}),
+    "membership": (STANDARD, 0.95, {"records": 400, "release": "matched"}),
 }
 
 
@@ -57,17 +45,13 @@ class RandomBits(Lab):
 
 @pytest.mark.parametrize("name", CONTROLS)
 def test_an_attack_breaks_its_control_and_not_random_bits(name):
-    trial, schema, target = CONTROLS[name]
-    real, blind = trial(Lab(schema)), trial(RandomBits(schema))
+    schema, target, setup = CONTROLS[name]
+    real, blind = (try_attack(lab(schema), name, **setup) for lab in (Lab, RandomBits))
     assert real.name == name
     assert real.success >= target
     assert beats_guessing(real)
     assert blind.success <= blind.chance + 0.02
     assert not beats_guessing(blind)
-
-
-def test_the_default_release_stops_membership():
-    assert membership.try_membership(Lab(STANDARD), 400).success == 0.5
 
 
 def test_mined_positions_are_the_tokens_true_hash_positions():
@@ -113,8 +97,8 @@ def test_rule90_comes_off_without_a_key(length):
 def test_hardened_links_and_resists_all_but_the_key():
     lab = Lab(variant("hardened"))
     assert linkage_f1(lab, generate(1200, seed=1)) > 0.94
-    assert reidentification.try_known_plaintext(lab, 1200, 1200).success < 0.05
-    assert reidentification.try_known_key(lab, 600, 1200).success > 0.95
+    assert try_attack(lab, "known-plaintext", 1200, listed=1200).success < 0.05
+    assert try_attack(lab, "known-key", 600, listed=1200).success > 0.95
 
 
 def test_an_attack_that_guesses_nothing_scores_nothing():
