@@ -47,6 +47,9 @@ class Intake:
     """For each row, the custodian's own number for the person, if it named a column."""
     repeats: People | None = None
     """What `dedupe` found."""
+    digest: bytes | None = None
+    """Of the bytes that were parsed. None for a data frame."""
+    gazetteer_digest: bytes | None = None
 
 
 def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS) -> Intake:
@@ -81,7 +84,17 @@ def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_
     unused = [header for header in table.headers if header and header not in used]
     listed = {name: ", ".join(headers) or "row numbers" for name, headers in origins.items()}
     return Intake(
-        ids, records, report, findings.named_notes(), listed, unused, table.rows, numbers, repeats
+        ids,
+        records,
+        report,
+        findings.named_notes(),
+        listed,
+        unused,
+        table.rows,
+        numbers,
+        repeats,
+        table.digest,
+        findings.gazetteer_digest,
     )
 
 
@@ -171,6 +184,7 @@ def _report(
         geocoding=findings.geocoding,
         duplicates=int(repeats.sum()),
         too_sparse=int(sparse.sum()),
+        encoding=findings.table.encoding,
     )
 
 

@@ -12,7 +12,8 @@ def describe(intake: Intake, schema: Schema) -> str:
         numbers = (f"{count:,}" for count in (report.rows - sum(counts), *counts))
         rows.append((name, intake.origins[name], *numbers))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [f"{report.rows:,} records, with ids from {intake.origins['id']}.", ""]
+    read_as = f" read as {report.encoding}," if report.encoding else ""
+    lines = [f"{report.rows:,} records,{read_as} with ids from {intake.origins['id']}.", ""]
     for row in rows:
         cells = zip(row, "<<>>>", widths, strict=True)
         lines.append("  ".join(f"{cell:{side}{width}}" for cell, side, width in cells))
