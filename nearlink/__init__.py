@@ -4,33 +4,78 @@ Each is imported on first use, so that `import nearlink` is instant.
 """
 
 import importlib
+from typing import TYPE_CHECKING
 
 from nearlink import aliases
 
+if TYPE_CHECKING:
+    from nearlink.core.errors import InputError as InputError
+    from nearlink.core.errors import NearlinkError as NearlinkError
+    from nearlink.core.errors import RunError as RunError
+    from nearlink.core.hardening.base import Defence as Defence
+    from nearlink.core.hardening.base import Setting as Setting
+    from nearlink.core.hardening.base import in_blocks as in_blocks
+    from nearlink.core.schema.fields import Field as Field
+    from nearlink.core.schema.model import Schema as Schema
+    from nearlink.core.schema.model import parse_schema as parse_schema
+    from nearlink.core.schema.presets import preset_schema as preset_schema
+    from nearlink.parties.offline.clk_file import Clks as Clks
+    from nearlink.parties.plugins import load_plugin as load_plugin
+    from nearlink.parties.tables.options import ReadOptions as ReadOptions
+    from nearlink.scenarios.attacks.base import attack as attack
+    from nearlink.scenarios.attacks.view import Knowledge as Knowledge
+    from nearlink.scenarios.attacks.view import View as View
+    from nearlink.scenarios.experiments.people_evaluation import Evaluation as Evaluation
+    from nearlink.scenarios.library.arguments import NearlinkWarning as NearlinkWarning
+    from nearlink.scenarios.library.linking import encode as encode
+    from nearlink.scenarios.library.linking import link as link
+    from nearlink.scenarios.library.linking import match as match
+    from nearlink.scenarios.library.linking import propose_schema as propose_schema
+    from nearlink.scenarios.library.results import Links as Links
+    from nearlink.scenarios.library.results import Matches as Matches
+    from nearlink.scenarios.library.truth import evaluate as evaluate
+    from nearlink.scenarios.people.generator import generate as generate
+    from nearlink.scenarios.people.population import Population as Population
+    from nearlink.scenarios.people.rates import ErrorRates as ErrorRates
+    from nearlink.scenarios.people.rates import Extract as Extract
+    from nearlink.scenarios.reports.figures import new_axes as new_axes
+    from nearlink.scenarios.reports.page import Report as Report
+
 _HOMES = {
-    "scenarios.library.verbs": "link encode match NearlinkWarning",
-    "core.errors": "NearlinkError InputError RunError",
+    "core.errors": "InputError NearlinkError RunError",
+    "core.hardening.base": "Defence Setting in_blocks",
+    "core.schema.fields": "Field",
     "core.schema.model": "Schema parse_schema",
     "core.schema.presets": "preset_schema",
-    "core.schema.fields": "Field",
-    "core.hardening.base": "Defence Setting in_blocks",
     "parties.offline.clk_file": "Clks",
-    "parties.tables.options": "ReadOptions",
     "parties.plugins": "load_plugin",
+    "parties.tables.options": "ReadOptions",
+    "scenarios.attacks.base": "attack",
+    "scenarios.attacks.view": "Knowledge View",
+    "scenarios.experiments.people_evaluation": "Evaluation",
+    "scenarios.library.arguments": "NearlinkWarning",
+    "scenarios.library.results": "Links Matches",
+    "scenarios.library.truth": "evaluate",
+    "scenarios.library.linking": "encode link match propose_schema",
+    "scenarios.people.generator": "generate",
+    "scenarios.people.population": "Population",
+    "scenarios.people.rates": "ErrorRates Extract",
+    "scenarios.reports.figures": "new_axes",
+    "scenarios.reports.page": "Report",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
-__all__ = list(_HOME_OF)
 
 aliases.install()
 
+if not TYPE_CHECKING:  # So that a type checker takes the names above, and no others.
+    __all__ = list(_HOME_OF)
 
-def __getattr__(name: str) -> object:
-    if name not in _HOME_OF:
-        raise AttributeError(f"module 'nearlink' has no attribute {name!r}")
-    globals()[name] = getattr(importlib.import_module(f"nearlink.{_HOME_OF[name]}"), name)
-    importlib.import_module("nearlink.parties.plugins").load_installed_plugins()
-    return globals()[name]
+    def __getattr__(name: str) -> object:
+        if name not in _HOME_OF:
+            raise AttributeError(f"module 'nearlink' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"nearlink.{_HOME_OF[name]}"), name)
+        importlib.import_module("nearlink.parties.plugins").load_installed_plugins()
+        return globals()[name]
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__

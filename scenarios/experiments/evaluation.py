@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nearlink.core.base.arrays import Floats, Ints, Mask
 from nearlink.core.errors import InputError
@@ -85,10 +86,12 @@ def are_true(pairs: Ints, truth: Ints) -> Mask:
     return np.isin((pairs[:, 0] << 32) + pairs[:, 1], (truth[:, 0] << 32) + truth[:, 1])
 
 
-def evaluate_rows(pairs: Ints, truth: Ints) -> Quality:
-    """For two data sets, by row number: `Linkage.groups` against `Population.truth`."""
-    correct = int(are_true(pairs, truth).sum())
-    return Quality(correct, len(pairs) - correct, len(truth) - correct)
+def evaluate_rows(pairs: ArrayLike, truth: Ints) -> Quality:
+    """For two data sets: `Linkage.groups`, or what `match` returns, against `Population.truth`."""
+    rows = np.nan_to_num(np.asarray(pairs)[:, :2], nan=-1).astype(np.int64)
+    rows = rows[(rows >= 0).all(axis=1)]
+    correct = int(are_true(rows, truth).sum())
+    return Quality(correct, len(rows) - correct, len(truth) - correct)
 
 
 def best_threshold(pairs: Ints, scores: Floats, truth: Ints) -> tuple[float, Quality]:

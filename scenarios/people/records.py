@@ -23,5 +23,5 @@ def records_of(table: pl.DataFrame, schema: Schema) -> Records:
         if field.kind == "date":
             records.text[field.name] = values.str.replace_all("-", "").to_list()
         else:
-            records.text[field.name] = clean_column(values.to_list(), field)
+            records.text[field.name] = clean_column(values.to_list(), field, schema.version)
     return records

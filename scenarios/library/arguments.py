@@ -1,0 +1,121 @@
+"""What a script may pass for a table or a schema, as what the parties take."""
+
+import inspect
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from nearlink.core.errors import InputError
+from nearlink.core.schema.model import Schema
+from nearlink.core.schema.presets import PRESETS
+from nearlink.parties.intake.schemas import load_schema, shared_schema
+from nearlink.parties.tables.options import ReadOptions
+from nearlink.parties.tables.reading import Source
+from nearlink.scenarios.people.population import Population
+
+File: TypeAlias = str | os.PathLike[str]
+Table: TypeAlias = Any
+"""A file's path, or a pandas or Polars frame."""
+SchemaChoice: TypeAlias = Schema | File
+"""A schema, a preset's name or a schema file's path."""
+Options: TypeAlias = ReadOptions | Sequence[ReadOptions]
+"""One for all tables, or one for each."""
+
+
+class NearlinkWarning(UserWarning):
+    """What a command would print as a warning."""
+
+
+def warn(notes: Iterable[str]) -> None:
+    """Each warning names the line of the user's own code."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    for note in notes:
+        warnings.warn(note, NearlinkWarning, stacklevel=level)
+
+
+def unpacked(arguments: Sequence[Any]) -> list[Any]:
+    """`f(population)` and `f([a, b])` both mean `f(a, b)`."""
+    match arguments:
+        case [Population() as population]:
+            return list(population.tables)
+        case [list() | tuple() as several]:
+            return list(several)
+    return list(arguments)
+
+
+def options_for_each(options: Options, count: int) -> list[ReadOptions]:
+    each = [options] * count if isinstance(options, ReadOptions) else list(options)
+    if not count or len(each) != count or not all(isinstance(one, ReadOptions) for one in each):
+        raise InputError("Give one or more tables, and one ReadOptions for all or for each.")
+    return each
+
+
+def is_preset(schema: SchemaChoice | None) -> bool:
+    return isinstance(schema, str) and schema in PRESETS
+
+
+def schema_path(schema: SchemaChoice) -> Path | None:
+    """The file that a choice names, if it names one."""
+    if isinstance(schema, Schema) or is_preset(schema):
+        return None
+    if not isinstance(schema, str | os.PathLike) or "\n" in str(schema):
+        raise InputError(
+            "A schema is a path, a preset's name or a Schema. parse_schema(text) makes a Schema."
+        )
+    if not Path(schema).suffix and not Path(schema).exists():
+        raise InputError(
+            f"{str(schema)!r} is neither a file nor a preset. The presets are {', '.join(PRESETS)}."
+        )
+    return Path(schema)
+
+
+def as_schema(
+    schema: SchemaChoice, sources: Sequence[Source], options: Sequence[ReadOptions] | None = None
+) -> Schema:
+    """A preset is fitted to the fields that all of `sources` have."""
+    if isinstance(schema, Schema):
+        return schema
+    path = schema_path(schema)
+    return load_schema(path) if path else shared_schema(sources, options, str(schema))
+
+
+def as_source(table: Table) -> Source:
+    if isinstance(table, str | os.PathLike):
+        return Path(table)
+    if isinstance(table, pl.DataFrame | pl.LazyFrame):
+        return table.lazy().collect()
+    if type(table).__module__.partition(".")[0] == "pandas" and table.ndim == 2:
+        return _from_pandas(table)
+    raise InputError(f"Give a path, or a pandas or Polars frame, not a {type(table).__name__}.")
+
+
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    """By way of numbers and text, so that pyarrow is not needed."""
+    if frame.index.name and frame.index.name not in frame.columns:
+        frame = frame.reset_index()
+    if not frame.columns.is_unique:
+        raise InputError("The data frame has two columns with one name. Rename one.")
+    columns = []
+    for name, column in frame.items():
+        if column.dtype.kind == "f":
+            columns.append(pl.Series(str(name), column.to_numpy(float, na_value=float("nan"))))
+        else:
+            text = column.astype("string").fillna("").tolist()
+            columns.append(pl.Series(str(name), text, pl.String))
+    return pl.DataFrame(columns)
+
+
+def as_files(sources: Sequence[Source], folder: Path) -> list[Path]:
+    """A custodian is a process of its own, so a frame reaches it as a file in `folder`."""
+    files = []
+    for number, source in enumerate(sources, 1):
+        files.append(source if isinstance(source, Path) else folder / f"frame-{number}.parquet")
+        if not isinstance(source, Path):
+            source.select(pl.exclude(pl.Object)).write_parquet(files[-1])
+    return files

@@ -1,0 +1,203 @@
+"""nearlink from Python. Whatever one of these functions returns, the next accepts."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Sequence
+from importlib.metadata import entry_points
+from pathlib import Path
+from string import ascii_lowercase
+from typing import overload
+
+import msgspec
+import polars as pl
+
+from nearlink.core.errors import InputError
+from nearlink.core.hardening.base import Defence
+from nearlink.core.linkage.scoring import scoring_from
+from nearlink.core.schema.model import Schema, schema_from, schema_table
+from nearlink.parties import plugins
+from nearlink.parties.intake.schemas import shared_schema
+from nearlink.parties.network.workers import open_workers
+from nearlink.parties.offline.clk_file import Clks, read_clks, write_clks
+from nearlink.parties.offline.encoder import encode_source
+from nearlink.parties.offline.matcher import match_clks, pair_columns
+from nearlink.parties.storage.outputs import check_output
+from nearlink.parties.tables.options import DEFAULT_OPTIONS
+from nearlink.parties.tables.reading import Source
+from nearlink.scenarios.library.arguments import (
+    File,
+    Options,
+    SchemaChoice,
+    Table,
+    as_files,
+    as_schema,
+    as_source,
+    options_for_each,
+    schema_path,
+    unpacked,
+    warn,
+)
+from nearlink.scenarios.library.results import EncodedTable, Links, Matches
+from nearlink.scenarios.people.population import Population
+from nearlink.scenarios.runner.launcher import run_parties
+
+
+def link(
+    *tables: Table | Population,
+    schema: SchemaChoice | None = None,
+    preset: str | None = None,
+    protocol: str = "clk",
+    threshold: float | None = None,
+    options: Options = DEFAULT_OPTIONS,
+    seed: int | None = None,
+) -> Links:
+    """Link the tables through real party processes, as `nearlink link` does."""
+    sources = [as_source(table) for table in unpacked(tables)]
+    each = options_for_each(options, len(sources))
+    if schema and preset:
+        raise InputError("`schema` and `preset` both choose the encoding. Give one of them.")
+    scoring = scoring_from(None, threshold, "greedy", exhaustive=False)
+    with tempfile.TemporaryDirectory(prefix="nearlink-") as folder:
+        files = as_files(sources, Path(folder))
+        if schema:
+            chosen = as_schema(schema, files, each)
+        else:
+            chosen = shared_schema(files, each, preset or "standard")
+        _check_parties_can_load(chosen)
+        run = run_parties(files, chosen, scoring=scoring, options=each, seed=seed)
+    warn(note.removeprefix(folder + os.sep) for notes in run.notes.values() for note in notes)
+    pairs = pl.DataFrame(run.ids, dict.fromkeys(run.ids, pl.String))
+    return Links(
+        pairs.with_columns(pl.all().replace("", None)), run.summary, chosen, _run=run, _seed=seed
+    )
+
+
+def _check_parties_can_load(schema: Schema) -> None:
+    installed = {one.module.partition(".")[0] for one in entry_points(group=plugins.ENTRY_POINTS)}
+    for part in (*schema.fields, *schema.hardening):
+        package = type(part).__module__.partition(".")[0]
+        # A plug-in file may have imported the module, and will again in each party.
+        perhaps_loaded = package != "__main__" and plugins.loaded_files
+        if package not in {"nearlink", *installed} and not perhaps_loaded:
+            raise InputError(
+                f"{type(part).__name__} is defined in this script, so the parties' processes "
+                "cannot load it. Move it to a file and call nearlink.load_plugin(FILE), or use "
+                "`encode` and `match`, which run in this process."
+            )
+
+
+def propose_schema(
+    *tables: Table | Population,
+    preset: str = "standard",
+    defences: Sequence[Defence] = (),
+    options: Options = DEFAULT_OPTIONS,
+) -> Schema:
+    """The preset's schema for the fields that every table has, with `defences` after its own."""
+    sources = [as_source(table) for table in unpacked(tables)]
+    table = schema_table(shared_schema(sources, options_for_each(options, len(sources)), preset))
+    if not all(isinstance(defence, Defence) for defence in defences):
+        raise InputError("Each of `defences` is an instance of a Defence, such as MyDefence().")
+    return schema_from(
+        table | {"hardening": table["hardening"] + msgspec.to_builtins(list(defences))}
+    )
+
+
+@overload
+def encode(
+    table: File | pl.DataFrame | pl.LazyFrame,
+    *,
+    schema: SchemaChoice = ...,
+    secret: str | bytes,
+    options: Options = ...,
+    out: File | None = ...,
+) -> EncodedTable: ...
+@overload
+def encode(
+    table: Population | list[Table] | tuple[Table, ...],
+    *,
+    schema: SchemaChoice = ...,
+    secret: str | bytes | None = ...,
+    options: Options = ...,
+) -> list[EncodedTable]: ...
+def encode(
+    table: Table,
+    *,
+    schema: SchemaChoice = "standard",
+    secret: str | bytes | None = None,
+    options: Options = DEFAULT_OPTIONS,
+    out: File | None = None,
+) -> EncodedTable | list[EncodedTable]:
+    """One CLK for each record, in order. Several tables give a list, all encoded alike."""
+    several = isinstance(table, Population | list | tuple)
+    sources = [as_source(one) for one in unpacked([table])]
+    each = options_for_each(options, len(sources))
+    if several and out:
+        raise InputError("`out` is one file. Encode one table at a time to write their CLKs.")
+    if secret is None and not several:
+        raise InputError(
+            "Give the `secret` that the other tables get, or a list of all the tables."
+        )
+    key = secrets.token_hex() if secret is None else secret
+    path = schema_path(schema)
+    if out:
+        check_output(Path(out), [_path_of(sources[0]), path, each[0].gazetteer])
+    chosen = path or as_schema(schema, sources, each)
+    encoded = []
+    for source, reading in zip(sources, each, strict=True):
+        one = encode_source(source, chosen, key.encode() if isinstance(key, str) else key, reading)
+        warn(one.notes)
+        encoded.append(EncodedTable(**vars(one.clks), ids=one.ids))
+    if out:
+        write_clks(Path(out), encoded[0])
+    return encoded if several else encoded[0]
+
+
+def _path_of(source: Source) -> Path | None:
+    return source if isinstance(source, Path) else None
+
+
+def match(
+    *clks: Clks | File | Sequence[Clks | File],
+    similarity: str | None = None,
+    threshold: float | None = None,
+    solver: str = "greedy",
+    exhaustive: bool = False,
+    threads: int | None = None,
+    key_check: bool = True,
+) -> Matches:
+    """Link CLKs or CLK files in this process, as `nearlink match` does."""
+    scoring = scoring_from(similarity, threshold, solver, exhaustive)
+    named = [_named_clks(number, one) for number, one in enumerate(unpacked(clks), 1)]
+    _check_same_fields(named)
+    with open_workers(threads, None) as workers:
+        linkage = match_clks(named, scoring, workers, check_keys=key_check)
+    columns = pair_columns(linkage)
+    ids = [one.ids if isinstance(one, EncodedTable) else None for _, one in named]
+    if all(ids):
+        for letter, own in zip(ascii_lowercase, ids, strict=False):
+            columns[f"{letter}_id"] = pl.Series(own).gather(columns[f"{letter}_row"])
+    schema = next((one.schema for _, one in named if one.schema), None)
+    return Matches(pl.DataFrame(columns), linkage.summary, schema)
+
+
+def _named_clks(number: int, clks: object) -> tuple[str, Clks]:
+    if isinstance(clks, Clks):
+        return f"CLKs {number}", clks
+    if isinstance(clks, str | os.PathLike):
+        return str(clks), read_clks(Path(clks))
+    raise InputError(
+        f"`match` takes what `encode` returns, or a path, not a {type(clks).__name__}."
+    )
+
+
+def _check_same_fields(named: Sequence[tuple[str, Clks]]) -> None:
+    """A preset fits itself to one table's columns, so its name alone can give two schemas."""
+    fields = {name: {f.name for f in one.schema.fields} for name, one in named if one.schema}
+    for name, own in fields.items():
+        if extra := own - set.intersection(*fields.values()):
+            raise InputError(
+                f"{' and '.join(fields)} were encoded with different schemas: {name} has "
+                f"{', '.join(sorted(extra))}, which another lacks. Encode the tables together, "
+                "as encode([a, b], ...), or give each the schema from propose_schema(a, b)."
+            )
