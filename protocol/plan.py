@@ -13,6 +13,7 @@ from nearlink.core.base.randomness import framed
 from nearlink.core.errors import InputError
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.schema.model import Schema, schema_from, schema_table
+from nearlink.protocol.protocols import DEFAULT_PROTOCOL, Terms, terms_of
 from nearlink.protocol.wire.frames import MAX_BODY_BYTES
 from nearlink.protocol.wire.hashing import DIGEST_BYTES, VERSION, digest
 from nearlink.protocol.wire.identity import Party, parse_party
@@ -22,7 +23,6 @@ Release: TypeAlias = Literal["all", "matched"]
 RUN_ID_BYTES = 16
 MAX_PLAN_BYTES = 1 << 20
 MAX_CUSTODIANS = 26
-DEFAULT_MAX_RECORDS = 5_000_000
 CHUNK_BYTES = 1 << 20
 LINK_ID_BYTES = 16
 
@@ -37,6 +37,8 @@ class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     release: Release
     max_records: Annotated[int, Meta(ge=1, le=2**31)]
     chunk_bytes: Annotated[int, Meta(ge=LINK_ID_BYTES, le=CHUNK_BYTES)]
+    variant: str | msgspec.UnsetType = msgspec.UNSET
+    """The protocol's name. The default is left out, so that every release reads its plans."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,11 @@ class Plan:
     chunk_bytes: int
     digest: bytes
     schema_digest: bytes
+    protocol: str
+
+    @property
+    def terms(self) -> Terms:
+        return terms_of(self.protocol)
 
     @property
     def fingerprint(self) -> str:
@@ -72,8 +79,9 @@ def draft_plan(
     schema: Schema,
     scoring: Scoring,
     release: Release = "all",
-    max_records: int = DEFAULT_MAX_RECORDS,
+    max_records: int | None = None,
     chunk_bytes: int = CHUNK_BYTES,
+    protocol: str = DEFAULT_PROTOCOL,
 ) -> bytes:
     """The text of a plan file. `parse_plan` validates it."""
     document = _Document(
@@ -84,8 +92,9 @@ def draft_plan(
         schema=schema_table(schema),
         scoring=scoring,
         release=release,
-        max_records=max_records,
+        max_records=max_records or terms_of(protocol).DEFAULT_MAX_RECORDS,
         chunk_bytes=chunk_bytes,
+        variant=msgspec.UNSET if protocol == DEFAULT_PROTOCOL else protocol,
     )
     return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
 
@@ -127,8 +136,12 @@ def _parse(text: bytes, source: str) -> Plan:
         # Hashing what is written, not what it parses to, leaves later defaults out of both.
         digest=digest("plan", _canonical(tree)),
         schema_digest=digest("schema", _canonical(document.schema)),
+        protocol=DEFAULT_PROTOCOL if document.variant is msgspec.UNSET else document.variant,
     )
-    chunks = plan.max_records // plan.chunk_rows(max(plan.schema.row_bytes, LINK_ID_BYTES))
+    plan.terms.check(plan.schema, plan.scoring, plan.max_records)
+    chunks = plan.max_records // plan.chunk_rows(
+        max(plan.terms.row_bytes(plan.schema), LINK_ID_BYTES)
+    )
     if (chunks + 2) * DIGEST_BYTES > MAX_BODY_BYTES:
         raise ValueError("`max_records` is too large for filters of this length")
     return plan

@@ -30,13 +30,20 @@ def plan(
     ] = "all",
     max_records: Annotated[
         int | None,
-        typer.Option(min=1, help="The most that a custodian may send. 5,000,000 if not given."),
+        typer.Option(min=1, help="The most that a custodian may send. Else the protocol's limit."),
+    ] = None,
+    protocol: matching.ProtocolOption = "clk",
+    records: Annotated[
+        list[int] | None,
+        typer.Option(
+            min=1, metavar="N", help="A file's expected size, to estimate the run's cost."
+        ),
     ] = None,
 ) -> None:
     """Write the plan of one run. The last word printed is its fingerprint."""
     from nearlink.core.linkage.scoring import scoring_from
     from nearlink.parties.intake.schemas import load_schema
-    from nearlink.parties.roles.briefing import describe_plan
+    from nearlink.parties.roles.briefing import describe_cost, describe_plan
     from nearlink.parties.storage.party_folder import read_certificate
     from nearlink.protocol import plan as plans
 
@@ -56,12 +63,15 @@ def plan(
         load_schema(schema),
         scoring_from(similarity, threshold, solver, exhaustive),
         release,
-        max_records or plans.DEFAULT_MAX_RECORDS,
+        max_records,
+        protocol=protocol,
     )
     agreed = plans.parse_plan(text)
     for party in agreed.parties.values():
         party.check_dates(datetime.now(UTC))
+    cost = describe_cost(agreed, records or ())
     write_whole(out, text)
     say(describe_plan(agreed))
+    say(cost)
     say(f"Send {out} to every party. The custodians compare its fingerprint with each other:")
     say(agreed.fingerprint)

@@ -22,3 +22,7 @@ ThreadsOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="Els
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="A Dask cluster to compare on.")
 ]
+ProtocolOption = Annotated[
+    str,
+    typer.Option(metavar="NAME", help="clk, or sealed: slower, and the linkage unit sees no CLK."),
+]

@@ -1,6 +1,11 @@
 """A plan in plain words, for the people who must approve it."""
 
+from collections.abc import Sequence
+
+from nearlink.core.errors import InputError
 from nearlink.protocol.plan import Plan
+
+_EXAMPLE_SIZES = (10_000, 100_000)
 
 
 def describe_plan(plan: Plan) -> str:
@@ -10,6 +15,7 @@ def describe_plan(plan: Plan) -> str:
         [
             f"Custodians:   {', '.join(plan.custodians)}",
             f"Linkage unit: {plan.linkage_unit.name}",
+            f"Protocol:     {plan.protocol}",
             f"Fields:       {', '.join(field.name for field in plan.schema.fields)}",
             f"Threshold:    {'estimated from the scores' if threshold is None else threshold}",
             f"Link ids for: {released}",
@@ -30,9 +36,23 @@ def describe_part(plan: Plan, custodian: str, records: int) -> str:
     return (
         f"{describe_plan(plan)}\n"
         f"You are {custodian}.\n"
-        f"You send {unit} {records:,} CLKs of {plan.schema.output_length:,} bits, in shuffled "
-        "order, with no ids and no plain values.\n"
-        f"  It sees how alike they are. The keys are agreed with {others}, and {unit} does not\n"
-        "  learn them unless a custodian hands them over. CLKs are still personal data.\n"
+        f"You send {unit} {plan.terms.custodian_sends(plan.schema, records, plan.chunk_bytes)}\n"
+        f"  The keys are agreed with {others}, and {unit} does not learn them unless a custodian\n"
+        "  hands them over.\n"
         f"You get back {returned[plan.release]}"
     )
+
+
+def describe_cost(plan: Plan, records: Sequence[int]) -> str:
+    """For the files' expected sizes, or else for two examples."""
+    count = len(plan.custodians)
+    if len(records) not in (0, 1, count):
+        raise InputError(f"Give --records once for all the files, or once for each of the {count}.")
+    examples = [[size] for size in _EXAMPLE_SIZES if size <= plan.max_records]
+    lines = []
+    for sizes in [records] if records else examples or [[plan.max_records]]:
+        if max(sizes) > plan.max_records:
+            raise InputError(f"--records is past the limit of {plan.max_records:,} a custodian.")
+        cost = plan.terms.cost(plan.schema, list(sizes) * (count // len(sizes)))
+        lines.append(f"Files of {' and '.join(f'{size:,}' for size in sizes)} records: {cost}")
+    return "\n".join(lines)

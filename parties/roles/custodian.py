@@ -26,9 +26,10 @@ from nearlink.parties.storage.run_store import RunStore
 from nearlink.parties.storage.spreadsheet import write_csv
 from nearlink.parties.storage.transcript import Transcript
 from nearlink.parties.tables.options import ReadOptions
-from nearlink.protocol.clk.custodian import Custodian
 from nearlink.protocol.keys.probe import probe_digest
 from nearlink.protocol.plan import Plan
+from nearlink.protocol.protocols import role_of
+from nearlink.protocol.session.custodian import CustodianSession
 
 _INPUT_DIGEST, _INPUT_IDS = "input/digest", "input/ids"
 
@@ -53,7 +54,9 @@ def run_custodian(
             # Popped, so that the plain records are freed as soon as they are encoded.
             return encode(records.pop(), plan.schema, derive, noise_key, progress)
 
-        machine = Custodian(plan, identity, store, encode_records, probe_digest)
+        machine: CustodianSession = role_of(plan.protocol, "custodian")(
+            plan, identity, store, encode_records, probe_digest, progress
+        )
         input_digest = partial(_input_digest, file, options)
         if _INPUT_DIGEST in store and store[_INPUT_DIGEST] != input_digest():
             raise InputError(

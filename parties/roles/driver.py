@@ -4,18 +4,20 @@ import asyncio
 import threading
 import time
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from nearlink.core.errors import RunError
+from nearlink.core.base.workers import Threads
+from nearlink.core.errors import InputError, RunError
 from nearlink.parties.console import note
 from nearlink.parties.network.transport import Connection, Converse
 from nearlink.parties.storage.run_store import RunStore
 from nearlink.parties.storage.transcript import Transcript
-from nearlink.protocol.session.ledger import Effects
-from nearlink.protocol.session.machine import Job, Machine
+from nearlink.protocol.session.ledger import Effects, Task
+from nearlink.protocol.session.machine import Machine
 from nearlink.protocol.wire.errors import Complaint, Reason, RefusedError
 from nearlink.protocol.wire.frames import Kind, Message, from_frame, to_frame
 
@@ -29,7 +31,12 @@ Network: TypeAlias = Callable[[Converse], Awaitable[None]]
 
 class Driver:
     def __init__(
-        self, machine: Machine, store: RunStore, transcript: Transcript, timeout: float
+        self,
+        machine: Machine,
+        store: RunStore,
+        transcript: Transcript,
+        timeout: float,
+        threads: int | None = None,
     ) -> None:
         self._machine = machine
         self._store = store
@@ -37,7 +44,9 @@ class Driver:
         self._timeout = timeout
         self._connections: dict[str, Connection] = {}
         self._busy_peers: set[str] = set()
-        self._working = False
+        self._has_job = False
+        self._tasks_open = 0
+        self._pool = ThreadPoolExecutor(Threads(threads).count)
         self._last_progress = time.monotonic()
         self._announced = ""
         self._last_report = ""
@@ -58,7 +67,13 @@ class Driver:
         if self._error and not (machine.has_outcome and machine.has_reached(machine.state)):
             raise self._error
         if failure := machine.failure:
+            if failure.reason == "size":
+                raise InputError(f"The run was refused: {failure}.")
             raise RunError(f"The run was aborted: {failure}. Find out why, then agree a new plan.")
+
+    @property
+    def _working(self) -> bool:
+        return self._has_job or self._tasks_open > 0
 
     def report(self, line: str) -> None:
         """Say it, unless it was just said."""
@@ -79,6 +94,7 @@ class Driver:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
+            self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _on_task_end(self, task: "asyncio.Future[None]") -> None:
         if not task.cancelled():
@@ -140,7 +156,7 @@ class Driver:
 
     def _apply(self, effects: Effects) -> None:
         self._store.commit(effects.saves, effects.forgets)
-        if effects.saves or any(message.kind == Kind.IDS for _, message in effects.sends):
+        if effects.saves or effects.moved_data:
             self._last_progress = time.monotonic()
         for state in effects.entered:
             self._transcript.add_event("entered", state)
@@ -152,32 +168,43 @@ class Driver:
             self._on_refusal(complaint)
         if self._machine.settled:
             self._stop()
-        elif not self._working and (job := self._machine.job()):
-            self._start(job)
+        elif not self._has_job and (job := self._machine.job()):
+            self._has_job = True
+            # A job may take hours, so the process must be free to exit without it.
+            threading.Thread(target=self._elsewhere(job, self._end_job), daemon=True).start()
+        for task in effects.tasks:
+            self._tasks_open += 1
+            self._pool.submit(self._elsewhere(task.work, partial(self._end_task, task)))
 
     def _on_refusal(self, complaint: Complaint) -> None:
         if complaint.remedy and self._machine.name in self._machine.plan.custodians:
             raise RunError(f"Refused: {complaint}. {complaint.remedy}")
         self.report(f"Dropped a connection: {complaint}.")
 
-    def _start(self, job: Job) -> None:
+    def _end_job(self, results: dict[str, bytes]) -> None:
+        self._has_job = False
+        self._apply(self._machine.finish(results))
+
+    def _end_task(self, task: Task, result: object) -> None:
+        self._tasks_open -= 1
+        self._apply(self._machine.completed(task, result))
+
+    def _elsewhere(
+        self, work: Callable[[], Any], then: Callable[[Any], None]
+    ) -> Callable[[], None]:
+        """For another thread to call. `then` gets the result, back in this one."""
         loop = asyncio.get_running_loop()
 
-        def finish(results: dict[str, bytes]) -> None:
-            self._working = False
-            self._apply(self._machine.finish(results))
-
-        def work() -> None:
+        def run() -> None:
             outcome: Callable[[], None]
             try:
-                outcome = partial(self._handle, partial(finish, job()))
+                outcome = partial(self._handle, partial(then, work()))
             except BaseException as error:
                 outcome = partial(self._stop, error)
             with suppress(RuntimeError):  # The loop has gone if the run stopped meanwhile.
                 loop.call_soon_threadsafe(outcome)
 
-        self._working = True
-        threading.Thread(target=work, daemon=True).start()
+        return run
 
     async def _tick(self) -> None:
         while True:

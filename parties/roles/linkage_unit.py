@@ -1,25 +1,27 @@
 """The linkage unit as a program."""
 
 import threading
-from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 import msgspec
 
-from nearlink.core.base.arrays import Filters, Ints
 from nearlink.core.base.progress import Progress
-from nearlink.core.errors import RunError
+from nearlink.core.base.workers import Workers
+from nearlink.core.errors import InputError, RunError
 from nearlink.core.linkage.summary import LinkageSummary
 from nearlink.parties.console import note
 from nearlink.parties.network.address import Address
 from nearlink.parties.network.tls import Pins
 from nearlink.parties.network.transport import Converse, listening_socket, serve
+from nearlink.parties.network.workers import open_workers
 from nearlink.parties.roles.driver import Driver
 from nearlink.parties.roles.supervision import LISTENING
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.parties.storage.transcript import Transcript
-from nearlink.protocol.clk.linkage_unit import LinkageUnit
 from nearlink.protocol.plan import Plan
+from nearlink.protocol.protocols import role_of
+from nearlink.protocol.session.linkage_unit import LinkageUnitSession
 
 
 def run_linkage_unit(
@@ -32,6 +34,10 @@ def run_linkage_unit(
     scheduler: str | None,
     progress: Progress,
 ) -> LinkageSummary:
+    if scheduler and not plan.terms.USES_CLUSTER:
+        raise InputError(
+            f"--scheduler does not work with the {plan.protocol} protocol. Leave it out."
+        )
     identity = folder.identity_among([plan.linkage_unit], "the linkage unit")
     stopped = threading.Event()
 
@@ -41,13 +47,8 @@ def run_linkage_unit(
             raise RunError("The run has stopped.")
         progress(step, done, total)
 
-    def link(filters: Sequence[Filters]) -> tuple[Ints, LinkageSummary]:
-        from nearlink.core.linkage.link import link_filters
-        from nearlink.parties.network.workers import open_workers
-
-        with open_workers(threads, scheduler) as workers:
-            linkage = link_filters(filters, plan.scoring, plan.schema, workers, report)
-        return linkage.groups, linkage.summary
+    def workers() -> AbstractContextManager[Workers]:
+        return open_workers(threads, scheduler)
 
     async def listen(converse: Converse) -> None:
         pins = Pins(folder.key_file(identity.name), plan.custodians.values(), server=True)
@@ -56,9 +57,13 @@ def run_linkage_unit(
             await serve(listener, pins, converse)
 
     with folder.open_run(plan, identity.name) as store:
-        machine = LinkageUnit(plan, identity, store, link)
+        machine: LinkageUnitSession = role_of(plan.protocol, "linkage_unit")(
+            plan, identity, store, workers, report
+        )
         try:
-            Driver(machine, store, Transcript(folder.transcript_file(plan)), timeout).run(listen)
+            Driver(machine, store, Transcript(folder.transcript_file(plan)), timeout, threads).run(
+                listen
+            )
         finally:
             stopped.set()
         summary = machine.summary()

@@ -30,6 +30,6 @@ def probe_digest(schema: Schema, derive: DeriveKey) -> bytes:
         elif field.kind == "date":
             text[field.name] = _DATES
         else:
-            text[field.name] = clean_column(_WORDS, field)
+            text[field.name] = clean_column(_WORDS, field, schema.version)
     filters = encode(Records(len(_WORDS), text, positions), schema, derive, _NOISE_KEY)
     return digest("probe", filters.tobytes())

@@ -1,9 +1,10 @@
 """A machine's durable state: write-once named records, and the messages and tables in them."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,14 @@ from nearlink.protocol.wire.frames import Kind, Message, from_frame, to_frame
 from nearlink.protocol.wire.hashing import digest
 
 
+@dataclass(frozen=True, repr=False)
+class Task:
+    """Arithmetic that may run in any thread, beside other tasks. `Machine.completed` ends it."""
+
+    work: Callable[[], Any]
+    then: Callable[[Any], None]
+
+
 @dataclass(repr=False)
 class Effects:
     saves: dict[str, bytes] = field(default_factory=dict)
@@ -22,6 +31,9 @@ class Effects:
     sends: list[tuple[str, Message]] = field(default_factory=list)
     hang_ups: list[tuple[str, Complaint]] = field(default_factory=list)
     entered: list[str] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    moved_data: bool = False
+    """The run got further, although nothing may have been saved."""
 
 
 def record_name(kind: Kind, custodian: str, index: int | None = None) -> str:
@@ -94,10 +106,10 @@ class Ledger:
         context = self._context(earlier, custodian)
         return digest(earlier.label, context, custodian, self._filed(earlier, custodian).body)
 
-    # Tables: a custodian's CLKs on their way up, and its link ids on their way down.
+    # Tables: a custodian's rows on their way up, and its link ids on their way down.
 
     def _manifest(self, kind: Kind, custodian: str) -> Manifest:
-        heading, row_bytes = Kind.MANIFEST, self.plan.schema.row_bytes
+        heading, row_bytes = Kind.MANIFEST, self.plan.terms.row_bytes(self.plan.schema)
         if kind == Kind.IDS:
             heading, row_bytes = Kind.RELEASE, LINK_ID_BYTES
         if not self._has(record_name(heading, custodian)):
@@ -111,7 +123,8 @@ class Ledger:
         )
 
     def _holds_table(self, kind: Kind, custodian: str) -> bool:
-        return self._has(record_name(kind, custodian, self._manifest(kind, custodian).chunks - 1))
+        chunks = self._manifest(kind, custodian).chunks
+        return not chunks or self._has(record_name(kind, custodian, chunks - 1))
 
     def _table(self, kind: Kind, custodian: str) -> Filters:
         manifest = self._manifest(kind, custodian)

@@ -1,4 +1,4 @@
-"""What both roles' state machines share: states, conversations and failures.
+"""What every role's state machine shares: states, conversations and failures.
 
 Each call returns `Effects`. The driver must commit their saves and forgets, all or none, before
 it sends anything. A machine built on the same records carries on from there, and says the same
@@ -11,8 +11,9 @@ from typing import ClassVar, TypeAlias
 
 import msgspec
 
+from nearlink.core.base.progress import Progress
 from nearlink.protocol.plan import Plan
-from nearlink.protocol.session.ledger import Effects, Ledger, record_name
+from nearlink.protocol.session.ledger import Effects, Ledger, Task, record_name
 from nearlink.protocol.wire.errors import AbortError, Complaint, Reason, RefusedError
 from nearlink.protocol.wire.frames import Kind, Message, to_frame
 from nearlink.protocol.wire.identity import Identity
@@ -20,6 +21,9 @@ from nearlink.protocol.wire.signatures import verify
 
 SEED = "secret/seed"
 """The record of a party's private randomness. The driver saves it before the first start."""
+
+SCRATCH = "scratch/"
+"""Starts the name of a record that a protocol needs only until the links are made."""
 
 NEW, DONE, ABORTED = "new", "done", "aborted"
 ROUNDS = (Kind.OFFER, Kind.SHARE, Kind.CONFIRM)
@@ -51,8 +55,11 @@ class Machine(Ledger):
     PHASES: ClassVar[dict[str, Phase]]
     """In order. `DONE` and `ABORTED` have no row, and any phase may lead to `ABORTED`."""
 
-    def __init__(self, plan: Plan, identity: Identity, records: Mapping[str, bytes]) -> None:
+    def __init__(
+        self, plan: Plan, identity: Identity, records: Mapping[str, bytes], progress: Progress
+    ) -> None:
         super().__init__(plan, records)
+        self._progress = progress
         self.identity = identity
         self.name = identity.name
         self._conversations: dict[str, Conversation] = {}
@@ -123,15 +130,19 @@ class Machine(Ledger):
 
     def job(self) -> Job | None:
         """The work that this state waits for, if any."""
-        raise NotImplementedError
+        return None
 
     def finish(self, results: dict[str, bytes]) -> Effects:
         with self._step() as effects:
             if self.state != ABORTED:
-                for name, value in results.items():
-                    self._save(name, value)
-                self._advance()
-                self._after_job()
+                self._finish(results)
+        return effects
+
+    def completed(self, task: Task, result: object) -> Effects:
+        with self._step() as effects:
+            if self.state != ABORTED:
+                effects.moved_data = True
+                task.then(result)
         return effects
 
     # Each role supplies these.
@@ -150,6 +161,10 @@ class Machine(Ledger):
 
     def _on_message(self, peer: str, message: Message) -> None:
         raise NotImplementedError
+
+    def _on_own_message(self, peer: str, message: Message) -> None:
+        """A kind that the session does not know, and the protocol may."""
+        raise RefusedError("order")
 
     def _after_job(self) -> None:
         raise NotImplementedError
@@ -207,7 +222,7 @@ class Machine(Ledger):
 
     def _abort(self, complaint: Complaint) -> None:
         self._save("failure", msgspec.json.encode(complaint))
-        self._forget("secret/", "clks/", "ids/")
+        self._forget("secret/", "clks/", "ids/", SCRATCH)
         self._enter(ABORTED)
         for peer in self.waiting_for():
             self._send_if_greeted(peer, Message(Kind.ABORT, self.name, self._read("failure")))
@@ -220,6 +235,12 @@ class Machine(Ledger):
             self._effects.sends.append((peer, message))
 
     # States.
+
+    def _finish(self, results: dict[str, bytes]) -> None:
+        for name, value in results.items():
+            self._save(name, value)
+        self._advance()
+        self._after_job()
 
     def _advance(self) -> None:
         self._enter(self.PHASES[self.state].then)
@@ -272,3 +293,4 @@ class Machine(Ledger):
                 raise AbortError("lost", peer)
             self._send(peer, kind, self._read(record_name(kind, custodian, index)), index)
             conversation.next_chunk += 1
+            self._effects.moved_data = True

@@ -47,7 +47,7 @@ def parse_manifest(message: Message, plan: Plan, row_bytes: int) -> Manifest:
         rows, width = _SHAPE.unpack_from(message.body)
         manifest = Manifest(rows, width, plan.chunk_rows(row_bytes), message.body[_SHAPE.size :])
         if (
-            1 <= rows <= plan.max_records
+            plan.terms.FEWEST_RECORDS <= rows <= plan.max_records
             and width == row_bytes
             and len(manifest.digests) == manifest.chunks * DIGEST_BYTES
         ):

@@ -20,6 +20,7 @@ Reason: TypeAlias = Literal[
     "confirmation",
     "digest",
     "lost",
+    "size",
 ]
 
 _EXPLANATIONS: dict[Reason, str] = {
@@ -36,6 +37,7 @@ _EXPLANATIONS: dict[Reason, str] = {
     "confirmation": "{} has other keys or encodes differently, perhaps with another release",
     "digest": "data from {} does not match its signed manifest",
     "lost": "{} no longer holds data that it acknowledged",
+    "size": "the files are past this protocol's limit on pairs, which docs/sealed.md gives",
 }
 _REMEDIES: dict[Reason, str] = {
     "version": "Install the same release of nearlink at every party.",

@@ -31,6 +31,8 @@ class Kind(IntEnum):
     REFUSAL = 13
     ABORT = 14
     HEARTBEAT = 15
+    QUESTION = 16
+    ANSWER = 17
 
     @property
     def label(self) -> str:

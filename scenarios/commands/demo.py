@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from nearlink.core.errors import InputError
+from nearlink.parties.commands.scoring_options import ProtocolOption
 from nearlink.parties.console import progress_display, say
 from nearlink.scenarios.commands.options import OutFolder, Records
 
@@ -16,8 +18,11 @@ def demo(
     step: Annotated[
         bool, typer.Option("--step", help="Explain a run on a dozen people, a step a key press.")
     ] = False,
+    protocol: ProtocolOption = "clk",
 ) -> None:
     """Generate two files of people, link them through three processes, and score the links."""
+    if step and protocol != "clk":
+        raise InputError("--step tells the story of the clk protocol. Leave out --protocol.")
     if step:
         from nearlink.scenarios.walkthrough.terminal import step_through
 
@@ -34,6 +39,14 @@ def demo(
     files = people.write(out)
     say(people.describe())
     with progress_display() as progress:
-        result = simulate(files, shared_schema(files), Scoring(), out, seed=seed, progress=progress)
+        result = simulate(
+            files,
+            shared_schema(files),
+            Scoring(),
+            out,
+            seed=seed,
+            progress=progress,
+            protocol=protocol,
+        )
     say(run_summary(result, out))
     say(f"Against the truth: {evaluate_ids(result.ids, people.truth_ids())}")

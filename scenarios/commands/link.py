@@ -25,6 +25,7 @@ def link(
         str | None,
         typer.Option(metavar="NAME", help="standard, article, ngram, fields or hardened."),
     ] = None,
+    protocol: matching.ProtocolOption = "clk",
     threshold: matching.ThresholdOption = None,
     similarity: matching.SimilarityOption = None,
     solver: matching.SolverOption = "greedy",
@@ -68,6 +69,7 @@ def link(
             threads=threads,
             scheduler=scheduler,
             progress=progress,
+            protocol=protocol,
         )
     for notes in result.notes.values():
         for line in notes:

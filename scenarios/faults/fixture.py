@@ -1,23 +1,20 @@
 """A small linkage, made ready to be run many times in memory."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import partial
 from string import ascii_lowercase
 
-from nearlink.core.base.arrays import Filters, Ints
+from nearlink.core.base.arrays import Filters
 from nearlink.core.base.randomness import DeriveKey
 from nearlink.core.encoding.encoder import encode
-from nearlink.core.linkage.link import link_filters
 from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.load import load_records
-from nearlink.protocol.clk.custodian import Custodian
-from nearlink.protocol.clk.linkage_unit import LinkageUnit
 from nearlink.protocol.keys.probe import probe_digest
 from nearlink.protocol.plan import Plan, Release, draft_plan, parse_plan
+from nearlink.protocol.protocols import DEFAULT_PROTOCOL, role_of
 from nearlink.protocol.session.machine import SEED, Machine
 from nearlink.protocol.wire.identity import new_identity
 from nearlink.scenarios.people.generator import generate
@@ -28,7 +25,7 @@ _FIELDS = ("given_name", "surname", "date_of_birth", "suburb", "postcode")
 
 
 class Cast:
-    """Real identities, records, encoder and matcher. Their results are remembered by input."""
+    """Real identities, records and encoder. What is encoded is remembered by its input."""
 
     def __init__(
         self,
@@ -38,12 +35,14 @@ class Cast:
         seed: int = 1,
         release: Release = "all",
         chunk_bytes: int = 256,
+        protocol: str = DEFAULT_PROTOCOL,
+        preset: str = "standard",
     ) -> None:
         self.seed = seed
         names = list(ascii_lowercase[:custodians])
         now = datetime.now(UTC)
         self.identities = {name: new_identity(name, now) for name in (*names, LINKAGE_UNIT)}
-        schema = preset_schema("standard", _FIELDS)
+        schema = preset_schema(preset, _FIELDS)
         *roster, unit = (identity.party for identity in self.identities.values())
         self.plan_text = draft_plan(
             simulated_run_id(seed),
@@ -54,6 +53,7 @@ class Cast:
             release,
             max_records=records,
             chunk_bytes=chunk_bytes,
+            protocol=protocol,
         )
         self.plan = parse_plan(self.plan_text)
         self.people = generate(records, seed=seed, custodians=custodians)
@@ -63,16 +63,18 @@ class Cast:
         }
         self._probes: dict[bytes, bytes] = {}
         self._encodings: dict[tuple[str, bytes, bytes], Filters] = {}
-        self._linkages: dict[tuple[bytes, ...], tuple[Ints, LinkageSummary]] = {}
 
     def new_store(self, name: str) -> dict[str, bytes]:
         return {SEED: simulated_party_seed(self.seed, name)}
 
     def machine(self, name: str, store: Mapping[str, bytes], plan: Plan | None = None) -> Machine:
         plan, identity = plan or self.plan, self.identities[name]
+        role: Callable[..., Machine]
         if name == LINKAGE_UNIT:
-            return LinkageUnit(plan, identity, store, self._link)
-        return Custodian(plan, identity, store, partial(self._encode, name), self._probe)
+            role = role_of(plan.protocol, "linkage_unit")
+            return role(plan, identity, store)
+        role = role_of(plan.protocol, "custodian")
+        return role(plan, identity, store, partial(self._encode, name), self._probe)
 
     def _probe(self, schema: Schema, derive: DeriveKey) -> bytes:
         if (key := derive("memo") + schema.digest()) not in self._probes:
@@ -83,9 +85,3 @@ class Cast:
         if (key := (name, derive("memo"), noise_key)) not in self._encodings:
             self._encodings[key] = encode(self.records[name], self.plan.schema, derive, noise_key)
         return self._encodings[key]
-
-    def _link(self, filters: Sequence[Filters]) -> tuple[Ints, LinkageSummary]:
-        if (key := tuple(side.tobytes() for side in filters)) not in self._linkages:
-            linkage = link_filters(filters, self.plan.scoring, self.plan.schema)
-            self._linkages[key] = linkage.groups, linkage.summary
-        return self._linkages[key]

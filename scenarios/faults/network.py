@@ -8,7 +8,7 @@ from functools import partial
 from typing import Literal, TypeAlias
 
 from nearlink.protocol.keys.agreement import KeyAgreement
-from nearlink.protocol.session.ledger import Effects
+from nearlink.protocol.session.ledger import Effects, Task
 from nearlink.protocol.session.machine import ABORTED, Job
 from nearlink.protocol.wire.errors import RefusedError
 from nearlink.protocol.wire.frames import Kind, Message, from_frame, to_frame
@@ -70,6 +70,7 @@ class Network:
         self._random = random.Random(seed)
         self._wires: dict[Route, deque[_Parcel]] = {}
         self._jobs: dict[str, Job] = {}
+        self._tasks: list[tuple[str, Task]] = []
         self._arrivals: Counter[Kind] = Counter()
 
     def run(self, until: Callable[[], bool] = lambda: False) -> "Network":
@@ -93,11 +94,13 @@ class Network:
         for custodian in self.cast.plan.custodians if name == LINKAGE_UNIT else [name]:
             self._cut(custodian)
         self._jobs.pop(name, None)
+        self._tasks = [(owner, task) for owner, task in self._tasks if owner != name]
         self.machines[name] = self.cast.machine(name, self.stores[name])
         self._apply(name, self.machines[name].start())
 
     def _choices(self) -> list[Callable[[], None]]:
         choices: list[Callable[[], None]] = [partial(self._work, name) for name in self._jobs]
+        choices += [partial(self._do_task, index) for index in range(len(self._tasks))]
         for route, wire in self._wires.items():
             if wire and wire[0].due <= self.tick:
                 choices.append(partial(self._deliver, route))
@@ -108,6 +111,10 @@ class Network:
 
     def _work(self, name: str) -> None:
         self._apply(name, self.machines[name].finish(self._jobs.pop(name)()))
+
+    def _do_task(self, index: int) -> None:
+        name, task = self._tasks.pop(index)
+        self._apply(name, self.machines[name].completed(task, task.work()))
 
     def _connect(self, custodian: str) -> None:
         if any(event.party == custodian and event.type == "sent" for event in self.events):
@@ -234,6 +241,7 @@ class Network:
         for peer, complaint in effects.hang_ups:
             self._log("noticed", name, f"drops the connection: {complaint}", peer)
             self._cut(name, peer)
+        self._tasks += [(name, task) for task in effects.tasks]
         if name not in self._jobs and (job := self.machines[name].job()):
             self._jobs[name] = job
 

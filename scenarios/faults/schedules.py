@@ -1,10 +1,12 @@
 """Seeded schedules of faults, and the rules that no run may break."""
 
 import random
+from collections import Counter
+from functools import lru_cache
 from typing import TypeAlias
 
-from nearlink.protocol.clk.custodian import Custodian
-from nearlink.protocol.session.machine import ABORTED, DONE
+from nearlink.protocol.session.custodian import CustodianSession
+from nearlink.protocol.session.machine import ABORTED, DONE, SCRATCH
 from nearlink.protocol.wire.frames import Kind, Message
 from nearlink.scenarios.faults.fixture import Cast
 from nearlink.scenarios.faults.network import Fault, FaultName, Network
@@ -14,30 +16,41 @@ LinkIds: TypeAlias = dict[str, list[str]]
 
 _ACCIDENTS: tuple[FaultName, ...] = ("drop", "delay", "duplicate", "reorder", "crash", "cut")
 _FORGERIES: tuple[FaultName, ...] = ("tamper", "swap-keys")
-_TARGETS = [kind for kind in Kind if kind not in (Kind.REFUSAL, Kind.HEARTBEAT)]
 
 
-def draw_faults(seed: int) -> list[Fault]:
+@lru_cache(maxsize=8)
+def _traffic(cast: Cast) -> Counter[Kind]:
+    """How many messages of each kind arrive when nothing goes wrong."""
+    arrived = (event.message for event in Network(cast).run().events if event.type == "received")
+    return Counter(message.kind for message in arrived if message)
+
+
+def draw_faults(cast: Cast, seed: int) -> list[Fault]:
     """Two to eight accidents. Every other schedule also has one or two forgeries."""
     rng = random.Random(seed)
     names = rng.choices(_ACCIDENTS, k=rng.randint(2, 8))
     names += rng.choices(_FORGERIES, (9, 1), k=seed % 2 * rng.randint(1, 2))
+    traffic = _traffic(cast) + Counter([Kind.ABORT])
+    # The busier a kind, the more of the faults it gets, but not so many that the rare ones escape.
+    kinds = rng.choices(list(traffic), [count**0.5 for count in traffic.values()], k=len(names))
     return [
-        Fault(name, Kind.OFFER if name == "swap-keys" else rng.choice(_TARGETS), rng.randrange(3))
-        for name in names
+        Fault(name, Kind.OFFER)
+        if name == "swap-keys"
+        else Fault(name, kind, rng.randrange(traffic[kind]))
+        for name, kind in zip(names, kinds, strict=True)
     ]
 
 
 def run_schedule(cast: Cast, seed: int) -> Network:
     """The same seed always gives the same faults and the same order of events."""
-    return Network(cast, draw_faults(seed), seed).run()
+    return Network(cast, draw_faults(cast, seed), seed).run()
 
 
 def collected_ids(network: Network) -> LinkIds:
     return {
         name: machine.link_ids()
         for name, machine in network.machines.items()
-        if isinstance(machine, Custodian) and machine.has_reached("collected")
+        if isinstance(machine, CustodianSession) and machine.has_reached("collected")
     }
 
 
@@ -59,7 +72,9 @@ def violations(network: Network, fault_free: LinkIds) -> list[str]:
     for name, machine in network.machines.items():
         if not (machine.has_outcome if aborted else machine.state == DONE):
             found.append(f"{name} is stuck in the state {machine.state!r}")
-        elif any(record.startswith(("secret/", "clks/")) for record in network.stores[name]):
+        elif any(
+            record.startswith(("secret/", "clks/", SCRATCH)) for record in network.stores[name]
+        ):
             found.append(f"{name} kept secrets or CLKs")
     return found
 

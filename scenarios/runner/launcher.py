@@ -31,6 +31,7 @@ from nearlink.protocol.plan import (
     draft_plan,
     parse_plan,
 )
+from nearlink.protocol.protocols import DEFAULT_PROTOCOL
 from nearlink.scenarios.runner.processes import party_processes, tidy_termination
 from nearlink.scenarios.runner.seeds import simulated_party_seed, simulated_run_id
 from nearlink.scenarios.runner.wiretap import Tap, tapped
@@ -75,6 +76,7 @@ def run_parties(
     progress: Progress = silent,
     keep: Path | None = None,
     tap: Tap | None = None,
+    protocol: str = DEFAULT_PROTOCOL,
 ) -> RunResult:
     """Link the files, each read by a custodian process of its own.
 
@@ -88,7 +90,7 @@ def run_parties(
         root = keep or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="nearlink-")))
         folders = {name: PartyFolder(root / name) for name in (*names, LINKAGE_UNIT)}
         plan_file = root / "plan.json"
-        plan = _prepare(plan_file, folders, schema, scoring, release, seed)
+        plan = _prepare(plan_file, folders, schema, scoring, release, seed, protocol)
         if transcripts:
             stack.callback(_copy_transcripts, plan, folders, transcripts)
 
@@ -138,10 +140,11 @@ def _prepare(
     scoring: Scoring,
     release: Release,
     seed: int | None,
+    protocol: str,
 ) -> Plan:
     *custodians, unit = (folder.create_identity(name).party for name, folder in folders.items())
     run_id = secrets.token_bytes(RUN_ID_BYTES) if seed is None else simulated_run_id(seed)
-    text = draft_plan(run_id, custodians, unit, schema, scoring, release)
+    text = draft_plan(run_id, custodians, unit, schema, scoring, release, protocol=protocol)
     plan = parse_plan(text)
     write_whole(plan_file, text)
     if seed is not None:

@@ -10,6 +10,7 @@ from nearlink.parties.intake.schemas import schema_text
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.spreadsheet import write_csv
 from nearlink.parties.tables.options import ReadOptions
+from nearlink.protocol.protocols import DEFAULT_PROTOCOL
 from nearlink.scenarios.runner.launcher import RunResult, run_parties
 from nearlink.scenarios.runner.report import write_link_report
 
@@ -27,6 +28,7 @@ def simulate(
     threads: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
+    protocol: str = DEFAULT_PROTOCOL,
 ) -> RunResult:
     """Write OUTPUTS and transcripts/ into `out`."""
     out.mkdir(parents=True, exist_ok=True)
@@ -40,6 +42,7 @@ def simulate(
         threads=threads,
         scheduler=scheduler,
         progress=progress,
+        protocol=protocol,
     )
     write_csv(out / "pairs.csv", result.ids)
     write_whole(out / "schema-used.toml", schema_text(schema))

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from nearlink.core.encoding.encoder import encode
-from nearlink.protocol.clk.custodian import ROW_MAP, Custodian
+from nearlink.protocol.clk.custodian import Custodian
 from nearlink.protocol.keys.agreement import KeyAgreement
 from nearlink.protocol.plan import parse_plan
+from nearlink.protocol.session.custodian import ROW_MAP
 from nearlink.protocol.session.machine import ROUNDS, SEED
 from nearlink.protocol.wire.frames import Kind, Message
 from nearlink.protocol.wire.hashing import digest

@@ -83,7 +83,7 @@ def test_ctrl_c_says_how_to_resume_and_it_does(run, spawn):
 
 
 def test_connections_that_break_on_every_kind_of_message_heal(run):
-    unbroken = set(Kind) - {Kind.REFUSAL, Kind.ABORT, Kind.HEARTBEAT, Kind.BYE}
+    unbroken = {kind for kind in Kind if kind < Kind.BYE}
 
     def garble_once(crossing):
         if crossing.message.kind in unbroken:
