@@ -2,6 +2,8 @@
 
 import msgspec
 
+Range = tuple[float, float]
+
 
 class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     """Counts from linking two of the data sets. Nothing here is about a single record."""
@@ -19,6 +21,22 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     bin_edges: list[float]
     best_counts: list[int]
     runner_up_counts: list[int]
+    precision_range: Range | None = None
+    """The share of the links that are right, low and high. None with no links."""
+    recall_range: Range | None = None
+    """The share of the shared people who were linked. None with no sign that any are shared."""
+    doubts: list[str] = []
+    """Why the ranges are wide or low: values of `estimates.Doubt`."""
+
+
+class Opening(msgspec.Struct, frozen=True, kw_only=True):
+    """How few of two data sets' pairs the sealed protocol showed to the linkage unit."""
+
+    pairs: int
+    opened: int
+    did_not_fit: int
+    """Pairs above the floor for which the plan left no room."""
+    floor: float
 
 
 class LinkageSummary(msgspec.Struct, frozen=True, kw_only=True):
@@ -27,3 +45,5 @@ class LinkageSummary(msgspec.Struct, frozen=True, kw_only=True):
     mean_fill: list[float]
     groups: int
     comparisons: list[Comparison]
+    openings: list[Opening] = []
+    """One for each comparison under the sealed protocol, and none otherwise."""
