@@ -1,22 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+NODE_TOOLS := tests/browser/node_modules/.package-lock.json
+PYTEST := $(BIN)/pytest --numprocesses=2 --dist=loadfile
 
-.PHONY: demo test test-all lint benchmark lock
+.PHONY: demo test test-slow test-all lint benchmark lock
 
 demo: .venv/installed
 	$(BIN)/nearlink demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile -m "not slow"
+	$(PYTEST) -m "not slow"
 
-test-all: .venv/installed-dev
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+test-slow: .venv/installed-dev $(NODE_TOOLS)
+	$(PYTEST) -m slow
 
-lint: .venv/installed-dev
+test-all: .venv/installed-dev $(NODE_TOOLS)
+	$(PYTEST)
+
+lint: .venv/installed-dev $(NODE_TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	tests/browser/node_modules/.bin/biome ci --error-on-warnings --no-errors-on-unmatched
 	cd .typecheck && ../$(BIN)/lint-imports --config ../.importlinter --no-cache
 
 benchmark: .venv/installed
@@ -26,6 +32,9 @@ benchmark: .venv/installed
 lock:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
+
+$(NODE_TOOLS): tests/browser/package-lock.json
+	npm ci --prefix tests/browser --silent
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from nearlink.core.errors import InputError
-from nearlink.parties.storage.files import write_whole
+from nearlink.parties.storage.files import make_folder, write_whole
 from nearlink.parties.storage.run_store import RunStore
 from nearlink.protocol.plan import MAX_PLAN_BYTES, Plan, parse_plan
 from nearlink.protocol.session.machine import SEED
@@ -47,7 +47,7 @@ class PartyFolder:
 
     def create_identity(self, name: str) -> Identity:
         identity = new_identity(name, datetime.now(UTC))
-        self.path.mkdir(_PRIVATE, parents=True, exist_ok=True)
+        make_folder(self.path, _PRIVATE)
         with self._locked():
             for file in (self.key_file(name), self.certificate_file(name)):
                 if file.exists():
@@ -84,7 +84,7 @@ class PartyFolder:
         file = self.store_file(plan)
         with self._locked():
             for folder in (file.parent.parent, file.parent):
-                folder.mkdir(_PRIVATE, exist_ok=True)
+                make_folder(folder, _PRIVATE)
             if self.transcript_file(plan).exists() and not file.exists():
                 raise InputError(
                     f"The run store {file} is missing, so this run cannot resume. "

@@ -87,7 +87,9 @@ class RunStore(Mapping[str, bytes]):
 
     def _load(self) -> None:
         execute = self._database.execute
-        execute("PRAGMA synchronous = FULL")
+        # Deleting the journal is the commit, and only EXTRA then syncs the folder.
+        execute("PRAGMA synchronous = EXTRA")
+        execute("PRAGMA fullfsync = ON")  # On macOS, a plain fsync stops at the drive's cache.
         execute("PRAGMA secure_delete = ON")
         if execute("PRAGMA application_id").fetchone() != (_APPLICATION_ID,):
             raise self._damaged()
@@ -106,6 +108,10 @@ class RunStore(Mapping[str, bytes]):
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except (sqlite3.DataError, OverflowError):
+            raise RunError(
+                f"A record is too large for {self._path}. Split the file, and link each part."
+            ) from None
         except (sqlite3.Error, UnicodeDecodeError) as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _CANNOT_WRITE:
                 raise self._damaged() from None

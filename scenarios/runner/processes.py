@@ -2,7 +2,6 @@
 
 import os
 import queue
-import signal
 import subprocess
 import sys
 import threading
@@ -13,6 +12,8 @@ from nearlink.core.base.progress import Progress
 from nearlink.core.errors import InputError, NearlinkError, RunError
 from nearlink.parties.network.address import Address, parse_address
 from nearlink.parties.roles.supervision import LISTENING, SUPERVISED, parse_progress
+from nearlink.parties.termination import tidy_termination as tidy_termination
+from nearlink.parties.termination import uninterrupted
 
 # -P keeps a user's own random.py, say, from being imported out of the working folder.
 PARTY_COMMAND = (sys.executable, "-P", "-m", "nearlink.parties")
@@ -105,20 +106,5 @@ def party_processes(progress: Progress) -> Iterator[PartyProcesses]:
     try:
         yield processes
     finally:
-        processes.stop()
-
-
-@contextmanager
-def tidy_termination() -> Iterator[None]:
-    """Let SIGTERM unwind the stack as Ctrl-C does, so that temporary folders are removed."""
-    ours = (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
-    )
-    if ours:
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        if ours:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        with uninterrupted():
+            processes.stop()
