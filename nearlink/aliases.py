@@ -9,7 +9,8 @@ from types import ModuleType
 ALIASES: dict[str, dict[str, str]] = {
     "core.epsilon": {"core.schema.epsilon": "epsilon"},
     "scenarios.api": {
-        "scenarios.library.verbs": "link encode match NearlinkWarning",
+        "scenarios.library.released": "link encode match",
+        "scenarios.library.arguments": "NearlinkWarning",
         "core.errors": "NearlinkError InputError RunError",
         "parties.offline.clk_file": "Clks",
         "parties.tables.options": "ReadOptions",
