@@ -7,8 +7,8 @@ from nearlink.core.base.arrays import Floats
 from nearlink.core.base.geo import cartesian
 from nearlink.core.records import Positions
 from nearlink.scenarios.attacks.base import attack
+from nearlink.scenarios.attacks.inverses import undone
 from nearlink.scenarios.attacks.resemblance import centred
-from nearlink.scenarios.attacks.rule90_inverse import undone
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 _SCALES_KM = (5, 15, 60)

@@ -1,93 +1,73 @@
-"""From a few known pairs to many: the engine of the three attacks that name people.
+"""From a few known pairs to many: the engine of the attacks that name people.
 
 Each bit of a CLK is treated as a Gaussian process over people, whose covariance is their
 `Resemblance`. Known pairs then predict a CLK for everyone on the list.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints
-from nearlink.scenarios.attacks.resemblance import Resemblance, centred
-from nearlink.scenarios.attacks.rule90_inverse import undone
+from nearlink.scenarios.attacks.graphs import ClkGraph, Graph, ListGraph, blocks, likenesses, sample
+from nearlink.scenarios.attacks.inverses import undone
+from nearlink.scenarios.attacks.shortlists import Fit, Shortlists, shortlists
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 _NOISE = 0.2
-_RIVALS = 5
 _MOST_ANCHORS = 1500
+_MOST_TRIED = 4000
+_TAKEN = -1e6
 
 
-@dataclass(frozen=True, repr=False)
-class Graphs:
-    """How alike each two records are, among the CLKs and among the people on the list."""
-
-    clks: Floats
-    people: Floats
-
-    @classmethod
-    def of(cls, view: View, knows: Knowledge) -> "Graphs":
-        view = undone(view)
-        rows = centred(view.bits())
-        people = Resemblance(knows.people, view.schema).to(np.arange(knows.people.count))
-        people -= people.mean(axis=0)
-        people -= people.mean(axis=1, keepdims=True)
-        lengths = np.sqrt(np.maximum(np.diag(people), 1e-3))
-        people /= lengths
-        people /= lengths[:, None]
-        return cls(rows @ rows.T, people)
-
-
-def fit_scores(clks: Floats, people: Floats, pairs: Ints) -> Floats:
-    """How well each CLK fits each person. Both matrices have one column for each of `pairs`.
+def fit_to(clks: Graph, people: Graph, pairs: Ints, rows: Ints) -> tuple[Fit, Floats]:
+    """How well the CLKs at `rows` fit each person, and what each person's CLK should look like.
 
     A pair is left out of its own two scores, or a wrong one would confirm itself.
     """
-    rows, columns = pairs.T
-    inverse = np.linalg.inv(people[columns] + _NOISE * np.eye(len(pairs), dtype=np.float32))
-    weights = people @ inverse
-    weights[columns] = -inverse / np.diag(inverse)[:, None]
-    weights[columns, np.arange(len(pairs))] = 0
-    scores: Floats = clks @ weights.T
-    own_part = np.einsum("ij,ij->i", inverse, clks[rows]) / np.diag(inverse)
-    scores[rows] -= own_part[:, None] * weights.T
-    scores -= np.einsum("ij,ij->i", weights @ clks[rows], weights) / 2
-    return scores
+    anchors, named = pairs.T
+    noise = _NOISE * np.eye(len(pairs), dtype=np.float32)
+    inverse = np.linalg.inv(people.between(named, named) + noise)
+    weights = np.empty((people.count, len(pairs)), np.float32)
+    for block in blocks(people.count):
+        weights[block] = people.between(block, named) @ inverse
+    weights[named] = -inverse / np.diag(inverse)[:, None]
+    weights[named, np.arange(len(pairs))] = 0
+    among, alike = clks.between(anchors, anchors), clks.between(rows, anchors)
+    _, at, pair = np.intersect1d(rows, anchors, return_indices=True)
+    alike[at, pair] -= (np.einsum("ij,ij->i", inverse, among) / np.diag(inverse))[pair]
+    expected = weights @ among
+    return Fit(alike, weights, -np.einsum("ij,ij->i", expected, weights) / 2), expected
 
 
-def without_hubs(scores: Floats) -> Floats:
-    """Mark down, in place, each record that scores well against many."""
-    for lines in (scores, scores.T):
-        rivals = min(_RIVALS, lines.shape[1])
-        best = np.partition(np.ascontiguousarray(lines), -rivals, axis=1)[:, -rivals:]
-        lines -= best.mean(axis=1, keepdims=True) / 2
-    return scores
+def predict(clks: Graph, people: Graph, known: Ints, pairs: Ints, rows: Ints) -> Shortlists:
+    """`known` people are taken, and are on nobody's shortlist."""
+    fit, expected = fit_to(clks, people, pairs, rows)
+    fit.bias[known[:, 1]] = _TAKEN
+    return shortlists(fit, expected)
 
 
-def mutual_best(scores: Floats) -> tuple[Ints, Floats]:
-    """The pairs that choose each other, best first, and their scores."""
-    choices = scores.argmax(axis=1)
-    best = scores[np.arange(len(scores)), choices]
-    rows = np.flatnonzero(best >= scores.max(axis=0)[choices])
-    rows = rows[np.unique(choices[rows], return_index=True)[1]]
-    rows = rows[np.argsort(-best[rows], kind="stable")]
-    return np.column_stack([rows, choices[rows]]), best[rows]
+def grow(clks: Graph, people: ListGraph, known: Ints, pairs: Ints, rounds: int) -> Ints:
+    """Refit to the best guesses, more of them each round. `known` are kept throughout.
 
-
-def rule_out(scores: Floats, known: Ints) -> None:
-    """Known records are taken, so they can pair only with each other."""
-    lowest, highest = scores.min() - 1, scores.max() + 1
-    scores[known[:, 0]] = lowest
-    scores[:, known[:, 1]] = lowest
-    scores[known[:, 0], known[:, 1]] = highest
-
-
-def grow(graphs: Graphs, known: Ints, pairs: Ints, rounds: int) -> Ints:
-    """Refit to the best guesses, more of them each round. `known` are kept throughout."""
-    for _ in range(rounds):
-        scores = fit_scores(graphs.clks[:, pairs[:, 0]], graphs.people[:, pairs[:, 1]], pairs)
-        rule_out(scores, known)
-        found, _ = mutual_best(without_hubs(scores))
-        pairs = found[: max(len(known), min(_MOST_ANCHORS, len(pairs) * 3 // 2 + 50))]
-    guesses: Ints = scores.argmax(axis=1)
+    Until the last round a sample of the CLKs is enough, since only the best guesses are used.
+    """
+    unknown = np.setdiff1d(np.arange(clks.count), known[:, 0])
+    guesses = np.full(clks.count, -1)
+    guesses[known[:, 0]] = known[:, 1]
+    if not len(pairs) or not len(unknown):
+        return guesses
+    for number in range(rounds - 1):
+        rows = unknown[sample(len(unknown), _MOST_TRIED, number)]
+        people = people.refitted(clks, pairs)
+        found = predict(clks, people, known, pairs, rows).mutual_best()
+        found[:, 0] = rows[found[:, 0]]
+        wanted = max(len(known), min(_MOST_ANCHORS, len(pairs) * 3 // 2 + 50))
+        pairs = np.vstack([known, found])[:wanted]
+    people = people.refitted(clks, pairs)
+    guesses[unknown] = predict(clks, people, known, pairs, unknown).people[:, 0]
     return guesses
+
+
+def grow_from_known(view: View, knows: Knowledge, rounds: int) -> Ints:
+    view = undone(view)
+    people = ListGraph(likenesses(view, knows)[0])
+    return grow(ClkGraph(view), people, knows.pairs, knows.pairs, rounds)

@@ -4,8 +4,9 @@ import numpy as np
 
 from nearlink.core.base.arrays import Ints
 from nearlink.scenarios.attacks.base import attack
+from nearlink.scenarios.attacks.inverses import undone
 from nearlink.scenarios.attacks.resemblance import centred, unit_rows
-from nearlink.scenarios.attacks.rule90_inverse import undone
+from nearlink.scenarios.attacks.shortlists import Fit, best_of
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 _MOST_WHITENED_BITS = 2048
@@ -23,8 +24,8 @@ def households(view: View, knows: Knowledge) -> Ints:
         # Whitening mutes what crowds share, such as a city or a sex.
         values, vectors = np.linalg.eigh(clks.T @ clks)
         clks = unit_rows(clks @ vectors / np.sqrt(np.maximum(values, values.mean())))
-    alike = clks @ clks.T
-    alike[np.tri(len(alike), dtype=bool)] = -1
-    count = min(len(alike), len(alike) * (len(alike) - 1) // 2)
-    best = np.argpartition(alike.ravel(), -count)[-count:]
-    return np.column_stack(np.unravel_index(best, alike.shape))
+    partners, alike, _ = best_of(Fit(clks, clks, np.zeros(len(clks), np.float32)))
+    rows = np.broadcast_to(np.arange(len(clks))[:, None], partners.shape)
+    once = partners > rows
+    best = np.argsort(-alike[once], kind="stable")[: len(clks)]
+    return np.column_stack([rows[once][best], partners[once][best]])

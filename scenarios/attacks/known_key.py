@@ -9,9 +9,8 @@ from nearlink.core.encoding.encoder import encode
 from nearlink.core.hardening.bit_flip import BitFlip
 from nearlink.scenarios.attacks.base import attack
 from nearlink.scenarios.attacks.resemblance import standardised, unit_rows
+from nearlink.scenarios.attacks.shortlists import Fit, best_of
 from nearlink.scenarios.attacks.view import Knowledge, View
-
-_BLOCK = 2000
 
 
 @attack(
@@ -31,6 +30,5 @@ def known_key(view: View, knows: Knowledge, derive: DeriveKey) -> Ints:
     # Half of it, since the whole mean of a short list is much of each member.
     common = listed.mean(axis=0) / 2
     listed = unit_rows(listed - common)
-    blocks = np.array_split(view.bits(), 1 + len(view.filters) // _BLOCK)
-    guesses = [((standardised(block) - common) @ listed.T).argmax(axis=1) for block in blocks]
-    return np.where(view.filters.any(axis=1), np.concatenate(guesses), -1)
+    fit = Fit(standardised(view.bits()) - common, listed, np.zeros(len(listed), np.float32))
+    return np.where(view.bits().any(axis=1), best_of(fit, listed)[0][:, 0], -1)

@@ -13,6 +13,7 @@ from nearlink.core.hardening.bit_flip import BitFlip
 from nearlink.core.hardening.salt import Salt
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
+from nearlink.scenarios.attacks.correlation import Correlations
 
 _PLAIN_BITS, _MOST_KEYS = 4096, 4
 _CALIBRATION_RECORDS = 1000
@@ -43,8 +44,21 @@ def centred(bits: Filters) -> Floats:
     return unit_rows((rows - rows.mean(axis=0)) * bits.max(axis=1, keepdims=True))
 
 
-def _own_bits(people: Records, schema: Schema, key: int) -> Filters:
-    return np.unpackbits(encode(people, schema, own_key(key)), axis=1, count=schema.output_length)
+def salts_of(people: Records, schema: Schema) -> Ints:
+    """One number for those whose salts are all equal."""
+    salts = [
+        [value[: step.characters] for value in people.text[step.field]]
+        for step in schema.hardening
+        if isinstance(step, Salt)
+    ]
+    if not salts:
+        return np.zeros(people.count, np.int64)
+    numbers: Ints = np.unique(np.array(salts).T, axis=0, return_inverse=True)[1].ravel()
+    return numbers
+
+
+def unhardened(schema: Schema) -> Schema:
+    return replace(schema, hardening=tuple(s for s in schema.hardening if not s.changes_bits))
 
 
 class Resemblance:
@@ -55,46 +69,39 @@ class Resemblance:
     """
 
     def __init__(self, people: Records, schema: Schema) -> None:
-        before = tuple(step for step in schema.hardening if not step.changes_bits)
-        plain = replace(schema, hardening=before)
-        keys = range(min(_MOST_KEYS, -(-_PLAIN_BITS // schema.length)))
-        self._plain = standardised(np.hstack([_own_bits(people, plain, key) for key in keys]))
-        self._salts = [
-            np.unique([v[: step.characters] for v in people.text[step.field]], return_inverse=True)[
-                1
-            ]
-            for step in schema.hardening
-            if isinstance(step, Salt)
-        ]
+        plain, self.count = unhardened(schema), people.count
+        keys = min(_MOST_KEYS, -(-_PLAIN_BITS // schema.length))
+        filters = np.hstack([encode(people, plain, own_key(key)) for key in range(keys)])
+        self._plain = Correlations(filters, keys * schema.length)
+        self._salts = salts_of(people, schema)
         mixing = tuple(step for step in schema.hardening if not isinstance(step, Salt | BitFlip))
         self._weights = None
-        if mixing != before:
+        if mixing != plain.hardening:
             self._weights = self._fit(people, replace(schema, hardening=mixing))
 
     def _fit(self, people: Records, schema: Schema) -> Floats:
         """Weights of powers. None is negative, so the result is still a covariance."""
         sample = np.arange(min(people.count, _CALIBRATION_RECORDS))
-        hardened = standardised(_own_bits(people.take(sample), schema, 0))
-        plain = (self._plain[sample] @ self._plain[sample].T).ravel()
+        own = Correlations(encode(people.take(sample), schema, own_key(0)), schema.output_length)
+        plain, hardened = (one.between(sample, sample).ravel() for one in (self._plain, own))
         bins = np.rint(100 * (plain + 1)).astype(np.int64)
         counts = np.bincount(bins)
         x, y = (
             np.bincount(bins, values)[counts > 0] / counts[counts > 0]
-            for values in (plain, (hardened @ hardened.T).ravel())
+            for values in (plain, hardened)
         )
         trust = counts[counts > 0] ** 0.25
         powers = np.vander(x, _TERMS, increasing=True)
         weights: Floats = nnls(powers * trust[:, None], y * trust, maxiter=1000)[0]
-        return weights.astype(np.float32)
+        return np.trim_zeros(weights.astype(np.float32), "b")
 
-    def to(self, columns: Ints) -> Floats:
-        """One row for everyone on the list, and one column for each of these people."""
-        alike: Floats = self._plain @ self._plain[columns].T
+    def between(self, rows: Ints, columns: Ints) -> Floats:
+        alike = self._plain.between(rows, columns)
         if self._weights is not None:
             plain, alike = alike, np.zeros_like(alike)
             for weight in self._weights[::-1]:
                 alike *= plain
                 alike += weight
-        for salts in self._salts:
-            alike *= salts[:, None] == salts[columns]
+        if self._salts.any():
+            alike *= self._salts[rows, None] == self._salts[columns]
         return alike

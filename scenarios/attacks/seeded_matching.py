@@ -2,7 +2,7 @@
 
 from nearlink.core.base.arrays import Ints
 from nearlink.scenarios.attacks.base import attack
-from nearlink.scenarios.attacks.growth import Graphs, grow
+from nearlink.scenarios.attacks.growth import grow_from_known
 from nearlink.scenarios.attacks.view import Knowledge, View
 
 _ROUNDS = 10
@@ -17,4 +17,4 @@ _ROUNDS = 10
 )
 def seeded_matching(view: View, knows: Knowledge) -> Ints:
     """Needs `people` and some `pairs`."""
-    return grow(Graphs.of(view, knows), knows.pairs, knows.pairs, _ROUNDS)
+    return grow_from_known(view, knows, _ROUNDS)

@@ -1,7 +1,7 @@
 """All that an attack is given. Each is a function of a `View` and a `Knowledge`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -17,6 +17,8 @@ class View:
 
     filters: Filters
     schema: Schema
+    schema_known: bool = True
+    """False for another tool's CLKs. `schema` then gives only their length, and a list's fields."""
 
     def bits(self) -> Filters:
         """One 0 or 1 a column."""
@@ -40,6 +42,11 @@ class Knowledge:
     """One row for each CLK that she has identified: its row, and the row in `people`."""
     counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     """For a field, how common each value is in the population."""
+
+    def __post_init__(self) -> None:
+        # The lab's labels for people would tell her who is in the file.
+        unlabelled = replace(self.people, person=np.arange(self.people.count))
+        object.__setattr__(self, "people", unlabelled)
 
 
 Reidentify: TypeAlias = Callable[[View, Knowledge], Ints]

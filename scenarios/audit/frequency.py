@@ -28,15 +28,15 @@ def try_values(lab: Lab, attack: Attack, records: int) -> Outcome:
         raise NotTriedError("The schema has no name field.")
     field = next((field for field in names if usual_name(field.name) == "surname"), names[0])
     census = isinstance(lab.subjects, Generated) and usual_name(field.name) == "surname"
-    file = lab.draw(records if census else 2 * records).records
+    file = lab.draw(records if census else 2 * records).rows
     if census:
         counts = _census_counts(field)
     else:
         # No public table is known to fit these people, so half of them stand in for one.
-        half = file.count // 2
-        counts = Counter(filter(None, file.text[field.name][half:]))
+        half = file.records.count // 2
+        counts = Counter(filter(None, file.records.text[field.name][half:]))
         file = file.take(np.arange(half))
-    column = file.text[field.name]
+    column = file.records.text[field.name]
     commonest = Counter(filter(None, column)).most_common(_COMMONEST)
     if len(commonest) < _COMMONEST:
         raise NotTriedError(f"The file has under {_COMMONEST} different names.")
@@ -46,7 +46,7 @@ def try_values(lab: Lab, attack: Attack, records: int) -> Outcome:
     right = Counter(value for value, guess in zip(column, guesses, strict=True) if value == guess)
     success = sum(2 * right[value] > count for value, count in commonest) / _COMMONEST
     setting = f"counts of {field.name}"
-    return Outcome(attack.name, success, 1 / _COMMONEST, file.count, setting, scored=_COMMONEST)
+    return Outcome(attack.name, success, 1 / _COMMONEST, len(column), setting, scored=_COMMONEST)
 
 
 def _census_counts(field: Field) -> Mapping[str, int]:
@@ -57,9 +57,9 @@ def _census_counts(field: Field) -> Mapping[str, int]:
 @trial("tokens", "was right about {} of the bits that it tied to tokens", counts=True)
 def try_tokens(lab: Lab, attack: Attack, records: int) -> Outcome:
     """The share of assigned positions that are set in 90% of the CLKs with their token."""
-    both = lab.draw(2 * records).records
-    file, similar = (both.take(half) for half in np.array_split(np.arange(both.count), 2))
-    view = lab.view(file)
+    both = lab.draw(2 * records).rows
+    halves = list(map(both.take, np.array_split(np.arange(both.records.count), 2)))
+    view, (file, similar) = lab.view(halves[0]), (half.records for half in halves)
 
     found = attack.run(view, Knowledge(similar))
 

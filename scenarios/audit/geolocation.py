@@ -13,6 +13,8 @@ from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, NotTriedError, Out
 from nearlink.scenarios.audit.trial import trial
 
 NEAR_KM = 10
+# Finding households compares every two CLKs.
+_MOST_COMPARED = 20_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +43,7 @@ def place(
     pairs = np.column_stack([rows, np.arange(len(rows))])
     knows = Knowledge(Records(len(rows), positions={"home": addresses}), pairs)
 
-    recovered = attack.run(lab.view(sample.records), knows).take(hidden)
+    recovered = attack.run(lab.view(sample.rows), knows).take(hidden)
 
     # Without the CLKs, her best guess for everyone is the most crowded address that she knows.
     apart = _km(addresses.take(pairs[:, 1:]), addresses)
@@ -74,7 +76,7 @@ def try_places(lab: Lab, attack: Attack, records: int, known: int = 500) -> Outc
 @trial("homes", "told who lives with whom with an F1 of {}")
 def try_homes(lab: Lab, attack: Attack, records: int) -> Outcome:
     """F1 of the pairs that she says live together."""
-    sample = lab.draw(records)
+    sample = lab.draw(min(records, _MOST_COMPARED))
     home, count = sample.households, sample.records.count
     if home is None:
         raise NotTriedError("It needs street addresses or exact positions, to score against.")
@@ -82,7 +84,7 @@ def try_homes(lab: Lab, attack: Attack, records: int) -> Outcome:
     if not (together := int(np.sum(sizes * (sizes - 1) // 2))):
         raise NotTriedError("No two of these records share an address.")
 
-    pairs = attack.run(lab.view(sample.records), Knowledge())
+    pairs = attack.run(lab.view(sample.rows), Knowledge())
 
     right = int(np.sum(home[pairs[:, 0]] == home[pairs[:, 1]]))
     by_chance = len(pairs) * together / (count * (count - 1) / 2)

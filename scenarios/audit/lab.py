@@ -11,7 +11,8 @@ from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.protocol.keys.schedule import KeySchedule
 from nearlink.scenarios.attacks.view import View
-from nearlink.scenarios.audit.subjects import Generated, Sample, Subjects
+from nearlink.scenarios.audit.encoder_function import Encoder, bits_from
+from nearlink.scenarios.audit.subjects import Generated, OwnFile, Rows, Sample, Subjects
 from nearlink.scenarios.experiments.in_process import seeded_key
 
 FEWEST_RECORDS = 100
@@ -45,6 +46,10 @@ class Lab:
     subjects: Subjects = field(default_factory=Generated)
     protocol: str = "clk"
     """Under another, the linkage unit holds no `view`, and a trial builds what it does hold."""
+    encoder: Encoder | None = None
+    """Another's encoding, in place of the schema's."""
+    schema_known: bool = True
+    """If not, `schema` gives only the CLKs' length and the fields of the attacker's list."""
 
     def __post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
@@ -53,7 +58,15 @@ class Lab:
             )
 
     @property
+    def makes_clks(self) -> bool:
+        """Whether the lab encodes under its own keys, and so can try other schemas."""
+        given = isinstance(self.subjects, OwnFile) and self.subjects.every_row.clks is not None
+        return not given and self.encoder is None
+
+    @property
     def derive(self) -> DeriveKey:
+        if not self.makes_clks:
+            raise NotTriedError("It needs the keys, and these CLKs were made elsewhere.")
         return KeySchedule(seeded_key(self.seed)).derive
 
     def random(self) -> np.random.Generator:
@@ -63,9 +76,16 @@ class Lab:
         """So many people, or all that there are."""
         count = min(count, self.subjects.count)
         if count < fewest:
-            raise NotTriedError(f"It needs {fewest:,} or more usable records, and has {count:,}.")
+            raise NotTriedError(f"It needs {fewest:,} or more usable people, and has {count:,}.")
         return self.subjects.draw(count, self.schema, self.seed)
 
-    def view(self, records: Records, custodian: str = "a") -> View:
-        noise_key = seeded_key(self.seed, f"noise {custodian}")
-        return View(encode(records, self.schema, self.derive, noise_key), self.schema)
+    def view(self, records: Records | Rows, custodian: str = "a") -> View:
+        rows = records if isinstance(records, Rows) else Rows(records)
+        if rows.clks is not None:
+            filters = rows.clks
+        elif self.encoder:
+            filters = np.packbits(bits_from(self.encoder, rows.records, self.schema.length), axis=1)
+        else:
+            noise_key = seeded_key(self.seed, f"noise {custodian}")
+            filters = encode(rows.records, self.schema, self.derive, noise_key)
+        return View(filters, self.schema, self.schema_known)

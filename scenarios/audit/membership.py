@@ -7,13 +7,15 @@ from nearlink.core.linkage.scoring import Scoring
 from nearlink.protocol.plan import Release
 from nearlink.protocol.session.link_ids import assign_link_ids
 from nearlink.scenarios.attacks.base import Attack
-from nearlink.scenarios.audit.lab import Lab, Outcome
+from nearlink.scenarios.audit.lab import Lab, NotTriedError, Outcome
 from nearlink.scenarios.audit.trial import trial
 
 
 @trial("membership", "was right about {} of the people it asked after")
 def try_membership(lab: Lab, attack: Attack, records: int, release: Release = "all") -> Outcome:
     """The share of her probes that she rightly calls in or out. Half of them are in."""
+    if not lab.makes_clks:
+        raise NotTriedError("It tests nearlink's own protocol, and these CLKs were made elsewhere.")
     people = lab.draw(records * 3 // 2).records
     half = people.count // 3
     file, probed = np.arange(2 * half), lab.random().permutation(np.arange(half, 3 * half))

@@ -2,6 +2,8 @@
 
 from msgspec.structs import replace
 
+from nearlink.core.base.arrays import Filters
+from nearlink.core.errors import InputError
 from nearlink.core.schema.fields import LocationField
 from nearlink.core.schema.model import MAX_FIELDS, Schema
 from nearlink.parties.intake.fields import available_fields
@@ -12,7 +14,10 @@ from nearlink.scenarios.audit.subjects import OwnFile
 
 
 def own_file(
-    source: Source, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS
+    source: Source,
+    schema: Schema,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    clks: Filters | None = None,
 ) -> tuple[OwnFile, list[str]]:
     """With the reader's warnings. A schema without positions can still leak them, so read those."""
     to_read, fields = schema, schema.fields
@@ -21,4 +26,9 @@ def own_file(
         fields = (*fields, LocationField(name="location"))
         to_read = replace(schema, layout="single", fields=fields)
     intake = load_records(source, to_read, options)
-    return OwnFile(intake.records, schema), intake.notes
+    if clks is not None and len(clks) != intake.records.count:
+        raise InputError(
+            f"There are {len(clks):,} CLKs, and the file has {intake.records.count:,} rows. Row n "
+            "must be the record behind CLK n, so give the very file that was encoded."
+        )
+    return OwnFile(intake.records, schema, clks), intake.notes

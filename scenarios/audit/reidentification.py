@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nearlink.core.base.arrays import Ints
+from nearlink.core.errors import InputError
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.scenarios.attacks.base import Attack
@@ -31,6 +32,7 @@ def try_naming(
 
     `overlap` of the file is on her list of `listed` people. With `typos` her list has the
     generator's mistakes and moves. With too few people to draw on, both sides shrink.
+    Every row of a person is in the file, and one is on her list. Naming any of them counts.
     """
     shared = round(records * overlap)
     listed = max(listed or records, shared)
@@ -45,25 +47,42 @@ def try_naming(
     if not shared:
         raise NotTriedError("The attacker's list has nobody from the file. Raise the overlap.")
     rng, pairs = lab.random(), min(pairs, shared // 2)
-    in_file, on_list = rng.permutation(records), records - shared + rng.permutation(listed)
-    truth = np.column_stack(np.intersect1d(in_file, on_list, return_indices=True)[1:])
-    known, hidden = truth[:pairs], truth[pairs:]
+    owner, on_list = sample.every_row.records.person, records - shared + rng.permutation(listed)
+    in_file = rng.permutation(np.flatnonzero(owner < records))
+    owner = owner[in_file]
+    known = np.column_stack(np.intersect1d(owner, on_list, return_indices=True)[1:])[:pairs]
 
-    guesses = attack(lab.view(sample.records.take(in_file)), Knowledge(source.take(on_list), known))
+    view, knows = lab.view(sample.every_row.take(in_file)), Knowledge(source.take(on_list), known)
+    guesses = _checked(attack(view, knows), len(in_file), listed)
 
-    who = _identities(sample.records, lab.schema)[on_list]
-    guessed, wanted = guesses[hidden[:, 0]], who[hidden[:, 1]]
+    who = _identities(sample.records, lab.schema)
+    hidden = np.isin(owner, on_list) & ~np.isin(who[owner], who[on_list[known[:, 1]]])
+    if not hidden.any():
+        raise NotTriedError("The attacker knows everyone on both sides already.")
+    right = (guesses >= 0) & (who[on_list[guesses]] == who[owner])
+    scored, rows_each = np.unique(owner[hidden], return_counts=True)
+    by_luck = np.bincount(who[on_list])[who[scored]] / (listed - pairs)
     setting = f"{'an outdated' if typos else 'an exact'} list of {listed:,} with "
     setting += f"{shared / records:.0%} of the file" + f", and {pairs:,} known pairs" * bool(pairs)
     return Outcome(
         name or attack.__name__.replace("_", "-"),
-        success=float(np.mean((guessed >= 0) & (who[guessed] == wanted))),
-        chance=float(np.bincount(np.delete(who, known[:, 1]))[wanted].mean() / (listed - pairs)),
+        success=len(np.unique(owner[hidden & right])) / len(scored),
+        chance=float(np.mean(1 - (1 - by_luck) ** rows_each)),
         records=records,
         setting=setting,
         details={"overlap": shared / records, "listed": listed, "pairs": pairs, "typos": typos},
-        scored=len(hidden),
+        scored=len(scored),
     )
+
+
+def _checked(guesses: Ints, clks: int, listed: int) -> Ints:
+    guesses = np.asarray(guesses)
+    if guesses.shape != (clks,) or guesses.dtype.kind not in "iu" or guesses.max() >= listed:
+        raise InputError(
+            f"The attack must return a whole number for each of the {clks:,} CLKs: one of the "
+            f"{listed:,} rows of `knows.people`, or -1."
+        )
+    return np.maximum(guesses.astype(np.int64), -1)
 
 
 def _identities(records: Records, schema: Schema) -> Ints:

@@ -45,6 +45,8 @@ def write_report(out: Path, audit: Audit, advice: Sequence[str]) -> None:
         f"Schema: {audit.origin}, {schema.output_length:,} bits. Tried on {people}, at the sizes "
         f"below. {LOWER_BOUND}"
     )
+    for caution in audit.cautions:
+        report.caution(caution)
     report.bullets([f"{step.title}: {step.words}" for step in schema.hardening])
     if noise := epsilon_note(schema):
         report.text(noise)
@@ -69,7 +71,8 @@ def write_report(out: Path, audit: Audit, advice: Sequence[str]) -> None:
         "variants": list(map(asdict, audit.variants)),
         "not_tried": audit.not_tried,
         "epsilon": epsilon(schema),
-        "schema": schema_table(schema),
+        "schema": schema_table(schema) if audit.schema_known else None,
+"cautions": audit.cautions,
         "protocol": audit.protocol,
     }
     report.write(finding(audit), result, audit.seed)

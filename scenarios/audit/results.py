@@ -28,6 +28,10 @@ class Audit:
     """How many were asked for. Each outcome says how many it had."""
     usable: int | None
     """People in the custodian's own file. None for generated people."""
+    schema_known: bool = True
+    """If not, the CLKs are another tool's, and `schema` is only a stand-in of their length."""
+    cautions: tuple[str, ...] = ()
+    """Reasons to doubt the figures."""
     attacks: list[Outcome] = field(default_factory=list)
     variants: list[Outcome] = field(default_factory=list)
     """Some of the same attacks, in other circumstances."""

@@ -1,14 +1,16 @@
 """The people whom the lab attacks: generated, or drawn from a custodian's own file."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
 import polars as pl
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from nearlink.core.base.arrays import Ints
+from nearlink.core.base.arrays import Filters, Ints
 from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.errors import InputError
 from nearlink.core.records import Positions, Records
@@ -17,23 +19,44 @@ from nearlink.parties.tables.headers import usual_name
 from nearlink.scenarios.people.generator import MAX_RECORDS, Population, generate
 from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
 
+# Strangers share a whole name often enough, but hardly a third value too.
+_TELLING_VALUES = 3
+
+
+@dataclass(frozen=True, repr=False)
+class Rows:
+    """Rows of a file, with the CLKs that came with it, if any did."""
+
+    records: Records
+    clks: Filters | None = None
+
+    def take(self, rows: Ints) -> "Rows":
+        return Rows(self.records.take(rows), None if self.clks is None else self.clks[rows])
+
 
 @dataclass(frozen=True, repr=False)
 class Sample:
-    """Whole households, in random order. A member is None where the source cannot give it."""
+    """People from whole households, in random order. None is what the source cannot give."""
 
-    records: Records
+    rows: Rows
+    """One for each person."""
+    every_row: Rows
+    """All of their rows, labelled with each person's place in `rows`."""
     outdated: Records | None
     """The same people row for row, with typos, gaps and moves."""
     homes: Positions | None
     households: Ints | None
     """One number for those who live together."""
 
+    @property
+    def records(self) -> Records:
+        return self.rows.records
+
 
 class Subjects(Protocol):
     @property
     def count(self) -> int:
-        """The most that can be drawn."""
+        """The most people that can be drawn."""
 
     def draw(self, count: int, schema: Schema, seed: int) -> Sample: ...
 
@@ -48,7 +71,7 @@ class Generated:
         clean, outdated = (
             generated_records(table, schema) for table in (first, second[population.truth[:, 1]])
         )
-        return Sample(clean, outdated, homes, population.households[0])
+        return Sample(Rows(clean), Rows(clean), outdated, homes, population.households[0])
 
 
 @lru_cache(maxsize=4)
@@ -71,18 +94,36 @@ def generated_records(table: pl.DataFrame, schema: Schema) -> Records:
 class OwnFile:
     """`records` may have an address that the schema leaves out, to score guesses against."""
 
-    def __init__(self, records: Records, schema: Schema) -> None:
-        self._records = records.take(np.flatnonzero(identifiable(records, schema)))
-        self.count = self._records.count
-        self._households = _shared_homes(self._records)
+    def __init__(self, records: Records, schema: Schema, clks: Filters | None = None) -> None:
+        self.every_row = Rows(records, clks).take(np.flatnonzero(identifiable(records, schema)))
+        self._person = _people_of(self.every_row.records)
+        self._first_rows = np.unique(self._person, return_index=True)[1]
+        self.count = len(self._first_rows)
+        self._households = _shared_homes(self.every_row.records.take(self._first_rows))
 
     def draw(self, count: int, schema: Schema, seed: int) -> Sample:
         rng = np.random.default_rng(seed)
         groups = np.arange(self.count) if self._households is None else self._households
-        rows = rng.permutation(np.argsort(rng.permutation(self.count)[groups])[:count])
-        records = self._records.take(rows)
-        homes = next(iter(records.positions.values()), None)
-        return Sample(records, None, homes, None if self._households is None else groups[rows])
+        people = rng.permutation(np.argsort(rng.permutation(self.count)[groups])[:count])
+        place = np.full(self.count, -1)
+        place[people] = np.arange(len(people))
+        theirs = np.flatnonzero(place[self._person] >= 0)
+        rows, every_row = (self.every_row.take(at) for at in (self._first_rows[people], theirs))
+        labelled = replace(every_row.records, person=place[self._person[theirs]])
+        homes = next(iter(rows.records.positions.values()), None)
+        households = None if self._households is None else groups[people]
+        return Sample(rows, Rows(labelled, every_row.clks), None, homes, households)
+
+
+def _people_of(records: Records) -> Ints:
+    """Rows are one person if the custodian says so, or if they are equal and say enough."""
+    values = zip(*records.text.values(), strict=True) if records.text else [()] * records.count
+    copies = numbered(
+        row if sum(map(bool, row)) >= _TELLING_VALUES else at for at, row in enumerate(values)
+    )
+    labels, count = numbered(records.person.tolist()), records.count
+    joins = coo_array((np.ones(count), (labels, count + copies)), (2 * count, 2 * count))
+    return numbered(connected_components(joins, directed=False)[1][labels].tolist())
 
 
 def numbered(values: Iterable[object]) -> Ints:

@@ -6,11 +6,12 @@ from typing import Any
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.errors import InputError
 from nearlink.scenarios.attacks.base import Attack, attack_named, known_attacks
+from nearlink.scenarios.audit.given_clks import doubts
 from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, NotTriedError, Outcome
 from nearlink.scenarios.audit.results import Audit, trial_of
 from nearlink.scenarios.audit.subjects import Generated
 
-DEFAULT_RECORDS, MOST_RECORDS = 3000, 20_000
+DEFAULT_RECORDS, MOST_RECORDS = 3000, 200_000
 _COUNTING_FACTOR, _MOST_COUNTED_BITS = 10, 100_000_000
 _LIST_FACTOR = 4
 
@@ -51,7 +52,9 @@ def run_audit(
     if not FEWEST_RECORDS <= records <= MOST_RECORDS:
         raise InputError(f"An audit takes {FEWEST_RECORDS} to {MOST_RECORDS:,} records.")
     usable = None if isinstance(lab.subjects, Generated) else lab.subjects.count
-    audit = Audit(lab.schema, origin, lab.seed, lab.protocol, records, usable)
+    audit = Audit(
+        lab.schema, origin, lab.seed, lab.protocol, records, usable, lab.schema_known, doubts(lab)
+    )
     attacks = chosen_attacks(only, lab.protocol)
     runs: list[tuple[Attack, Mapping[str, Any]]] = [(one, {}) for one in attacks]
     runs += [(one, variant) for one in attacks for variant in one.variants if variants]

@@ -7,10 +7,10 @@ import pytest
 from msgspec import structs
 
 from nearlink.core.encoding.bloom import bit_positions
-from nearlink.scenarios.attacks.growth import fit_scores
+from nearlink.scenarios.attacks.growth import fit_to
+from nearlink.scenarios.attacks.inverses import undone
 from nearlink.scenarios.attacks.pattern_mining import pattern_mining
 from nearlink.scenarios.attacks.resemblance import Resemblance
-from nearlink.scenarios.attacks.rule90_inverse import undone
 from nearlink.scenarios.attacks.view import Knowledge
 from nearlink.scenarios.audit import reidentification
 from nearlink.scenarios.audit.lab import Lab
@@ -64,21 +64,29 @@ def test_mined_positions_are_the_tokens_true_hash_positions():
     assert np.concatenate(right).mean() > 0.8
 
 
+class Dense:
+    def __init__(self, rows):
+        self.edges, self.count = (rows @ rows.T).astype(np.float32), len(rows)
+
+    def between(self, rows, columns):
+        return self.edges[np.ix_(rows, columns)]
+
+
 def test_leaving_a_pair_out_equals_refitting_without_it():
-    rng = np.random.default_rng(3)
-    clks, people = (rows @ rows.T for rows in rng.normal(size=(2, 9, 20)) / 20**0.5)
+    clks, people = map(Dense, np.random.default_rng(3).normal(size=(2, 9, 20)) / 20**0.5)
     pairs = np.array([[0, 3], [2, 1], [5, 6], [7, 7]])
 
-    def scores(used):
-        return fit_scores(clks[:, used[:, 0]], people[:, used[:, 1]], used)
+    def score(used):
+        fit, _ = fit_to(clks, people, used, np.arange(9))
+        return fit.clks[0] @ fit.people[3] + fit.bias[3]
 
-    assert scores(pairs)[0, 3] == pytest.approx(scores(pairs[1:])[0, 3], abs=1e-5)
+    assert score(pairs) == pytest.approx(score(pairs[1:]), abs=1e-5)
 
 
 def test_her_own_keys_predict_how_alike_hardened_clks_are():
     lab = Lab(variant("standard", {"type": "diffusion", "inputs": 3}))
     people = lab.draw(600).records
-    predicted = Resemblance(people, lab.schema).to(np.arange(600))
+    predicted = Resemblance(people, lab.schema).between(np.arange(600), np.arange(600))
     actual = np.corrcoef(lab.view(people).bits())
     close = (predicted > 0.05) & (predicted < 0.9)
     assert actual[close].mean() == pytest.approx(predicted[close].mean(), rel=0.2)
@@ -106,4 +114,5 @@ def test_an_attack_that_guesses_nothing_scores_nothing():
         return np.full(len(view.filters), -1)
 
     outcome = reidentification.try_naming(Lab(STANDARD), silent, records=200, overlap=0.5, pairs=20)
-    assert (outcome.name, outcome.success, outcome.chance) == ("silent", 0, 1 / 180)
+    assert (outcome.name, outcome.success, outcome.scored) == ("silent", 0, 80)
+    assert outcome.chance == pytest.approx(1 / 180)

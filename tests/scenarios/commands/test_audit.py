@@ -50,9 +50,10 @@ def test_a_tiny_file_shows_epsilon_and_claims_no_safety(tmp_path, capsys):
     assert "<b>" not in (tmp_path / "out/report.html").read_text()
 
 
-def test_a_file_of_one_person_repeated_is_all_guessable(tmp_path):
+def test_a_file_of_one_person_repeated_is_too_small_to_attack(tmp_path):
     result = audited(tmp_path, TABLE[[0] * 100].drop("id"))
-    assert {one["chance"] for one in result["attacks"] if "listed" in one["details"]} == {1}
+    assert result["attacks"] == []
+    assert "has 1." in result["not_tried"]["graph-matching"]
 
 
 def test_bad_requests_are_refused(tmp_path):

@@ -1,0 +1,47 @@
+"""Defences that an attacker takes off before she starts, with no key."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from nearlink.core.base.arrays import Filters, whole_rows
+from nearlink.core.hardening.balance import Balance
+from nearlink.core.hardening.rule90 import Rule90
+from nearlink.scenarios.attacks.view import View
+
+
+def undone(view: View) -> View:
+    """The view without those of its last defences that come off, or else as it is."""
+    steps = list(view.schema.hardening)
+    changing = [at for at, step in enumerate(steps) if step.changes_bits]
+    if not changing or not isinstance(last := steps.pop(changing[-1]), Rule90 | Balance):
+        return view
+    bits = _unmixed(view.bits()) if isinstance(last, Rule90) else _unbalanced(view.bits())
+    return undone(View(np.packbits(bits, axis=1), replace(view.schema, hardening=tuple(steps))))
+
+
+def _unmixed(mixed: Filters) -> Filters:
+    bits, length = np.empty_like(mixed), mixed.shape[1]
+    chains = 2 - length % 2
+    for start in range(chains):
+        # Each bit follows from the one two before it, which leaves a chain or its complement.
+        places = (start + 2 * np.arange(length // chains)) % length
+        chain = np.bitwise_xor.accumulate(mixed[:, places - 1], axis=1)
+        bits[:, places] = chain ^ (chain.mean(axis=1, keepdims=True) > 0.5)
+    return bits
+
+
+def _unbalanced(balanced: Filters) -> Filters:
+    """Each column is another's complement. Of the two, the filter's own is usually the sparser.
+
+    The bits stay shuffled, which is no more than another key would do.
+    """
+    filled = balanced[balanced.any(axis=1)]
+    if not len(filled):
+        return balanced[:, ::2]
+    twins = whole_rows(np.packbits(filled ^ filled[0], axis=0).T)
+    _, twin = np.unique(twins, return_inverse=True)
+    order = np.lexsort((filled[0], filled.mean(axis=0), twin))
+    starts = np.searchsorted(twin[order], twin[order])
+    sizes = np.bincount(twin)[twin[order]]
+    place = (np.arange(len(order)) - starts + 0.5) / sizes
+    return balanced[:, order[np.argsort(place, kind="stable")[: len(order) // 2]]]
