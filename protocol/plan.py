@@ -25,11 +25,22 @@ MAX_PLAN_BYTES = 1 << 20
 MAX_CUSTODIANS = 26
 CHUNK_BYTES = 1 << 20
 LINK_ID_BYTES = 16
+PSEUDONYM_BYTES = 16
+
+_RunId: TypeAlias = Annotated[str, Meta(pattern=r"^[0-9a-f]{32}\Z")]
+
+
+class Previous(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The run whose link ids are kept."""
+
+    run_id: _RunId
+    custodians: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_CUSTODIANS)]
+    """Those of this plan that took part in it."""
 
 
 class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     protocol: int
-    run_id: Annotated[str, Meta(pattern=r"^[0-9a-f]{32}\Z")]
+    run_id: _RunId
     custodians: Annotated[list[str], Meta(min_length=2, max_length=MAX_CUSTODIANS)]
     linkage_unit: str
     schema: dict[str, Any]
@@ -39,6 +50,7 @@ class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     chunk_bytes: Annotated[int, Meta(ge=LINK_ID_BYTES, le=CHUNK_BYTES)]
     variant: str | msgspec.UnsetType = msgspec.UNSET
     """The protocol's name. The default is left out, so that every release reads its plans."""
+    previous: Previous | msgspec.UnsetType = msgspec.UNSET
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,20 @@ class Plan:
     digest: bytes
     schema_digest: bytes
     protocol: str
+    previous: Previous | None = None
+
+    @property
+    def knows_people(self) -> bool:
+        return knows_people(self.schema)
+
+    @property
+    def ending_bytes(self) -> int:
+        """Of the pseudonyms that end each uploaded row."""
+        return 2 * PSEUDONYM_BYTES * self.knows_people
+
+    @property
+    def upload_row_bytes(self) -> int:
+        return self.terms.row_bytes(self.schema) + self.ending_bytes
 
     @property
     def terms(self) -> Terms:
@@ -72,6 +98,35 @@ class Plan:
         return max(1, self.chunk_bytes // row_bytes)
 
 
+def knows_people(schema: Schema) -> bool:
+    """A version 1 schema keeps the bytes of the first release, where each row stands alone."""
+    return schema.version > 1
+
+
+def require_people(schema: Schema, feature: str) -> None:
+    if not knows_people(schema):
+        raise InputError(
+            f"{feature} needs a schema of version 2, and this one has version 1. Make one with "
+            "`nearlink schema`, or change its `version`."
+        )
+
+
+def following(earlier: Plan, custodians: Sequence[Party], linkage_unit: Party) -> Previous:
+    """Parties are known by name, so that one may renew its certificate."""
+    if not earlier.knows_people:
+        raise InputError(
+            "The previous plan has a schema of version 1, under which no party remembers its keys. "
+            "Leave out --previous this time."
+        )
+    returning = sorted({party.name for party in custodians} & earlier.custodians.keys())
+    if not returning or linkage_unit.name != earlier.linkage_unit.name:
+        raise InputError(
+            f"The previous plan is for {', '.join(earlier.parties)}. Keys last only with the same "
+            "linkage unit and at least one of the same custodians. Check --previous."
+        )
+    return Previous(earlier.run_id, tuple(returning))
+
+
 def draft_plan(
     run_id: bytes,
     custodians: Sequence[Party],
@@ -82,6 +137,7 @@ def draft_plan(
     max_records: int | None = None,
     chunk_bytes: int = CHUNK_BYTES,
     protocol: str = DEFAULT_PROTOCOL,
+    previous: Previous | None = None,
 ) -> bytes:
     """The text of a plan file. `parse_plan` validates it."""
     document = _Document(
@@ -95,6 +151,7 @@ def draft_plan(
         max_records=max_records or terms_of(protocol).DEFAULT_MAX_RECORDS,
         chunk_bytes=chunk_bytes,
         variant=msgspec.UNSET if protocol == DEFAULT_PROTOCOL else protocol,
+        previous=previous or msgspec.UNSET,
     )
     return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
 
@@ -137,10 +194,15 @@ def _parse(text: bytes, source: str) -> Plan:
         digest=digest("plan", _canonical(tree)),
         schema_digest=digest("schema", _canonical(document.schema)),
         protocol=DEFAULT_PROTOCOL if document.variant is msgspec.UNSET else document.variant,
+        previous=None if document.previous is msgspec.UNSET else document.previous,
     )
+    if plan.previous:
+        require_people(plan.schema, "--previous")
+        if plan.previous.run_id == plan.run_id or set(plan.previous.custodians) - set(plan.custodians):
+            raise ValueError("`previous` must name another run, and custodians of this one")
     plan.terms.check(plan.schema, plan.scoring, plan.max_records)
     chunks = plan.max_records // plan.chunk_rows(
-        max(plan.terms.row_bytes(plan.schema), LINK_ID_BYTES)
+        max(plan.upload_row_bytes, LINK_ID_BYTES)
     )
     if (chunks + 2) * DIGEST_BYTES > MAX_BODY_BYTES:
         raise ValueError("`max_records` is too large for filters of this length")

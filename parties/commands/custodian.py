@@ -1,6 +1,5 @@
 """`nearlink custodian`."""
 
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from nearlink.core.errors import InputError
 from nearlink.parties.commands.options import (
     ColumnOption,
     DateFormatOption,
+    DedupeOption,
     EncodingOption,
     GazetteerOption,
     SheetOption,
@@ -17,6 +17,7 @@ from nearlink.parties.commands.options import (
 )
 from nearlink.parties.commands.party_options import (
     DEFAULT_TIMEOUT,
+    ByOption,
     FolderOption,
     PlanOption,
     TimeoutOption,
@@ -42,12 +43,14 @@ def custodian(
     gazetteer: GazetteerOption = None,
     encoding: EncodingOption = None,
     sheet: SheetOption = None,
+    dedupe: DedupeOption = False,
+    by: ByOption = None,
 ) -> None:
     """Agree keys with the other custodians, send your CLKs and collect your link ids."""
     from nearlink.parties.storage.party_folder import PartyFolder, read_plan
 
     agreed, address = read_plan(plan), parse_address(connect)
-    options = read_options(column, date_format, gazetteer, encoding, sheet)
+    options = read_options(column, date_format, gazetteer, encoding, sheet, dedupe=dedupe)
     if fingerprint.strip().lower() != agreed.fingerprint:
         raise InputError(
             f"{plan} does not have that fingerprint. Check both with the other custodians "
@@ -58,14 +61,24 @@ def custodian(
     folder = PartyFolder(directory)
     identities = [*directory.glob("*.key"), *directory.glob("*.crt")]
     check_output(out, [file, plan, options.gazetteer, folder.store_file(agreed), *identities])
-    # Find out now that it cannot be written, and not at the end of a long run.
-    out.parent.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=out.parent).close()
 
+    if by is not None and agreed.release != "matched":
+        raise InputError(
+            "--by needs to know which of your rows matched, and this plan gives every row a link "
+            "id. Leave it out, or agree a plan with --release matched."
+        )
+
+    import polars as pl
+
+    from nearlink.parties.intake.groups import describe_groups, read_groups, share_linked
     from nearlink.parties.roles.custodian import run_custodian
 
+    groups = None if by is None else read_groups([file], [options], agreed.schema, by)[0]
     with party_progress() as progress:
         link_ids = run_custodian(
             file, options, agreed, folder, address, out, timeout=timeout, progress=progress
         )
     say(f"Wrote {out}: {sum(map(bool, link_ids)):,} of {len(link_ids):,} rows have a link id.")
+    if by is not None and groups is not None:
+        shares = share_linked(groups, pl.int_range(len(link_ids), eager=True), pl.Series(link_ids) != "")
+        say(describe_groups(f"Linked, by {by}:", shares, "rows"))

@@ -27,6 +27,7 @@ def linkage_unit(
     scheduler: matching.SchedulerOption = None,
 ) -> None:
     """Relay the custodians' key agreement, match their CLKs and release link ids."""
+    from nearlink.parties.lasting.analyst_files import changes_file, grades_file
     from nearlink.parties.roles.linkage_unit import run_linkage_unit
     from nearlink.parties.storage.party_folder import PartyFolder, read_plan
 
@@ -45,3 +46,6 @@ def linkage_unit(
         say(f"Received {count:,} CLKs from {name}.")
     say(f"Linked {summary.groups:,} people. Every custodian has its ids, and the CLKs are deleted.")
     say(f"Summary: {folder.summary_file(agreed)}")
+    for file in (grades_file(folder, agreed), changes_file(folder, agreed)):
+        if file.exists():
+            say(f"For the analyst, and for no custodian: {file}")

@@ -7,6 +7,10 @@ import typer
 
 DEFAULT_TIMEOUT = 3600
 
+ByOption = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="Show the share linked for each group in this column."),
+]
 FolderOption = Annotated[
     Path, typer.Option("--dir", metavar="DIR", help="This party's own folder: identity and runs.")
 ]

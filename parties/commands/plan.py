@@ -11,6 +11,7 @@ from nearlink.core.errors import InputError
 from nearlink.parties.commands import scoring_options as matching
 from nearlink.parties.console import say
 from nearlink.parties.storage.files import write_whole
+from nearlink.parties.storage.outputs import check_output
 
 
 def plan(
@@ -39,12 +40,16 @@ def plan(
             min=1, metavar="N", help="A file's expected size, to estimate the run's cost."
         ),
     ] = None,
+    previous: Annotated[
+        Path | None,
+        typer.Option(metavar="PLAN", help="The plan of a finished run, whose link ids are kept."),
+    ] = None,
 ) -> None:
     """Write the plan of one run. The last word printed is its fingerprint."""
     from nearlink.core.linkage.scoring import scoring_from
     from nearlink.parties.intake.schemas import load_schema
     from nearlink.parties.roles.briefing import describe_cost, describe_plan
-    from nearlink.parties.storage.party_folder import read_certificate
+    from nearlink.parties.storage.party_folder import read_certificate, read_plan
     from nearlink.protocol import plan as plans
 
     if not 2 <= len(custodian) <= plans.MAX_CUSTODIANS:
@@ -56,15 +61,19 @@ def plan(
             f"{out} already exists, and a run cannot resume without its plan. "
             "Choose another --out, or remove it."
         )
+    check_output(out, [])
+    roster = [read_certificate(path) for path in custodian]
+    unit = read_certificate(linkage_unit)
     text = plans.draft_plan(
         secrets.token_bytes(plans.RUN_ID_BYTES),
-        [read_certificate(path) for path in custodian],
-        read_certificate(linkage_unit),
+        roster,
+        unit,
         load_schema(schema),
         scoring_from(similarity, threshold, solver, exhaustive),
         release,
         max_records,
         protocol=protocol,
+        previous=plans.following(read_plan(previous), roster, unit) if previous else None,
     )
     agreed = plans.parse_plan(text)
     for party in agreed.parties.values():

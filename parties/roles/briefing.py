@@ -19,6 +19,7 @@ def describe_plan(plan: Plan) -> str:
             f"Fields:       {', '.join(field.name for field in plan.schema.fields)}",
             f"Threshold:    {'estimated from the scores' if threshold is None else threshold}",
             f"Link ids for: {released}",
+            f"Earlier keys: {f'kept from run {plan.previous.run_id}' if plan.previous else 'none'}",
             f"Size limit:   {plan.max_records:,} records a custodian",
         ]
     )
@@ -37,10 +38,23 @@ def describe_part(plan: Plan, custodian: str, records: int) -> str:
         f"{describe_plan(plan)}\n"
         f"You are {custodian}.\n"
         f"You send {unit} {plan.terms.custodian_sends(plan.schema, records, plan.chunk_bytes)}\n"
+        f"{_about_people(plan)}"
         f"  The keys are agreed with {others}, and {unit} does not learn them unless a custodian\n"
         "  hands them over.\n"
         f"You get back {returned[plan.release]}"
     )
+
+
+def _about_people(plan: Plan) -> str:
+    words = ""
+    if plan.knows_people:
+        words = "  Each has its person's random pseudonym, which shows how many CLKs a person has.\n"
+    if plan.previous:
+        words += (
+            "  The pseudonyms are those of the earlier run, so it sees who is new and who is back.\n"
+            "  A custodian whose person gets another link id learns that they matched.\n"
+        )
+    return words
 
 
 def describe_cost(plan: Plan, records: Sequence[int]) -> str:

@@ -13,7 +13,7 @@ from nearlink.parties.console import note
 from nearlink.parties.network.address import Address
 from nearlink.parties.network.tls import Pins
 from nearlink.parties.network.transport import Converse, listening_socket, serve
-from nearlink.parties.network.workers import open_workers
+from nearlink.parties.network.workers import check_workers, open_workers
 from nearlink.parties.roles.driver import Driver
 from nearlink.parties.roles.supervision import LISTENING
 from nearlink.parties.storage.files import write_whole
@@ -21,7 +21,10 @@ from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.parties.storage.transcript import Transcript
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.protocols import role_of
-from nearlink.protocol.session.linkage_unit import LinkageUnitSession
+from nearlink.protocol.session.linkage_unit import CHANGES, EARLIER, GRADES, REMEMBERED, LinkageUnitSession
+from nearlink.parties.storage.run_store import RunStore
+from nearlink.parties.lasting.analyst_files import changes_file, changes_text, grades_file, grades_text
+from nearlink.parties.lasting.memory import UnitMemory, memory_bytes, memory_file, recall
 
 
 def run_linkage_unit(
@@ -48,7 +51,7 @@ def run_linkage_unit(
         progress(step, done, total)
 
     def workers() -> AbstractContextManager[Workers]:
-        return open_workers(threads, scheduler)
+        return open_workers(threads, scheduler, timeout)
 
     async def listen(converse: Converse) -> None:
         pins = Pins(folder.key_file(identity.name), plan.custodians.values(), server=True)
@@ -60,6 +63,12 @@ def run_linkage_unit(
         machine: LinkageUnitSession = role_of(plan.protocol, "linkage_unit")(
             plan, identity, store, workers, report
         )
+        if not machine.has_outcome:
+            check_workers(threads, scheduler, timeout)
+        if plan.previous and not (machine.has_reached("releasing") or machine.has_outcome):
+            earlier = recall(folder, plan, UnitMemory).link_ids
+            records = {EARLIER + name: earlier.get(name, b"") for name in plan.previous.custodians}
+            store.commit({name: ids for name, ids in records.items() if name not in store})
         try:
             Driver(machine, store, Transcript(folder.transcript_file(plan)), timeout, threads).run(
                 listen
@@ -68,4 +77,16 @@ def run_linkage_unit(
             stopped.set()
         summary = machine.summary()
         write_whole(folder.summary_file(plan), msgspec.json.encode(summary), private=True)
+        _write_results(plan, folder, store)
     return summary
+
+
+def _write_results(plan: Plan, folder: PartyFolder, store: RunStore) -> None:
+    if GRADES in store:  # The first release kept none.
+        write_whole(grades_file(folder, plan), grades_text(store[GRADES]), private=True)
+    if plan.previous:
+        write_whole(changes_file(folder, plan), changes_text(store[CHANGES]), private=True)
+    if plan.knows_people:
+        link_ids = {name: store[REMEMBERED + name] for name in plan.custodians}
+        memory = memory_bytes(UnitMemory(plan.run_id, link_ids))
+        write_whole(memory_file(folder, plan.run_id), memory, private=True)

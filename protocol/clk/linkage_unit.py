@@ -2,21 +2,20 @@
 
 from nearlink.protocol.session.linkage_unit import LinkageUnitSession
 from nearlink.protocol.session.machine import Job
-from nearlink.protocol.wire.frames import Kind
 
 
 class LinkageUnit(LinkageUnitSession):
     def job(self) -> Job | None:
         if self.state != "matching":
             return None
-        filters = [self._table(Kind.CLKS, name) for name in self.peers]
-        release, plan = self._releaser(), self.plan
+        filters = [self._uploaded(name) for name in self.peers]
+        release, plan, persons = self._releaser(), self.plan, self._persons()
 
         def match() -> dict[str, bytes]:
             from nearlink.core.linkage.link import link_filters
 
             with self._open_workers() as workers:
-                linkage = link_filters(filters, plan.scoring, plan.schema, workers, self._progress)
+                linkage = link_filters(filters, plan.scoring, plan.schema, workers, self._progress, persons)
             return release(linkage)
 
         return match

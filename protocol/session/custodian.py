@@ -37,12 +37,12 @@ from nearlink.protocol.wire.identity import Identity
 from nearlink.protocol.wire.signatures import sign
 
 EncodeRecords: TypeAlias = Callable[[DeriveKey, bytes], Filters]
-"""The shared keys and a private noise key in, the CLKs out, in the order of the file."""
+"""The shared keys and a private noise key in. Out, each CLK and then its `Plan.ending_bytes`."""
 
 Probe: TypeAlias = Callable[[Schema, DeriveKey], bytes]
 
 ROW_MAP = "row map"
-"""For each CLK as it was sent, its row in the file, as 32-bit big-endian numbers."""
+"""For each CLK as it was sent, its place among those encoded, as 32-bit big-endian numbers."""
 
 _PROBE = "secret/probe"
 
@@ -84,7 +84,7 @@ class CustodianSession(Machine):
         return self.state in ("collected", DONE, ABORTED)
 
     def link_ids(self) -> list[str]:
-        """One for each row of the file, or "" where none was released."""
+        """One for each CLK, in the order of their encoding, or "" where none was released."""
         shuffled = self._table(Kind.IDS, self.name)
         ids = np.empty_like(shuffled)
         ids[np.frombuffer(self._read(ROW_MAP), ">u4")] = shuffled
@@ -99,10 +99,11 @@ class CustodianSession(Machine):
         seed, context = self._read(SEED), self._context(Kind.MANIFEST, self.name)
 
         def seal_spool() -> dict[str, bytes]:
-            filters = self._encode_records(derive, private_key(seed, "noise"))
-            rows = permutation(private_key(seed, "shuffle"), "rows", len(filters))
+            encoded = self._encode_records(derive, private_key(seed, "noise"))
+            rows = permutation(private_key(seed, "shuffle"), "rows", len(encoded))
+            filters, endings = np.split(encoded, [self.plan.schema.row_bytes], axis=1)
             table, kept = self._upload_of(filters[rows], derive)
-            manifest, chunks = cut(table, self.plan)
+            manifest, chunks = cut(np.hstack([table, endings[rows]]), self.plan)
             heading = sign(self.identity, Kind.MANIFEST, context, manifest.body)
             spool = table_records(heading, Kind.CLKS, self.name, chunks)
             return {ROW_MAP: rows.astype(">u4").tobytes(), **spool, **kept}

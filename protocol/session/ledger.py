@@ -109,7 +109,7 @@ class Ledger:
     # Tables: a custodian's rows on their way up, and its link ids on their way down.
 
     def _manifest(self, kind: Kind, custodian: str) -> Manifest:
-        heading, row_bytes = Kind.MANIFEST, self.plan.terms.row_bytes(self.plan.schema)
+        heading, row_bytes = Kind.MANIFEST, self.plan.upload_row_bytes
         if kind == Kind.IDS:
             heading, row_bytes = Kind.RELEASE, LINK_ID_BYTES
         if not self._has(record_name(heading, custodian)):
@@ -126,11 +126,11 @@ class Ledger:
         chunks = self._manifest(kind, custodian).chunks
         return not chunks or self._has(record_name(kind, custodian, chunks - 1))
 
-    def _table(self, kind: Kind, custodian: str) -> Filters:
+    def _table(self, kind: Kind, custodian: str, columns: slice = slice(None)) -> Filters:
         manifest = self._manifest(kind, custodian)
-        table = np.empty((manifest.rows, manifest.row_bytes), np.uint8)
+        table = np.empty((manifest.rows, len(range(manifest.row_bytes)[columns])), np.uint8)
         for index in range(manifest.chunks):
             chunk = np.frombuffer(self._read(record_name(kind, custodian, index)), np.uint8)
             start = index * manifest.chunk_rows
-            table[start : start + manifest.chunk_rows] = chunk.reshape(-1, manifest.row_bytes)
+            table[start : start + manifest.chunk_rows] = chunk.reshape(-1, manifest.row_bytes)[:, columns]
         return table

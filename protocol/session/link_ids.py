@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nearlink.core.base.arrays import Filters, Ints
+from nearlink.core.base.arrays import Filters, Floats, Ints, Mask, whole_rows
 from nearlink.core.base.randomness import stream_bytes
 from nearlink.protocol.plan import LINK_ID_BYTES, Release
+
+GRADE = np.dtype([("link_id", np.uint8, LINK_ID_BYTES), ("sure", "?"), ("score", ">f8")])
 
 
 def assign_link_ids(
@@ -24,6 +26,15 @@ def assign_link_ids(
         ids[groups[member, side]] = shared[member]
         tables.append(ids)
     return tables
+
+
+def pack_grades(tables: Sequence[Filters], groups: Ints, sure: Mask, scores: Floats) -> bytes:
+    """A `GRADE` for each group, in order of link id."""
+    grades = np.zeros(len(groups), GRADE)
+    grades["sure"], grades["score"] = sure, scores
+    for ids, members in zip(tables, groups.T, strict=True):
+        grades["link_id"][members >= 0] = ids[members[members >= 0]]
+    return grades[np.argsort(whole_rows(grades["link_id"]))].tobytes()
 
 
 def link_id_texts(ids: Filters) -> list[str]:

@@ -5,13 +5,16 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 import msgspec
+import numpy as np
 
+from nearlink.core.base.arrays import Filters, Ints
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.base.workers import Threads, Workers
 from nearlink.core.linkage.summary import LinkageSummary
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.session.ledger import record_name, table_records
-from nearlink.protocol.session.link_ids import assign_link_ids
+from nearlink.protocol.session.link_ids import assign_link_ids, pack_grades
+from nearlink.protocol.session.persons import REMEMBERED_BYTES, keep_link_ids, persons_of
 from nearlink.protocol.session.machine import DONE, NEW, ROUNDS, SCRATCH, SEED, Machine, Phase
 from nearlink.protocol.session.manifest import cut
 from nearlink.protocol.wire.errors import AbortError, RefusedError
@@ -24,6 +27,10 @@ if TYPE_CHECKING:
     from nearlink.core.linkage.link import Linkage
 
 OpenWorkers: TypeAlias = Callable[[], AbstractContextManager[Workers]]
+
+EARLIER, REMEMBERED = "secret/earlier/", "remembered/"
+"""Then a custodian's name: its link ids from the previous run, and those for the next."""
+GRADES, CHANGES = "grades", "changes"
 
 
 def _every_core() -> AbstractContextManager[Workers]:
@@ -62,16 +69,46 @@ class LinkageUnitSession(Machine):
     def _row_counts(self) -> list[int]:
         return [self._manifest(Kind.CLKS, name).rows for name in self.peers]
 
+    def _uploaded(self, name: str) -> Filters:
+        """The protocol's own part of a custodian's table."""
+        return self._table(Kind.CLKS, name, slice(self.plan.terms.row_bytes(self.plan.schema)))
+
+    def _endings(self) -> list[Filters]:
+        columns = slice(self.plan.terms.row_bytes(self.plan.schema), None)
+        return [self._table(Kind.CLKS, name, columns) for name in self.peers]
+
+    def _persons(self) -> list[Ints] | None:
+        """For each custodian, each row's person, counted from 0. None if each row stands alone."""
+        return list(map(persons_of, self._endings())) if self.plan.knows_people else None
+
+    def _earlier(self, name: str) -> Filters:
+        packed = self._read(EARLIER + name) if self._has(EARLIER + name) else b""
+        return np.frombuffer(packed, np.uint8).reshape(-1, REMEMBERED_BYTES)
+
     def _releaser(self) -> Callable[["Linkage"], dict[str, bytes]]:
         """A function, fit for another thread, from the links to the records that end `matching`."""
+        plan, counts = self.plan, self._row_counts()
         contexts = {name: self._context(Kind.RELEASE, name) for name in self.peers}
-        key, counts = private_key(self._read(SEED), "link ids"), self._row_counts()
+        # A seeded run must not draw again the ids that it drew last time.
+        label = f"link ids after {plan.previous.run_id}" if plan.previous else "link ids"
+        key = private_key(self._read(SEED), label)
+        endings = self._endings() if plan.knows_people else []
+        earlier = [self._earlier(name) for name in self.peers]
 
         def release(linkage: "Linkage") -> dict[str, bytes]:
             results = {"summary": msgspec.json.encode(linkage.summary)}
-            tables = assign_link_ids(key, counts, linkage.groups, self.plan.release)
+            persons = list(map(persons_of, endings))
+            people = [int(labels.max(initial=-1)) + 1 for labels in persons] or counts
+            ids = tables = assign_link_ids(key, people, linkage.groups, plan.release)
+            if plan.knows_people:
+                lasting = keep_link_ids(ids, endings, persons, earlier)
+                ids, results[CHANGES] = lasting.ids, lasting.changes.tobytes()
+                tables = [own[labels] for own, labels in zip(ids, persons, strict=True)]
+                for name, remembered in zip(contexts, lasting.remembered, strict=True):
+                    results[REMEMBERED + name] = remembered.tobytes()
+            results[GRADES] = pack_grades(ids, linkage.groups, linkage.sure, linkage.scores)
             for (name, context), table in zip(contexts.items(), tables, strict=True):
-                manifest, chunks = cut(table, self.plan)
+                manifest, chunks = cut(table, plan)
                 heading = sign(self.identity, Kind.RELEASE, context, manifest.body)
                 results |= table_records(heading, Kind.IDS, name, chunks)
             return results

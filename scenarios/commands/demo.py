@@ -28,25 +28,28 @@ def demo(
 
         step_through(out, seed)
         return
-    from nearlink.core.linkage.scoring import Scoring
+    from nearlink.parties.storage.output_folder import output_folder
+    from nearlink.scenarios.runner.launcher import run_parties
     from nearlink.parties.intake.schemas import shared_schema
     from nearlink.scenarios.experiments.evaluation import evaluate_ids
     from nearlink.scenarios.people.generator import generate
-    from nearlink.scenarios.runner.simulation import simulate
+    from nearlink.scenarios.runner.simulation import OUTPUTS, write_outputs
     from nearlink.scenarios.runner.summary import run_summary
 
     people = generate(records, seed=seed)
-    files = people.write(out)
-    say(people.describe())
-    with progress_display() as progress:
-        result = simulate(
-            files,
-            shared_schema(files),
-            Scoring(),
-            out,
-            seed=seed,
-            progress=progress,
-            protocol=protocol,
-        )
+    with output_folder(out, [*people.file_names(), *OUTPUTS]) as draft:
+        files = people.write(draft)
+        say(people.describe())
+        schema = shared_schema(files)
+        with progress_display() as progress:
+            result = run_parties(
+                files,
+                schema,
+                seed=seed,
+                transcripts=draft / "transcripts",
+                progress=progress,
+                protocol=protocol,
+            )
+            write_outputs(draft, result, None, schema, seed)
     say(run_summary(result, out))
     say(f"Against the truth: {evaluate_ids(result.ids, people.truth_ids())}")

@@ -37,6 +37,7 @@ def generate(
     ] = Extract.second_wave,
 ) -> None:
     """Make files of invented people, and the truth about who is in more than one."""
+    from nearlink.parties.storage.output_folder import output_folder
     from nearlink.scenarios.people import generator
 
     rates = ErrorRates(typos, nicknames, changed_surnames, swapped_dates, missing)
@@ -49,6 +50,7 @@ def generate(
         rates=rates,
         extract=Extract(visits, identifiers, placeholders, second_wave),
     )
-    people.write(out)
+    with output_folder(out, people.file_names()) as draft:
+        people.write(draft)
     *names, last = people.file_names()
     say(f"{people.describe()}\nWrote {', '.join(names)} and {last} to {out}")

@@ -9,13 +9,13 @@ from nearlink.core.errors import InputError
 from nearlink.parties.commands import options as reading
 from nearlink.parties.commands import scoring_options as matching
 from nearlink.parties.console import note, progress_display, say
-from nearlink.parties.storage.outputs import check_output
+from nearlink.parties.commands.party_options import ByOption
 from nearlink.scenarios.commands.options import OutFolder, Seed
 
 
 def link(
     files: Annotated[
-        list[Path], typer.Argument(metavar="A B [C ...]", help="A file for each custodian.")
+        list[Path], typer.Argument(metavar="A [B ...]", help="A file for each custodian, or one to de-duplicate.")
     ],
     out: OutFolder,
     schema: Annotated[
@@ -38,6 +38,12 @@ def link(
     gazetteer: reading.GazetteerOption = None,
     encoding: reading.EncodingOption = None,
     sheet: reading.SheetOption = None,
+    dedupe: reading.DedupeOption = False,
+    previous: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The --out of an earlier run, whose person keys are kept."),
+    ] = None,
+    by: ByOption = None,
 ) -> None:
     """Link files on this machine, with each party in a process of its own.
 
@@ -45,33 +51,47 @@ def link(
     """
     from nearlink.core.linkage.scoring import scoring_from
     from nearlink.parties.intake.schemas import load_schema, shared_schema
-    from nearlink.scenarios.runner.simulation import OUTPUTS, simulate
+    from nearlink.parties.storage.output_folder import output_folder
+    from nearlink.scenarios.runner import simulation
+    from nearlink.scenarios.runner.one_file import OneFile
+    from nearlink.scenarios.runner.previous import read_previous
     from nearlink.scenarios.runner.summary import run_summary, schema_summary
 
-    if len(files) < 2:
-        raise InputError("Linking takes two or more files. Name one for each custodian.")
     if schema and preset:
         raise InputError("--schema and --preset both choose the encoding. Give one of them.")
     scoring = scoring_from(similarity, threshold, solver, exhaustive)
-    options = reading.per_file_options(len(files), column, date_format, gazetteer, encoding, sheet)
-    for name in OUTPUTS:
-        check_output(out / name, [*files, *(option.gazetteer for option in options)])
-    chosen = load_schema(schema) if schema else shared_schema(files, options, preset or "standard")
-    say(schema_summary(chosen, str(schema) if schema else f"preset {preset or 'standard'}"))
-    with progress_display() as progress:
-        result = simulate(
-            files,
-            chosen,
-            scoring,
-            out,
-            options=options,
-            seed=seed,
-            threads=threads,
-            scheduler=scheduler,
-            progress=progress,
-            protocol=protocol,
-        )
+    options = reading.per_file_options(
+        len(files), column, date_format, gazetteer, encoding, sheet, dedupe=dedupe
+    )
+    inputs = [*files, *(option.gazetteer for option in options)]
+    with output_folder(out, simulation.OUTPUTS, inputs, schema=schema) as draft:
+        earlier = read_previous(previous) if previous else None
+        preset = preset or "standard"
+        chosen = load_schema(schema) if schema else shared_schema(files, options, preset)
+        say(schema_summary(chosen, str(schema) if schema else f"preset {preset}"))
+        with progress_display() as progress:
+            result, shares = simulation.link_files(
+                files,
+                chosen,
+                scoring,
+                options=options,
+                seed=seed,
+                previous=earlier,
+                by=by,
+                transcripts=draft / "transcripts",
+                threads=threads,
+                scheduler=scheduler,
+                progress=progress,
+                protocol=protocol,
+            )
+            simulation.write_outputs(draft, result, shares, chosen, seed)
     for notes in result.notes.values():
         for line in notes:
             note(f"note: {line}")
-    say(run_summary(result, out))
+    if isinstance(result, OneFile):
+        say(f"{result.finding()}\n{result.doubts()}")
+        say(f"Wrote people.csv, repeats.csv and report.html to {out}")
+    else:
+        say(run_summary(result, out))
+    for line in simulation.describe_keys(result, shares, by):
+        say(line)

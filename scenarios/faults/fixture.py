@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from functools import partial
 from string import ascii_lowercase
 
+import numpy as np
+
 from nearlink.core.base.arrays import Filters
 from nearlink.core.base.randomness import DeriveKey
 from nearlink.core.encoding.encoder import encode
@@ -12,6 +14,7 @@ from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.schema.model import Schema
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.load import load_records
+from nearlink.parties.lasting.pseudonyms import name_people
 from nearlink.protocol.keys.probe import probe_digest
 from nearlink.protocol.plan import Plan, Release, draft_plan, parse_plan
 from nearlink.protocol.protocols import DEFAULT_PROTOCOL, role_of
@@ -57,10 +60,11 @@ class Cast:
         )
         self.plan = parse_plan(self.plan_text)
         self.people = generate(records, seed=seed, custodians=custodians)
-        self.records = {
-            name: load_records(table, schema).records
+        self._intakes = {
+            name: load_records(table, schema)
             for name, table in zip(names, self.people.tables, strict=True)
         }
+        self.records = {name: intake.records for name, intake in self._intakes.items()}
         self._probes: dict[bytes, bytes] = {}
         self._encodings: dict[tuple[str, bytes, bytes], Filters] = {}
 
@@ -83,5 +87,10 @@ class Cast:
 
     def _encode(self, name: str, derive: DeriveKey, noise_key: bytes) -> Filters:
         if (key := (name, derive("memo"), noise_key)) not in self._encodings:
-            self._encodings[key] = encode(self.records[name], self.plan.schema, derive, noise_key)
+            filters = encode(self.records[name], self.plan.schema, derive, noise_key)
+            if self.plan.knows_people:
+                seed = simulated_party_seed(self.seed, name)
+                people = name_people(self._intakes[name], name, seed, self.plan.run_id, None)
+                filters = np.hstack([filters, people.row_endings(self.records[name].person)])
+            self._encodings[key] = filters
         return self._encodings[key]

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-import tempfile
+from dataclasses import replace
 from collections.abc import Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -38,9 +38,10 @@ from nearlink.scenarios.library.arguments import (
     unpacked,
     warn,
 )
-from nearlink.scenarios.library.results import EncodedTable, Links, Matches
+from nearlink.scenarios.library.results import EncodedTable, Links, Matches, memory_of
 from nearlink.scenarios.people.population import Population
-from nearlink.scenarios.runner.launcher import run_parties
+from nearlink.scenarios.runner.simulation import link_files
+from nearlink.parties.storage.scratch import scratch_folder
 
 
 def link(
@@ -51,26 +52,32 @@ def link(
     threshold: float | None = None,
     options: Options = DEFAULT_OPTIONS,
     seed: int | None = None,
+    dedupe: bool = False,
+    previous: Links | File | None = None,
+    by: str | None = None,
 ) -> Links:
-    """Link the tables through real party processes, as `nearlink link` does."""
+    """Link the tables through real party processes, or de-duplicate one, as `nearlink link` does."""
     sources = [as_source(table) for table in unpacked(tables)]
     each = options_for_each(options, len(sources))
     if schema and preset:
         raise InputError("`schema` and `preset` both choose the encoding. Give one of them.")
     scoring = scoring_from(None, threshold, "greedy", exhaustive=False)
-    with tempfile.TemporaryDirectory(prefix="nearlink-") as folder:
-        files = as_files(sources, Path(folder))
+    if dedupe:
+        each = [replace(reading, dedupe=True) for reading in each]
+    earlier = None if previous is None else memory_of(previous)
+    with scratch_folder() as folder:
+        files = as_files(sources, folder)
         if schema:
             chosen = as_schema(schema, files, each)
         else:
             chosen = shared_schema(files, each, preset or "standard")
-        _check_parties_can_load(chosen)
-        run = run_parties(files, chosen, scoring=scoring, options=each, seed=seed)
-    warn(note.removeprefix(folder + os.sep) for notes in run.notes.values() for note in notes)
-    pairs = pl.DataFrame(run.ids, dict.fromkeys(run.ids, pl.String))
-    return Links(
-        pairs.with_columns(pl.all().replace("", None)), run.summary, chosen, _run=run, _seed=seed
-    )
+        if len(files) > 1:
+            _check_parties_can_load(chosen)
+        run, groups = link_files(
+            files, chosen, scoring, options=each, seed=seed, previous=earlier, by=by, protocol=protocol
+        )
+    warn(note.replace(f"{folder}{os.sep}", "") for notes in run.notes.values() for note in notes)
+    return Links(run, groups, chosen, seed)
 
 
 def _check_parties_can_load(schema: Schema) -> None:

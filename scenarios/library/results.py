@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,13 @@ from nearlink.core.linkage.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 from nearlink.parties.offline.clk_file import Clks
 from nearlink.parties.storage.files import write_whole
+from nearlink.core.errors import InputError
+from nearlink.parties.lasting.memory import LinkMemory
+from nearlink.parties.storage.output_folder import output_folder
+from nearlink.parties.storage.scratch import scratch_folder
+from nearlink.scenarios.runner.one_file import OneFile
+from nearlink.scenarios.runner.previous import read_previous
+from nearlink.scenarios.runner.simulation import OUTPUTS, write_outputs, write_report
 from nearlink.scenarios.library.arguments import File
 from nearlink.scenarios.reports.notebook import notebook_html
 from nearlink.scenarios.runner.launcher import RunResult
@@ -40,8 +46,9 @@ class EncodedTable(Clks):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Linked:
+class Matches:
     pairs: pl.DataFrame
+    """a_row, b_row, ... and score, then a_id, b_id, ... if the ids are known."""
     summary: LinkageSummary
     schema: Schema | None
 
@@ -49,16 +56,11 @@ class _Linked:
         return len(self.pairs)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {finding(self.summary)}>"
+        return f"<Matches: {finding(self.summary)}>"
 
     def _repr_html_(self) -> str:
         warnings = cautions(self.summary, self.schema) if self.schema else []
         return notebook_html([finding(self.summary), *warnings], self.pairs)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Matches(_Linked):
-    """`pairs` has a_row, b_row, ... and score, then a_id, b_id, ... if the ids are known."""
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Ints:
         """The row numbers, with -1 where a table has no record of the person."""
@@ -85,18 +87,57 @@ class Page:
         )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Links(_Linked):
-    """`pairs` has a_id, b_id, ..., as text, with null where a table lacks the person."""
+class Links:
+    """What `nearlink link` writes, as tables. One that the run does not have is None."""
 
-    schema: Schema
-    _run: RunResult = field(kw_only=True)
-    _seed: int | None = field(kw_only=True)
+    def __init__(
+        self,
+        run: RunResult | OneFile,
+        groups: pl.DataFrame | None,
+        schema: Schema,
+        seed: int | None,
+    ) -> None:
+        self._run, self._seed = run, seed
+        ids = run.ids if isinstance(run, RunResult) else {"a_id": []}
+        pairs = pl.DataFrame(ids, dict.fromkeys(ids, pl.String))
+        self.pairs = pairs.with_columns(pl.all().replace("", None))
+        """a_id, b_id, ..., as text, with null where a table lacks the person."""
+        self.people = run.keys.people
+        self.repeats = run.keys.repeats
+        self.changes = run.keys.changes
+        self.groups = groups
+        self.summary = run.summary if isinstance(run, RunResult) else None
+        self.schema = schema
 
     @cached_property
     def report(self) -> Page:
-        from nearlink.scenarios.runner.report import write_link_report
+        with scratch_folder() as folder:
+            write_report(folder, self._run, self.schema, self._seed)
+            return Page((folder / "report.html").read_text("utf-8"))
 
-        with TemporaryDirectory(prefix="nearlink-") as folder:
-            write_link_report(Path(folder), self._run, self.schema, self._seed)
-            return Page(Path(folder, "report.html").read_text("utf-8"))
+    def save(self, folder: File) -> None:
+        """Write the files of `nearlink link`, but for the transcripts."""
+        with output_folder(Path(folder), OUTPUTS) as draft:
+            write_outputs(draft, self._run, self.groups, self.schema, self._seed)
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __repr__(self) -> str:
+        return f"<Links: {self._lines()[0]}>"
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self._lines(), self.pairs if self.summary else self.people)
+
+    def _lines(self) -> list[str]:
+        if isinstance(self._run, OneFile):
+            return [self._run.finding(), self._run.doubts()]
+        return [finding(self._run.summary), *cautions(self._run.summary, self.schema)]
+
+
+def memory_of(previous: Links | File) -> LinkMemory:
+    if not isinstance(previous, Links):
+        return read_previous(Path(previous))
+    if memory := previous._run.keys.memory:
+        return memory
+    raise InputError("`previous` was linked under a schema of version 1, which keeps no keys.")

@@ -21,7 +21,9 @@ def evaluate(
     """Precision, recall and F1. `by` is a column of the truth, or of the generated tables."""
     if isinstance(found, Matches) and isinstance(truth, Population):
         _check_sizes(found, truth)
-    ours = _columns(found.pairs if isinstance(found, Links | Matches) else found)
+    if isinstance(found, Links | Matches):
+        found = found.people if isinstance(found, Links) else found.pairs
+    ours = _columns(found)
     if "a_row" in ours and "a_id" not in ours:
         ours = _with_ids(ours, truth)
     theirs = _true_people(truth, by) if isinstance(truth, Population) else _columns(truth)

@@ -1,8 +1,5 @@
 """Runs the real party programs on this machine, then joins their ids as an analyst would."""
 
-import secrets
-import tempfile
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -10,6 +7,7 @@ from pathlib import Path
 from string import ascii_lowercase
 
 import msgspec
+import polars as pl
 
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.errors import InputError
@@ -17,6 +15,13 @@ from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.linkage.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.report import IntakeReport
+from nearlink.parties.lasting.analyst_files import changes_file, grades_file
+from nearlink.parties.lasting.memory import LinkMemory, memory_file
+from nearlink.parties.roles.custodian_files import CustodianSummary, check_options, repeats_file
+from nearlink.parties.storage.scratch import scratch_folder
+from nearlink.parties.termination import tidy_termination
+from nearlink.scenarios.runner.analyst import PersonKeys, file_people, join_link_ids
+from nearlink.scenarios.runner.previous import new_run_id, people_digest, require_returning
 from nearlink.parties.plugins import loaded_files
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.party_folder import PartyFolder
@@ -25,15 +30,16 @@ from nearlink.parties.storage.transcript import read_transcript
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.protocol.plan import (
     MAX_CUSTODIANS,
-    RUN_ID_BYTES,
+    Previous,
+    require_people,
     Plan,
     Release,
     draft_plan,
     parse_plan,
 )
 from nearlink.protocol.protocols import DEFAULT_PROTOCOL
-from nearlink.scenarios.runner.processes import party_processes, tidy_termination
-from nearlink.scenarios.runner.seeds import simulated_party_seed, simulated_run_id
+from nearlink.scenarios.runner.processes import party_processes
+from nearlink.scenarios.runner.seeds import simulated_party_seed
 from nearlink.scenarios.runner.wiretap import Tap, tapped
 
 LINKAGE_UNIT = "linkage-unit"
@@ -43,10 +49,10 @@ _NO_TIMEOUT = "--timeout=inf"  # The launcher sees a party die, so nobody waits 
 
 @dataclass(frozen=True, repr=False)
 class RunResult:
-    """All but `ids` are keyed by custodian: "a", "b", ..."""
+    """The dictionaries, but for `ids`, are keyed by custodian: "a", "b", ..."""
 
     ids: dict[str, list[str]]
-    """Columns "a_id", "b_id", ...: a row for each group of two or more, with "" for none."""
+    """Columns "a_id", "b_id", ...: the records of those in two or more files, with "" for none."""
     link_ids: dict[str, dict[str, str]]
     """Each record's link id, by its own id. It is "" where none was released."""
     summary: LinkageSummary
@@ -55,11 +61,7 @@ class RunResult:
     bytes_received: dict[str, int]
     """By the linkage unit, in frames other than heartbeats."""
     plan: Plan
-
-
-class _CustodianSummary(msgspec.Struct):
-    report: IntakeReport
-    notes: list[str]
+    keys: PersonKeys
 
 
 def run_parties(
@@ -77,6 +79,7 @@ def run_parties(
     keep: Path | None = None,
     tap: Tap | None = None,
     protocol: str = DEFAULT_PROTOCOL,
+    previous: LinkMemory | None = None,
 ) -> RunResult:
     """Link the files, each read by a custodian process of its own.
 
@@ -86,11 +89,14 @@ def run_parties(
     if not 2 <= len(files) <= MAX_CUSTODIANS:
         raise InputError(f"Linking takes 2 to {MAX_CUSTODIANS} files, not {len(files)}.")
     names = list(ascii_lowercase[: len(files)])
+    readings = options or [DEFAULT_OPTIONS] * len(files)
+    for reading in readings:
+        check_options(schema, reading)
     with tidy_termination(), ExitStack() as stack:
-        root = keep or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="nearlink-")))
+        root = keep or stack.enter_context(scratch_folder())
         folders = {name: PartyFolder(root / name) for name in (*names, LINKAGE_UNIT)}
         plan_file = root / "plan.json"
-        plan = _prepare(plan_file, folders, schema, scoring, release, seed, protocol)
+        plan = _prepare(plan_file, folders, schema, scoring, release, seed, protocol, previous)
         if transcripts:
             stack.callback(_copy_transcripts, plan, folders, transcripts)
 
@@ -109,7 +115,6 @@ def run_parties(
         if tap:
             key_files = {name: folder.key_file(name) for name, folder in folders.items()}
             address = stack.enter_context(tapped(plan, key_files, address, tap))
-        readings = options or [DEFAULT_OPTIONS] * len(files)
         for name, file, reading in zip(names, files, readings, strict=True):
             flags = [
                 f"--fingerprint={plan.fingerprint}",
@@ -124,15 +129,6 @@ def run_parties(
         return _collect(plan, folders)
 
 
-def join_link_ids(link_ids: Mapping[str, Mapping[str, str]]) -> dict[str, list[str]]:
-    """The groups of records that share a link id, in order of their own ids."""
-    holders = [{link: id_ for id_, link in links.items() if link} for links in link_ids.values()]
-    counts = Counter(link for holder in holders for link in holder)
-    shared = (link for link, count in counts.items() if count > 1)
-    groups = sorted(tuple(holder.get(link, "") for holder in holders) for link in shared)
-    return {f"{name}_id": [group[side] for group in groups] for side, name in enumerate(link_ids)}
-
-
 def _prepare(
     plan_file: Path,
     folders: Mapping[str, PartyFolder],
@@ -141,10 +137,17 @@ def _prepare(
     release: Release,
     seed: int | None,
     protocol: str,
+    previous: LinkMemory | None,
 ) -> Plan:
     *custodians, unit = (folder.create_identity(name).party for name, folder in folders.items())
-    run_id = secrets.token_bytes(RUN_ID_BYTES) if seed is None else simulated_run_id(seed)
-    text = draft_plan(run_id, custodians, unit, schema, scoring, release, protocol=protocol)
+    earlier = None
+    if previous:
+        returning = {name: own for name, own in previous.custodians.items() if name in folders}
+        earlier = Previous(previous.run_id, tuple(returning))
+        for name, memory in (returning | {LINKAGE_UNIT: previous.linkage_unit}).items():
+            write_whole(memory_file(folders[name], previous.run_id), memory, private=True)
+    run_id = new_run_id(seed, previous)
+    text = draft_plan(run_id, custodians, unit, schema, scoring, release, protocol=protocol, previous=earlier)
     plan = parse_plan(text)
     write_whole(plan_file, text)
     if seed is not None:
@@ -165,17 +168,55 @@ def _copy_transcripts(plan: Plan, folders: Mapping[str, PartyFolder], target: Pa
 
 
 def _collect(plan: Plan, folders: Mapping[str, PartyFolder]) -> RunResult:
-    link_ids, reports, notes = {}, {}, {}
-    for name in plan.custodians:
-        columns = read_id_columns(_links_file(folders[name]))
-        link_ids[name] = dict(zip(columns["id"], columns["link_id"], strict=True))
-        text = folders[name].summary_file(plan).read_bytes()
-        intake = msgspec.json.decode(text, type=_CustodianSummary)
-        reports[name], notes[name] = intake.report, intake.notes
+    read = {
+        name: msgspec.json.decode(folders[name].summary_file(plan).read_bytes(), type=CustodianSummary)
+        for name in plan.custodians
+    }
+    if plan.previous:
+        require_returning(sum(one.returning for one in read.values()))
+    links = {name: read_id_columns(_links_file(folders[name])) for name in plan.custodians}
+    link_ids = {n: dict(zip(own["id"], own["link_id"], strict=True)) for n, own in links.items()}
     unit = folders[LINKAGE_UNIT]
     received = dict.fromkeys(plan.custodians, 0)
     for entry in read_transcript(unit.transcript_file(plan)):
         if entry.direction == "received" and entry.peer:
             received[entry.peer] += entry.size
-    summary = msgspec.json.decode(unit.summary_file(plan).read_bytes(), type=LinkageSummary)
-    return RunResult(join_link_ids(link_ids), link_ids, summary, reports, notes, received, plan)
+    return RunResult(
+        ids=join_link_ids(link_ids),
+        link_ids=link_ids,
+        summary=msgspec.json.decode(unit.summary_file(plan).read_bytes(), type=LinkageSummary),
+        reports={name: one.report for name, one in read.items()},
+        notes={name: one.notes for name, one in read.items()},
+        bytes_received=received,
+        plan=plan,
+        keys=_person_keys(plan, folders, links),
+    )
+
+
+def _person_keys(
+    plan: Plan, folders: Mapping[str, PartyFolder], links: Mapping[str, dict[str, list[str]]]
+) -> PersonKeys:
+    unit = folders[LINKAGE_UNIT]
+    grades = _read_table(grades_file(unit, plan))
+    each = [
+        file_people(name, pl.DataFrame(rows), grades, _read_table(repeats_file(folders[name], plan)))
+        for name, rows in links.items()
+    ]
+    people = pl.concat(rows for rows, _ in each)
+    repeats = [joined for _, joined in each if joined is not None]
+    memory = None
+    if plan.knows_people:
+        files = {n: memory_file(folder, plan.run_id).read_bytes() for n, folder in folders.items()}
+        units = files.pop(LINKAGE_UNIT)
+        memory = LinkMemory(plan.run_id, files, units, people_digest(people))
+    changes = _read_table(changes_file(unit, plan))
+    return PersonKeys(people, pl.concat(repeats) if repeats else None, changes, memory)
+
+
+def _read_table(path: Path) -> pl.DataFrame | None:
+    """A file that a party may have written."""
+    if not path.exists():
+        return None
+    table = pl.read_csv(path.read_bytes(), infer_schema=False)
+    numbers = {"row": pl.Int64, "score": pl.Float64}
+    return table.with_columns(pl.col(n).cast(kind) for n, kind in numbers.items() if n in table)

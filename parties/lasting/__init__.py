@@ -1,0 +1,1 @@
+"""Keys that last between runs: what each party remembers, and the analyst's files."""

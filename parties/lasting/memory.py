@@ -1,0 +1,90 @@
+"""What a party remembers of a run, so that the next can keep its keys.
+
+A file is a line with the format's name and version, the SHA-256 of the rest, and MessagePack.
+"""
+
+import hashlib
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from nearlink.core.errors import InputError
+from nearlink.parties.storage.party_folder import PartyFolder
+from nearlink.protocol.plan import Plan
+
+_NAME, _VERSION = b"nearlink-memory ", b"1"
+
+
+class Anchors(msgspec.Struct, frozen=True):
+    """Names by which a custodian knows its people again: ids, or its own numbers for them."""
+
+    names: list[str] = []
+    pseudonyms: bytes = b""
+    hints: bytes = b""
+    """For each name and hinted field, 16 bits: one is set for the hash of each of its values."""
+
+
+class CustodianMemory(msgspec.Struct, frozen=True, tag="custodian"):
+    run_id: str
+    hinted_fields: list[str]
+    ids: Anchors
+    numbers: Anchors
+
+
+class UnitMemory(msgspec.Struct, frozen=True, tag="linkage unit"):
+    run_id: str
+    link_ids: dict[str, bytes]
+    """For each custodian, rows of a pseudonym and its link id."""
+
+
+class LinkMemory(msgspec.Struct, frozen=True, tag="link"):
+    """`nearlink link` plays every party, so it keeps all of their files in one."""
+
+    run_id: str
+    custodians: dict[str, bytes]
+    linkage_unit: bytes
+    people_digest: bytes
+
+
+Memory = TypeVar("Memory", CustodianMemory, UnitMemory, LinkMemory)
+
+
+def memory_bytes(memory: Memory) -> bytes:
+    body = msgspec.msgpack.encode(memory)
+    return b"".join([_NAME, _VERSION, b"\n", hashlib.sha256(body).digest(), body])
+
+
+def parse_memory(content: bytes, kind: type[Memory], source: object) -> Memory:
+    heading, _, rest = content.partition(b"\n")
+    version = heading.removeprefix(_NAME)
+    if heading.startswith(_NAME) and version.isdigit() and version != _VERSION:
+        raise InputError(f"{source} was written by a later nearlink. Upgrade this one.")
+    if heading != _NAME + _VERSION or hashlib.sha256(rest[32:]).digest() != rest[:32]:
+        raise InputError(
+            f"{source} is damaged, so the earlier keys cannot be kept. Restore it from a copy, or "
+            "leave out --previous to give everyone a new key."
+        )
+    try:
+        return msgspec.msgpack.decode(rest[32:], type=kind)
+    except msgspec.DecodeError:
+        raise InputError(f"{source} is the memory of another kind of party. Check it.") from None
+
+
+def memory_file(folder: PartyFolder, run_id: str) -> Path:
+    return folder.path / "runs" / run_id / "memory"
+
+
+def recall(folder: PartyFolder, plan: Plan, kind: type[Memory]) -> Memory:
+    """This party's memory of the run that the plan follows."""
+    assert plan.previous
+    file = memory_file(folder, plan.previous.run_id)
+    if not file.is_file():
+        raise InputError(
+            f"The plan keeps the keys of an earlier run, and {file} is missing. Use the --dir "
+            "that finished that run, or agree a plan without --previous."
+        )
+    memory = parse_memory(file.read_bytes(), kind, file)
+    if memory.run_id != plan.previous.run_id:
+        raise InputError(f"{file} is from another run. Put back the one that was written there.")
+    return memory

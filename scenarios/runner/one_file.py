@@ -1,0 +1,124 @@
+"""The people in one file. It is its owner's own, so no party is started and nothing is encoded."""
+
+import io
+import secrets
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from nearlink.core.base.progress import Progress, silent
+from nearlink.core.dedupe.people import find_people
+from nearlink.core.schema.model import Schema
+from nearlink.parties.intake.load import load_records
+from nearlink.parties.intake.report import IntakeReport
+from nearlink.parties.lasting.analyst_files import changes_text
+from nearlink.parties.lasting.memory import (
+    CustodianMemory,
+    LinkMemory,
+    UnitMemory,
+    memory_bytes,
+    parse_memory,
+)
+from nearlink.parties.lasting.pseudonyms import name_people
+from nearlink.parties.roles.custodian_files import repeats_table
+from nearlink.parties.tables.options import ReadOptions
+from nearlink.protocol.session.link_ids import assign_link_ids, link_id_texts
+from nearlink.protocol.session.persons import REMEMBERED_BYTES, keep_link_ids, persons_of
+from nearlink.protocol.wire.hashing import private_key
+from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.runner.analyst import PersonKeys, file_people
+from nearlink.scenarios.runner.previous import new_run_id, people_digest, require_returning
+from nearlink.scenarios.runner.seeds import simulated_party_seed
+
+_NAME = "a"
+_SIZE_BANDS = ((1, 1), (2, 2), (3, 5), (6, 20), (21, 100), (101, None))
+
+
+@dataclass(frozen=True, repr=False)
+class OneFile:
+    keys: PersonKeys
+    reports: dict[str, IntakeReport]
+    notes: dict[str, list[str]]
+
+    def finding(self) -> str:
+        counts = self.keys.counts[_NAME]
+        return f"{counts['rows']:,} rows are {counts['people']:,} people."
+
+    def doubts(self) -> str:
+        assert self.keys.repeats is not None
+        grades = self.keys.repeats["grade"]
+        return (
+            f"{len(grades):,} rows were joined to others by their details: "
+            f"{(grades == 'sure').sum():,} graded sure and {(grades == 'possible').sum():,} possible."
+        )
+
+
+def deduplicate(
+    file: Path,
+    schema: Schema,
+    options: ReadOptions,
+    *,
+    threshold: float | None = None,
+    seed: int | None = None,
+    previous: LinkMemory | None = None,
+    progress: Progress = silent,
+) -> OneFile:
+    """It remembers what the parties would, so that a later run with more files keeps the keys."""
+    earlier, remembered = None, b""
+    if previous:
+        earlier = parse_memory(previous.custodians[_NAME], CustodianMemory, "--previous")
+        remembered = parse_memory(previous.linkage_unit, UnitMemory, "--previous").link_ids[_NAME]
+    intake = load_records(file, schema, replace(options, dedupe=False))
+    found = find_people(intake.records, schema, threshold, progress)
+    intake = replace(intake, records=replace(intake.records, person=found.person), repeats=found)
+
+    run_id = new_run_id(seed, previous).hex()
+    secret = secrets.token_bytes(32) if seed is None else simulated_party_seed(seed, _NAME)
+    named = name_people(intake, str(file), secret, run_id, earlier)
+    if previous:
+        require_returning(named.returning)
+    count = len(named.own)
+    endings = named.row_endings(np.arange(count))
+    fresh = assign_link_ids(private_key(secret, run_id), [count], np.zeros((0, 1), int), "all")
+    known = np.frombuffer(remembered, np.uint8).reshape(-1, REMEMBERED_BYTES)
+    lasting = keep_link_ids(fresh, [endings], [persons_of(endings)], [known])
+
+    link_ids = pl.Series(link_id_texts(lasting.ids[0])).gather(found.person)
+    rows = pl.DataFrame({"id": intake.ids, "link_id": link_ids})
+    people, repeats = file_people(_NAME, rows, None, repeats_table(intake))
+    log = io.StringIO(changes_text(lasting.changes.tobytes()))
+    unit = UnitMemory(run_id, {_NAME: lasting.remembered[0].tobytes()})
+    memory = LinkMemory(
+        run_id, {_NAME: memory_bytes(named.memory)}, memory_bytes(unit), people_digest(people)
+    )
+    changes = pl.read_csv(log, infer_schema=False) if previous else None
+    keys = PersonKeys(people, repeats, changes, memory)
+    return OneFile(keys, {_NAME: intake.report}, {_NAME: intake.notes + named.notes})
+
+
+def write_one_file_report(out: Path, result: OneFile, seed: int | None) -> None:
+    """It is made from counts alone, so it holds no value from any record."""
+    report, read = Report(out, "De-duplication report"), result.reports[_NAME]
+    report.text(result.doubts())
+    report.text(
+        "repeats.csv lists them, for review. There is no estimate of how many joins are false or "
+        "missed."
+    )
+    report.heading("Rows a person")
+    sizes = result.keys.people["person"].unique_counts()
+    bands = []
+    for low, high in _SIZE_BANDS:
+        if len(band := sizes.filter(sizes.is_between(low, high or sizes.max()))):
+            name = f"{low}" if low == high else f"{low} to {high}" if high else f"{low} or more"
+            bands.append([name, f"{len(band):,}", f"{band.sum():,}"])
+    report.table(["Rows a person", "People", "Rows"], bands, "A very large person may be several.")
+    report.heading("Missing and unreadable values")
+    report.table(
+        ["Field", "Missing", "Unreadable"],
+        [[name, f"{n:,}", f"{read.unreadable[name]:,}"] for name, n in read.missing.items()],
+    )
+    counts = {"people": result.keys.counts, "files": msgspec.to_builtins(result.reports)}
+    report.write(result.finding(), counts | {"changes": result.keys.change_counts()}, seed)
