@@ -198,12 +198,12 @@ def _parse(text: bytes, source: str) -> Plan:
     )
     if plan.previous:
         require_people(plan.schema, "--previous")
-        if plan.previous.run_id == plan.run_id or set(plan.previous.custodians) - set(plan.custodians):
+        if plan.previous.run_id == plan.run_id or set(plan.previous.custodians) - set(
+            plan.custodians
+        ):
             raise ValueError("`previous` must name another run, and custodians of this one")
     plan.terms.check(plan.schema, plan.scoring, plan.max_records)
-    chunks = plan.max_records // plan.chunk_rows(
-        max(plan.upload_row_bytes, LINK_ID_BYTES)
-    )
+    chunks = plan.max_records // plan.chunk_rows(max(plan.upload_row_bytes, LINK_ID_BYTES))
     if (chunks + 2) * DIGEST_BYTES > MAX_BODY_BYTES:
         raise ValueError("`max_records` is too large for filters of this length")
     return plan

@@ -80,5 +80,7 @@ def custodian(
         )
     say(f"Wrote {out}: {sum(map(bool, link_ids)):,} of {len(link_ids):,} rows have a link id.")
     if by is not None and groups is not None:
-        shares = share_linked(groups, pl.int_range(len(link_ids), eager=True), pl.Series(link_ids) != "")
+        shares = share_linked(
+            groups, pl.int_range(len(link_ids), eager=True), pl.Series(link_ids) != ""
+        )
         say(describe_groups(f"Linked, by {by}:", shares, "rows"))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from nearlink.core.errors import InputError
+from nearlink.core.schema.model import Schema
 from nearlink.parties.tables.headers import HeaderMatcher, header_key, list_headers
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.parties.tables.reading import Source, read_table
-from nearlink.core.schema.model import Schema
 
 MAX_GROUPS = 200
 NO_GROUP = "(none)"

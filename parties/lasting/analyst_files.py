@@ -21,7 +21,9 @@ def changes_file(folder: PartyFolder, plan: Plan) -> Path:
 def grades_text(packed: bytes) -> str:
     grades = np.frombuffer(packed, GRADE)
     rows = zip(
-        link_id_texts(grades["link_id"]), *(grades[n].tolist() for n in ("sure", "score")), strict=True
+        link_id_texts(grades["link_id"]),
+        *(grades[n].tolist() for n in ("sure", "score")),
+        strict=True,
     )
     lines = (f"{id_},{'sure' if sure else 'possible'},{score:.4f}\n" for id_, sure, score in rows)
     return "link_id,grade,score\n" + "".join(lines)

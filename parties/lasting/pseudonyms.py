@@ -114,7 +114,9 @@ def name_people(
 
     by_id, by_number = np.where(ids.strangers, -1, ids.places()), numbers.places()
     rows = np.concatenate([np.flatnonzero(by_number >= 0), np.flatnonzero(by_id >= 0)])
-    places = np.concatenate([by_number[by_number >= 0], by_id[by_id >= 0] + len(before.numbers.names)])
+    places = np.concatenate(
+        [by_number[by_number >= 0], by_id[by_id >= 0] + len(before.numbers.names)]
+    )
     remembered = np.concatenate([numbers.old_pseudonyms, ids.old_pseudonyms])
     label, bearers = label_rows(remembered)
     count, old = int(person.max()) + 1, remembered[bearers]

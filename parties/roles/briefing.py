@@ -48,10 +48,12 @@ def describe_part(plan: Plan, custodian: str, records: int) -> str:
 def _about_people(plan: Plan) -> str:
     words = ""
     if plan.knows_people:
-        words = "  Each has its person's random pseudonym, which shows how many CLKs a person has.\n"
+        words = (
+            "  Each has its person's random pseudonym, which shows how many CLKs a person has.\n"
+        )
     if plan.previous:
         words += (
-            "  The pseudonyms are those of the earlier run, so it sees who is new and who is back.\n"
+            "  The pseudonyms are the earlier run's, so it sees who is new and who is back.\n"
             "  A custodian whose person gets another link id learns that they matched.\n"
         )
     return words

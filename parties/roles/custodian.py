@@ -15,15 +15,19 @@ from nearlink.core.encoding.variants import pick_variants
 from nearlink.core.errors import InputError
 from nearlink.core.records import Records
 from nearlink.parties.console import note
-from nearlink.parties.intake.load import Intake, load_records
-from nearlink.parties.intake.report import IntakeReport
+from nearlink.parties.intake.load import load_records
 from nearlink.parties.lasting.memory import CustodianMemory, memory_bytes, memory_file, recall
 from nearlink.parties.lasting.pseudonyms import name_people
 from nearlink.parties.network.address import Address
 from nearlink.parties.network.tls import Pins
 from nearlink.parties.network.transport import keep_dialling
 from nearlink.parties.roles.briefing import describe_part
-from nearlink.parties.roles.custodian_files import check_options, repeats_file, repeats_table, summarise
+from nearlink.parties.roles.custodian_files import (
+    check_options,
+    repeats_file,
+    repeats_table,
+    summarise,
+)
 from nearlink.parties.roles.driver import Driver
 from nearlink.parties.roles.stored_input import StoredInput
 from nearlink.parties.storage.files import write_whole
@@ -32,7 +36,7 @@ from nearlink.parties.storage.spreadsheet import write_csv
 from nearlink.parties.storage.transcript import Transcript
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.protocol.keys.probe import probe_digest
-from nearlink.protocol.plan import Plan, require_people
+from nearlink.protocol.plan import Plan
 from nearlink.protocol.protocols import role_of
 from nearlink.protocol.session.custodian import CustodianSession
 from nearlink.protocol.session.machine import SEED
@@ -45,7 +49,9 @@ class _Outgoing:
     variants: Records
     endings: Filters
 
-    def encoded(self, plan: Plan, derive: DeriveKey, noise_key: bytes, progress: Progress) -> Filters:
+    def encoded(
+        self, plan: Plan, derive: DeriveKey, noise_key: bytes, progress: Progress
+    ) -> Filters:
         filters = encode(self.variants, plan.schema, derive, noise_key, progress)
         # Endings past the last variant go with a blank CLK, which matches nothing.
         rows = np.zeros((len(self.endings), plan.schema.row_bytes + plan.ending_bytes), np.uint8)

@@ -45,7 +45,9 @@ def repeats_table(intake: Intake) -> pl.DataFrame:
         {
             "row": rows,
             "id": pl.Series(intake.ids).gather(rows),
-            "grade": pl.Series(np.where(intake.repeats.sure[rows], "sure", "possible"), dtype=pl.String),
+            "grade": pl.Series(
+                np.where(intake.repeats.sure[rows], "sure", "possible"), dtype=pl.String
+            ),
             "score": intake.repeats.scores[rows].astype(float).round(4),
         }
     )

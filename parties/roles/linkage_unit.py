@@ -10,6 +10,13 @@ from nearlink.core.base.workers import Workers
 from nearlink.core.errors import InputError, RunError
 from nearlink.core.linkage.summary import LinkageSummary
 from nearlink.parties.console import note
+from nearlink.parties.lasting.analyst_files import (
+    changes_file,
+    changes_text,
+    grades_file,
+    grades_text,
+)
+from nearlink.parties.lasting.memory import UnitMemory, memory_bytes, memory_file, recall
 from nearlink.parties.network.address import Address
 from nearlink.parties.network.tls import Pins
 from nearlink.parties.network.transport import Converse, listening_socket, serve
@@ -18,13 +25,17 @@ from nearlink.parties.roles.driver import Driver
 from nearlink.parties.roles.supervision import LISTENING
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.party_folder import PartyFolder
+from nearlink.parties.storage.run_store import RunStore
 from nearlink.parties.storage.transcript import Transcript
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.protocols import role_of
-from nearlink.protocol.session.linkage_unit import CHANGES, EARLIER, GRADES, REMEMBERED, LinkageUnitSession
-from nearlink.parties.storage.run_store import RunStore
-from nearlink.parties.lasting.analyst_files import changes_file, changes_text, grades_file, grades_text
-from nearlink.parties.lasting.memory import UnitMemory, memory_bytes, memory_file, recall
+from nearlink.protocol.session.linkage_unit import (
+    CHANGES,
+    EARLIER,
+    GRADES,
+    REMEMBERED,
+    LinkageUnitSession,
+)
 
 
 def run_linkage_unit(

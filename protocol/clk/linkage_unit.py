@@ -15,7 +15,9 @@ class LinkageUnit(LinkageUnitSession):
             from nearlink.core.linkage.link import link_filters
 
             with self._open_workers() as workers:
-                linkage = link_filters(filters, plan.scoring, plan.schema, workers, self._progress, persons)
+                linkage = link_filters(
+                    filters, plan.scoring, plan.schema, workers, self._progress, persons
+                )
             return release(linkage)
 
         return match

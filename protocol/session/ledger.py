@@ -132,5 +132,7 @@ class Ledger:
         for index in range(manifest.chunks):
             chunk = np.frombuffer(self._read(record_name(kind, custodian, index)), np.uint8)
             start = index * manifest.chunk_rows
-            table[start : start + manifest.chunk_rows] = chunk.reshape(-1, manifest.row_bytes)[:, columns]
+            table[start : start + manifest.chunk_rows] = chunk.reshape(-1, manifest.row_bytes)[
+                :, columns
+            ]
         return table

@@ -14,9 +14,9 @@ from nearlink.core.linkage.summary import LinkageSummary
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.session.ledger import record_name, table_records
 from nearlink.protocol.session.link_ids import assign_link_ids, pack_grades
-from nearlink.protocol.session.persons import REMEMBERED_BYTES, keep_link_ids, persons_of
 from nearlink.protocol.session.machine import DONE, NEW, ROUNDS, SCRATCH, SEED, Machine, Phase
 from nearlink.protocol.session.manifest import cut
+from nearlink.protocol.session.persons import REMEMBERED_BYTES, keep_link_ids, persons_of
 from nearlink.protocol.wire.errors import AbortError, RefusedError
 from nearlink.protocol.wire.frames import Kind, Message
 from nearlink.protocol.wire.hashing import private_key

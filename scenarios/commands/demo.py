@@ -28,11 +28,11 @@ def demo(
 
         step_through(out, seed)
         return
-    from nearlink.parties.storage.output_folder import output_folder
-    from nearlink.scenarios.runner.launcher import run_parties
     from nearlink.parties.intake.schemas import shared_schema
+    from nearlink.parties.storage.output_folder import output_folder
     from nearlink.scenarios.experiments.evaluation import evaluate_ids
     from nearlink.scenarios.people.generator import generate
+    from nearlink.scenarios.runner.launcher import run_parties
     from nearlink.scenarios.runner.simulation import OUTPUTS, write_outputs
     from nearlink.scenarios.runner.summary import run_summary
 

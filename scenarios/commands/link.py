@@ -8,14 +8,17 @@ import typer
 from nearlink.core.errors import InputError
 from nearlink.parties.commands import options as reading
 from nearlink.parties.commands import scoring_options as matching
-from nearlink.parties.console import note, progress_display, say
 from nearlink.parties.commands.party_options import ByOption
+from nearlink.parties.console import note, progress_display, say
 from nearlink.scenarios.commands.options import OutFolder, Seed
 
 
 def link(
     files: Annotated[
-        list[Path], typer.Argument(metavar="A [B ...]", help="A file for each custodian, or one to de-duplicate.")
+        list[Path],
+        typer.Argument(
+            metavar="A [B ...]", help="A file for each custodian, or one to de-duplicate."
+        ),
     ],
     out: OutFolder,
     schema: Annotated[
@@ -41,7 +44,9 @@ def link(
     dedupe: reading.DedupeOption = False,
     previous: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="The --out of an earlier run, whose person keys are kept."),
+        typer.Option(
+            metavar="DIR", help="The --out of an earlier run, whose person keys are kept."
+        ),
     ] = None,
     by: ByOption = None,
 ) -> None:

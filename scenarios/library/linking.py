@@ -2,8 +2,8 @@
 
 import os
 import secrets
-from dataclasses import replace
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
 from string import ascii_lowercase
@@ -23,6 +23,7 @@ from nearlink.parties.offline.clk_file import Clks, read_clks, write_clks
 from nearlink.parties.offline.encoder import encode_source
 from nearlink.parties.offline.matcher import match_clks, pair_columns
 from nearlink.parties.storage.outputs import check_output
+from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.parties.tables.options import DEFAULT_OPTIONS
 from nearlink.parties.tables.reading import Source
 from nearlink.scenarios.library.arguments import (
@@ -41,7 +42,6 @@ from nearlink.scenarios.library.arguments import (
 from nearlink.scenarios.library.results import EncodedTable, Links, Matches, memory_of
 from nearlink.scenarios.people.population import Population
 from nearlink.scenarios.runner.simulation import link_files
-from nearlink.parties.storage.scratch import scratch_folder
 
 
 def link(
@@ -56,7 +56,7 @@ def link(
     previous: Links | File | None = None,
     by: str | None = None,
 ) -> Links:
-    """Link the tables through real party processes, or de-duplicate one, as `nearlink link` does."""
+    """Link tables through real party processes, or de-duplicate one, as `nearlink link` does."""
     sources = [as_source(table) for table in unpacked(tables)]
     each = options_for_each(options, len(sources))
     if schema and preset:
@@ -74,7 +74,14 @@ def link(
         if len(files) > 1:
             _check_parties_can_load(chosen)
         run, groups = link_files(
-            files, chosen, scoring, options=each, seed=seed, previous=earlier, by=by, protocol=protocol
+            files,
+            chosen,
+            scoring,
+            options=each,
+            seed=seed,
+            previous=earlier,
+            by=by,
+            protocol=protocol,
         )
     warn(note.replace(f"{folder}{os.sep}", "") for notes in run.notes.values() for note in notes)
     return Links(run, groups, chosen, seed)

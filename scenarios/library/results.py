@@ -1,6 +1,6 @@
 """What `encode`, `match` and `link` return."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -10,20 +10,20 @@ import numpy as np
 import polars as pl
 
 from nearlink.core.base.arrays import Ints
+from nearlink.core.errors import InputError
 from nearlink.core.linkage.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
+from nearlink.parties.lasting.memory import LinkMemory
 from nearlink.parties.offline.clk_file import Clks
 from nearlink.parties.storage.files import write_whole
-from nearlink.core.errors import InputError
-from nearlink.parties.lasting.memory import LinkMemory
 from nearlink.parties.storage.output_folder import output_folder
 from nearlink.parties.storage.scratch import scratch_folder
-from nearlink.scenarios.runner.one_file import OneFile
-from nearlink.scenarios.runner.previous import read_previous
-from nearlink.scenarios.runner.simulation import OUTPUTS, write_outputs, write_report
 from nearlink.scenarios.library.arguments import File
 from nearlink.scenarios.reports.notebook import notebook_html
 from nearlink.scenarios.runner.launcher import RunResult
+from nearlink.scenarios.runner.one_file import OneFile
+from nearlink.scenarios.runner.previous import read_previous
+from nearlink.scenarios.runner.simulation import OUTPUTS, write_outputs, write_report
 from nearlink.scenarios.runner.summary import cautions, finding
 
 

@@ -25,7 +25,7 @@ class PersonKeys:
 
     @cached_property
     def counts(self) -> dict[str, dict[str, int]]:
-        """For each file: its `rows`, its `people`, and how many of those are `linked` and `sure`."""
+        """For each file: its `rows`, its `people`, and how many are `linked` and `sure`."""
         person, grade = pl.col("person"), pl.col("grade")
         each = self.people.group_by("file", maintain_order=True).agg(
             rows=pl.len(),
@@ -47,7 +47,9 @@ def file_people(
     rows = rows.select(file=pl.lit(name), id="id", person=pl.col("link_id").replace("", None))
     if grades is None:
         grades = pl.DataFrame(schema={"link_id": pl.String} | _GRADED)
-    people = rows.join(grades, left_on="person", right_on="link_id", how="left", maintain_order="left")
+    people = rows.join(
+        grades, left_on="person", right_on="link_id", how="left", maintain_order="left"
+    )
     if repeats is None:
         return people, None
     # A row's link to another file is no surer than its place among its person's rows.

@@ -17,27 +17,26 @@ from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.report import IntakeReport
 from nearlink.parties.lasting.analyst_files import changes_file, grades_file
 from nearlink.parties.lasting.memory import LinkMemory, memory_file
-from nearlink.parties.roles.custodian_files import CustodianSummary, check_options, repeats_file
-from nearlink.parties.storage.scratch import scratch_folder
-from nearlink.parties.termination import tidy_termination
-from nearlink.scenarios.runner.analyst import PersonKeys, file_people, join_link_ids
-from nearlink.scenarios.runner.previous import new_run_id, people_digest, require_returning
 from nearlink.parties.plugins import loaded_files
+from nearlink.parties.roles.custodian_files import CustodianSummary, check_options, repeats_file
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.party_folder import PartyFolder
+from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.parties.storage.transcript import read_transcript
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
+from nearlink.parties.termination import tidy_termination
 from nearlink.protocol.plan import (
     MAX_CUSTODIANS,
-    Previous,
-    require_people,
     Plan,
+    Previous,
     Release,
     draft_plan,
     parse_plan,
 )
 from nearlink.protocol.protocols import DEFAULT_PROTOCOL
+from nearlink.scenarios.runner.analyst import PersonKeys, file_people, join_link_ids
+from nearlink.scenarios.runner.previous import new_run_id, people_digest, require_returning
 from nearlink.scenarios.runner.processes import party_processes
 from nearlink.scenarios.runner.seeds import simulated_party_seed
 from nearlink.scenarios.runner.wiretap import Tap, tapped
@@ -147,7 +146,9 @@ def _prepare(
         for name, memory in (returning | {LINKAGE_UNIT: previous.linkage_unit}).items():
             write_whole(memory_file(folders[name], previous.run_id), memory, private=True)
     run_id = new_run_id(seed, previous)
-    text = draft_plan(run_id, custodians, unit, schema, scoring, release, protocol=protocol, previous=earlier)
+    text = draft_plan(
+        run_id, custodians, unit, schema, scoring, release, protocol=protocol, previous=earlier
+    )
     plan = parse_plan(text)
     write_whole(plan_file, text)
     if seed is not None:
@@ -169,7 +170,9 @@ def _copy_transcripts(plan: Plan, folders: Mapping[str, PartyFolder], target: Pa
 
 def _collect(plan: Plan, folders: Mapping[str, PartyFolder]) -> RunResult:
     read = {
-        name: msgspec.json.decode(folders[name].summary_file(plan).read_bytes(), type=CustodianSummary)
+        name: msgspec.json.decode(
+            folders[name].summary_file(plan).read_bytes(), type=CustodianSummary
+        )
         for name in plan.custodians
     }
     if plan.previous:
@@ -199,7 +202,9 @@ def _person_keys(
     unit = folders[LINKAGE_UNIT]
     grades = _read_table(grades_file(unit, plan))
     each = [
-        file_people(name, pl.DataFrame(rows), grades, _read_table(repeats_file(folders[name], plan)))
+        file_people(
+            name, pl.DataFrame(rows), grades, _read_table(repeats_file(folders[name], plan))
+        )
         for name, rows in links.items()
     ]
     people = pl.concat(rows for rows, _ in each)

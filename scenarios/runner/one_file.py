@@ -49,10 +49,10 @@ class OneFile:
 
     def doubts(self) -> str:
         assert self.keys.repeats is not None
-        grades = self.keys.repeats["grade"]
+        joined, sure = len(self.keys.repeats), (self.keys.repeats["grade"] == "sure").sum()
         return (
-            f"{len(grades):,} rows were joined to others by their details: "
-            f"{(grades == 'sure').sum():,} graded sure and {(grades == 'possible').sum():,} possible."
+            f"{joined:,} rows were joined to others by their details: {sure:,} graded sure and "
+            f"{joined - sure:,} possible."
         )
 
 

@@ -1,6 +1,7 @@
 """The output of an earlier `link`, as the next run needs it."""
 
 import hashlib
+import secrets
 from pathlib import Path
 
 import polars as pl
@@ -11,7 +12,6 @@ from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.protocol.plan import RUN_ID_BYTES
 from nearlink.protocol.wire.hashing import digest
 from nearlink.scenarios.runner.seeds import simulated_run_id
-import secrets
 
 MEMORY_FILE, PEOPLE_FILE = "keys.memory", "people.csv"
 _KEY_COLUMNS = ("file", "id", "person")

@@ -48,7 +48,15 @@ def link_files(
     if len(files) == 1:
         if by is not None:
             raise InputError("--by shows who is linked to another file, so it needs two or more.")
-        return deduplicate(files[0], schema, options[0], threshold=scoring.threshold, seed=seed, previous=previous, progress=progress), None
+        return deduplicate(
+            files[0],
+            schema,
+            options[0],
+            threshold=scoring.threshold,
+            seed=seed,
+            previous=previous,
+            progress=progress,
+        ), None
     groups = None if by is None else read_groups(files, options, schema, by)
     result = run_parties(
         files,

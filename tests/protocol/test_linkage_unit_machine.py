@@ -105,9 +105,10 @@ def test_a_custodian_that_lost_its_store_never_gets_new_keys(cast, state):
         assert network.machines["b"].failure.reason == "conflict"
 
 
-def test_nothing_about_a_record_is_kept_after_the_run(cast):
+def test_no_clk_or_secret_is_kept_after_the_run(cast):
     kept = {name.split("/")[0] for name in fault_free(cast).stores[LINKAGE_UNIT]}
-    assert kept == {"state", "welcome", "summary", *(kind.label for kind in SIGNED)}
+    results = {"summary", "grades", *["changes", "remembered"] * cast.plan.knows_people}
+    assert kept == {"state", "welcome", *results, *(kind.label for kind in SIGNED)}
 
 
 @pytest.mark.parametrize("custodians", [2, 5])
