@@ -21,6 +21,8 @@ from nearlink.scenarios.runner.launcher import join_link_ids, run_parties
 from nearlink.scenarios.runner.seeds import simulated_keys, simulated_party_seed
 from support.real_run import PATIENCE, wait_until
 
+pytestmark = pytest.mark.slow
+
 SEED = 7
 SCHEMA = preset_schema("standard", ("given_name", "surname", "date_of_birth", "street", "location"))
 needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -46,8 +48,6 @@ import signal, sys
 from pathlib import Path
 from nearlink.core.schema.presets import preset_schema
 from nearlink.scenarios.runner.launcher import run_parties
-
-pytestmark = pytest.mark.slow
 signal.signal(signal.SIGINT, signal.default_int_handler)
 files = [Path(name) for name in sys.argv[1:]]
 def swallow(crossing):
