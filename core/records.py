@@ -1,10 +1,13 @@
 """Cleaned records, as the encoder takes them. They hold no ids."""
 
-from dataclasses import dataclass, field
+import itertools
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nearlink.core.base.arrays import Floats, Ints, Mask
+from nearlink.core.base.arrays import Floats, Ints, Mask, factorise
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,6 +36,11 @@ class Records:
     person: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     """Rows with one label are one person. By default each row's label is its own number."""
 
+    aliases: dict[str, list[str]] = field(default_factory=dict)
+    """By field, another value that the person has had, such as a maiden name."""
+    unnamed: dict[str, Mask] = field(default_factory=dict)
+    """By field, the rows that had a stand-in such as "Baby Girl", and now have ""."""
+
     def __post_init__(self) -> None:
         if not len(self.person):
             object.__setattr__(self, "person", np.arange(self.count))
@@ -42,6 +50,20 @@ class Records:
             return ~np.isnan(self.positions[name].latitude)
         return np.frombuffer(bytearray(map(bool, self.text[name])), bool)
 
+    def codes(self, name: str) -> Ints:
+        """A number for each row, equal where the field's values are."""
+        if name not in self.positions:
+            return numbered(self.text[name])[1]
+        axes = (self.positions[name].latitude, self.positions[name].longitude)
+        return joint_codes([np.unique(axis, return_inverse=True)[1] for axis in axes])
+
+    def only(self, names: Collection[str]) -> "Records":
+        return Records(
+            self.count,
+            {name: column for name, column in self.text.items() if name in names},
+            {name: column for name, column in self.positions.items() if name in names},
+        )
+
     def take(self, rows: Ints) -> "Records":
         order = rows.tolist()
         return Records(
@@ -49,4 +71,37 @@ class Records:
             {name: [column[row] for row in order] for name, column in self.text.items()},
             {name: column.take(rows) for name, column in self.positions.items()},
             self.person[rows],
+            {name: [column[row] for row in order] for name, column in self.aliases.items()},
+            {name: column[rows] for name, column in self.unnamed.items()},
         )
+
+    def with_aliases(self) -> "Records":
+        """These rows, and then one more of the same person for each alias."""
+        added = [
+            (row, name, alias)
+            for name, column in self.aliases.items()
+            for row, alias in enumerate(column)
+            if alias and alias != self.text[name][row]
+        ]
+        if not added:
+            return self
+        rows = np.concatenate([np.arange(self.count), [row for row, _, _ in added]])
+        longer = replace(self, aliases={}).take(rows)
+        for row, (_, name, alias) in enumerate(added, self.count):
+            longer.text[name][row] = alias
+        return longer
+
+
+def numbered(column: list[str]) -> tuple[list[str], Ints]:
+    """The distinct values in the order that they appear, and each row's index among them."""
+    numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+    value_of = np.fromiter(map(numbers.__getitem__, column), np.int64, len(column))
+    return list(numbers), value_of
+
+
+def joint_codes(columns: Sequence[Ints]) -> Ints:
+    """A number from 0 up for each row, equal where all the columns' numbers are."""
+    joint: Ints = np.zeros(len(columns[0]), np.int64)
+    for codes in columns:
+        joint = factorise(joint.astype(np.int64) * (int(codes.max(initial=0)) + 1) + codes)[1]
+    return joint

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearlink.core.base.arrays import Floats, Ints, Words, popcounts
+from nearlink.core.base.arrays import Filters, Floats, Ints, Words, popcounts
 from nearlink.core.schema.model import Schema
 
 _PAIRS_PER_BATCH = 1 << 16
@@ -12,7 +12,7 @@ class FieldFilters:
     """One data set, cut into its fields."""
 
     def __init__(self, words: Words, schema: Schema) -> None:
-        segments = [schema.segment(field) for field in schema.fields]
+        segments = [schema.segment(field) for field in schema.clk_fields]
         self.words = [words[:, bits.start // 64 : bits.stop // 64] for bits in segments]
         self.sizes = [popcounts(part).astype(np.int32) for part in self.words]
 
@@ -20,21 +20,44 @@ class FieldFilters:
 def field_similarities(
     a: FieldFilters, rows: Ints, b: FieldFilters, columns: Ints, schema: Schema
 ) -> Floats:
-    """[field, pair]: 1 for equal values, about 0 for unrelated ones, NaN where one is missing.
+    """[field, pair]: 1 for equal values, about 0 for unrelated ones, NaN where one is missing."""
+    compared = [_similarity(a, f, rows, b, g, columns) for f, g in compared_fields(schema)]
+    return merge_crosswise(np.stack(compared), schema)
 
-    Two fields of one size that share a key are also tried crosswise, for swapped names.
-    """
-    found = np.stack([_similarity(a, f, rows, b, f, columns) for f in range(len(schema.fields))])
-    shapes = [(field.key, len(schema.segment(field))) for field in schema.fields]
-    for second, shape in enumerate(shapes):
-        first = shapes.index(shape)
-        if shape[0] is not None and first < second:
-            both = [first, second]
-            crosswise = [_similarity(a, f, rows, b, g, columns) for f, g in (both, both[::-1])]
-            swapped = np.nansum(crosswise, axis=0) > np.nansum(found[both], axis=0) + 0.5
-            # A swap is a slip too, so it never counts as an exact match.
-            found[both] = np.where(swapped, np.minimum(crosswise, 0.99), found[both])
+
+def _swappable(schema: Schema) -> list[tuple[int, int]]:
+    """Two fields of one size that share a key, such as the given name and the surname."""
+    shapes = [(field.key, len(schema.segment(field))) for field in schema.clk_fields]
+    firsts = [shapes.index(shape) for shape in shapes]
+    return [(f, g) for g, f in enumerate(firsts) if f < g and shapes[g][0] is not None]
+
+
+def compared_fields(schema: Schema) -> list[tuple[int, int]]:
+    """Each field with itself, and then those that may be swapped, crosswise."""
+    straight = [(index, index) for index in range(len(schema.clk_fields))]
+    return straight + [way for f, g in _swappable(schema) for way in ((f, g), (g, f))]
+
+
+def merge_crosswise(similarities: Floats, schema: Schema) -> Floats:
+    """From one row for each of `compared_fields` to one a field."""
+    found, rest = np.split(similarities, [len(schema.clk_fields)])
+    for index, (first, second) in enumerate(_swappable(schema)):
+        both, crosswise = [first, second], rest[2 * index : 2 * index + 2]
+        swapped = np.nansum(crosswise, axis=0) > np.nansum(found[both], axis=0) + 0.5
+        # A swap is a slip too, so it does not count as two exact matches.
+        most = np.array([[0.99], [0.99 if schema.version == 1 else 1]])
+        found[both] = np.where(swapped, np.minimum(crosswise, most), found[both])
     return found
+
+
+def in_either_order(filters: Filters, schema: Schema) -> Filters:
+    """Filters for the search, in which fields that may be swapped each hold both values."""
+    merged = filters.copy()
+    for pair in _swappable(schema):
+        segments = (schema.segment(schema.clk_fields[index]) for index in pair)
+        one, other = (slice(bits.start // 8, bits.stop // 8) for bits in segments)
+        merged[:, one] = merged[:, other] = merged[:, one] | merged[:, other]
+    return merged
 
 
 def _similarity(

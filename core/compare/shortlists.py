@@ -22,6 +22,14 @@ class Pairs(NamedTuple):
     def take(self, which: Ints | Mask | slice) -> "Pairs":
         return Pairs(self.rows[which], self.columns[which], self.scores[which])
 
+    def codes(self) -> Ints:
+        """One number for each pair of row and column."""
+        return self.rows.astype(np.int64) << 32 | self.columns
+
+    def distinct(self) -> "Pairs":
+        """The first of each pair that repeats, in the same order."""
+        return self.take(np.sort(np.unique(self.codes(), return_index=True)[1]))
+
     def ranked(self) -> "Pairs":
         """The total order: score descending, then row, then column."""
         return self.take(np.lexsort((self.columns, self.rows, -self.scores)))

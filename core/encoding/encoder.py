@@ -8,10 +8,12 @@ from nearlink.core.base.arrays import Filters, bytes_for
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.base.randomness import DeriveKey
 from nearlink.core.encoding.bloom import insert
+from nearlink.core.encoding.fillers import with_fillers
 from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.encoding.tokens import tokenise
 from nearlink.core.hardening.base import Setting
-from nearlink.core.records import Records
+from nearlink.core.records import Records, numbered
+from nearlink.core.schema.beside import BesideField
 from nearlink.core.schema.fields import Field
 from nearlink.core.schema.model import Schema
 
@@ -23,13 +25,13 @@ def encode(
     noise_key: bytes | None = None,
     progress: Progress = silent,
 ) -> Filters:
-    """One CLK a record. A record that could be anyone gets a blank one, which never links.
+    """One row a record: its CLK, and any tags. A record that could be anyone gets a blank one.
 
     `noise_key` must be the custodian's own secret, for these records only. None draws a new one.
     """
-    steps = len(schema.fields) + len(schema.hardening)
+    steps = len(schema.clk_fields) + len(schema.hardening)
     filters = np.zeros((records.count, bytes_for(schema.length)), np.uint8)
-    for done, field in enumerate(schema.fields, 1):
+    for done, field in enumerate(schema.clk_fields, 1):
         _add_field(filters, records, field, schema, derive)
         progress("Encoding", done, steps)
     length, noise_key = schema.length, noise_key or secrets.token_bytes(32)
@@ -37,7 +39,9 @@ def encode(
         key = derive("hardening", str(index), defence.type)
         filters = defence.apply(filters, Setting(length, records, key, noise_key))
         length = defence.length_after(length)
-        progress("Encoding", len(schema.fields) + index + 1, steps)
+        progress("Encoding", len(schema.clk_fields) + index + 1, steps)
+    if schema.beside_fields:
+        filters = np.hstack([filters, *(_tags(records, f, derive) for f in schema.beside_fields)])
     filters[~identifiable(records, schema)] = 0
     return filters
 
@@ -52,8 +56,19 @@ def encode_field(records: Records, field: Field, schema: Schema, derive: DeriveK
 def _add_field(
     filters: Filters, records: Records, field: Field, schema: Schema, derive: DeriveKey
 ) -> None:
+    if field.beside_bytes:
+        return
+    if schema.layout == "single" and field.name in records.unnamed:
+        records = with_fillers(records, field.name, schema)
     for defence in schema.hardening:
         records = defence.before_hashing(records)
     key = derive("field", field.key or field.name, "hmac")
     for tokens in tokenise(records, field, schema, derive):
         insert(filters, tokens, key, schema.segment(field))
+
+
+def _tags(records: Records, field: BesideField, derive: DeriveKey) -> Filters:
+    key, size = derive("field", field.key or field.name, "tag"), field.beside_bytes
+    values, value_of = numbered(records.text[field.name])
+    tags = b"".join(field.tags_of(value, key) if value else bytes(size) for value in values)
+    return np.frombuffer(tags, np.uint8).reshape(-1, size)[value_of]

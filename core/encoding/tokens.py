@@ -1,7 +1,5 @@
 """A column's tokens, ready to hash."""
 
-import itertools
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,7 +9,7 @@ from nearlink.core.base.arrays import Ints, factorise, run_starts, whole_rows
 from nearlink.core.base.randomness import DeriveKey
 from nearlink.core.cleaning.versions import cleaning_for
 from nearlink.core.encoding.locations import hash_positions
-from nearlink.core.records import Positions, Records
+from nearlink.core.records import Positions, Records, numbered
 from nearlink.core.schema.fields import Field, LocationField
 from nearlink.core.schema.model import Schema
 
@@ -48,9 +46,8 @@ def tokenise(records: Records, field: Field, schema: Schema, derive: DeriveKey) 
         key = derive("field", field.name, "lsh")
         yield from _location_tokens(records.positions[field.name], field, key, insertions)
         return
-    numbers: dict[str, int] = defaultdict(itertools.count().__next__)
-    value_of = np.fromiter(map(numbers.__getitem__, records.text[field.name]), np.int64)
-    vocabulary, counts, ids = field.split(list(numbers), cleaning_for(schema.version).tokens)
+    values, value_of = numbered(records.text[field.name])
+    vocabulary, counts, ids = field.split(values, cleaning_for(schema.version).tokens)
     yield Tokens(vocabulary, value_of, run_starts(counts), ids, insertions)
 
 

@@ -63,6 +63,10 @@ class Candidates:
     """From the greedy links of these pairs at a threshold, those of all pairs."""
     persons: tuple[Ints, Ints] | None = None
     """Each row's person. None where rows are people, as they are by the time of `decide`."""
+    strong: Pairs | None = None
+    """The pairs whose own evidence is enough for a sure link. None takes `scale.sure` and up."""
+    identifiers_unrelated: bool = False
+    """The two files' identifiers were found to be of different kinds, and were not used."""
 
     @property
     def in_log_odds(self) -> bool:

@@ -12,6 +12,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Mask, factorise
+from nearlink.core.compare.verdicts import DIFFERENT, EQUAL, Verdicts
+from nearlink.core.linkage.identifiers import are_unrelated
+from nearlink.core.linkage.relatives import (
+    IDENTIFIER_VERSUS_RELATIVE,
+    TELLING_FIELDS,
+    Relatives,
+    Sign,
+    versus_any,
+)
 from nearlink.core.schema.model import Schema
 
 # Level 0 is a missing value. For a location, the levels are bands of distance.
@@ -24,6 +33,15 @@ _PRIOR_U = np.array([0, 0.8, 0.14, 0.04, 0.012, 0.004, 0.002, 0.002])
 _PRIOR_PAIRS = 20
 _ROUNDS = 12
 _HOPELESS_LOG_ODDS = -12
+# Far below any threshold: a relative stands clear of strangers, and would draw it down.
+_RULED_OUT = -30
+_STRONG_LOG_ODDS = 4.6
+# From these levels up, values have something in common, and are alike.
+_RELATED, _ALIKE = 4, 5
+# Twins' names are alike more often than strangers' are.
+_LEAST_FOR_TWINS = np.array([1, 0, 0, 0, 0.02, 0.02, 0.01, 0])
+# By verdict: missing, different, nearly equal, equal.
+_IDENTIFIER_VERSUS_STRANGER = np.array([0, -5.0, 3.0, 15.0])
 
 
 @dataclass(frozen=True)
@@ -34,19 +52,26 @@ class Patterns:
     """[field, pair]"""
     rarity: Floats
     """[field, pair]: for an exact match, the log of how much rarer than usual the value is."""
+    beside: Verdicts | None = None
+
+    @property
+    def verdicts(self) -> Verdicts:
+        return self.beside or Verdicts.none(self.levels.shape[1])
 
     @classmethod
-    def of(cls, similarity: Floats, rarity: Floats | None = None) -> "Patterns":
+    def of(
+        cls, similarity: Floats, rarity: Floats | None = None, beside: Verdicts | None = None
+    ) -> "Patterns":
         """From [field, pair]: 1 for equal values, about 0 for unrelated ones, NaN for missing."""
         levels = np.zeros(similarity.shape, np.uint8)
         for edge in _LEVEL_EDGES:
             levels += similarity >= edge
         if rarity is None:
-            return cls(levels, np.zeros(levels.shape, np.float32))
-        return cls(levels, rarity * (levels == _EXACT))
+            return cls(levels, np.zeros(levels.shape, np.float32), beside)
+        return cls(levels, rarity * (levels == _EXACT), beside)
 
     def take(self, pairs: Mask) -> "Patterns":
-        return Patterns(self.levels[:, pairs], self.rarity[:, pairs])
+        return Patterns(self.levels[:, pairs], self.rarity[:, pairs], self.verdicts.take(pairs))
 
 
 class FieldModel:
@@ -62,26 +87,36 @@ class FieldModel:
     ) -> None:
         """`strangers` are random pairs. `within` are the best of `looked_at` pairs inside files."""
         self._sizes = sizes
-        self._address = np.array([field.address for field in schema.fields])
+        self._index = {field.name: index for index, field in enumerate(schema.clk_fields)}
+        self._names = np.array([field.kind == "name" for field in schema.clk_fields])
+        self._relatives = Relatives() if schema.version > 1 else None
+        self.identifiers_unrelated = False
+        self._address = np.array([field.address for field in schema.clk_fields])
         self._strangers = self._without_matches(strangers.levels)
         self._u = _frequencies(self._strangers, None, _PRIOR_U)
         inside = np.hstack([strangers.levels[:, :0], *(own.levels for own in within)])
         housemates = inside[:, self._same_home(inside)]
         self._housemate_rate = housemates.shape[1] / max(1, looked_at)
         self._h = _frequencies(housemates, None, self._u)
-        self._m = np.tile(_PRIOR_M, (len(schema.fields), 1))
+        self._m = np.tile(_PRIOR_M, (len(schema.clk_fields), 1))
         self._matches: tuple[Ints, Floats] = (inside[:, :0], np.zeros(0))
         self._log_prior = -np.log(max(1, *self._sizes))
 
     def fit(self, rows: Ints, columns: Ints, patterns: Patterns) -> None:
         """`rows` and `columns` say which two people each candidate is of."""
-        hopeful = self.log_odds(patterns) > _HOPELESS_LOG_ODDS
+        clear = patterns.verdicts.identifier[self._all_but_equal(patterns.levels)]
+        self.identifiers_unrelated = are_unrelated(clear)
+        hopeful = self._versus_others(patterns) > _HOPELESS_LOG_ODDS
         patterns, rows, columns = patterns.take(hopeful), rows[hopeful], columns[hopeful]
         for _ in range(_ROUNDS):
-            odds = np.exp(np.minimum(self.log_odds(patterns), 200))
+            odds = np.exp(np.minimum(self._versus_others(patterns), 200))
             # A record has one match at most, so its candidates compete.
             rivals = np.bincount(rows, odds)[rows] + np.bincount(columns, odds)[columns] - odds
             chance = odds / (1 + np.maximum(rivals, odds))
+            if self._relatives:
+                versus_relatives = self._versus_relatives(self._relatives, patterns)
+                self._relatives.learn(versus_relatives, chance)
+                chance *= (1 + np.tanh(versus_any(versus_relatives) / 2)) / 2
             self._m = _frequencies(patterns.levels, chance, _PRIOR_M)
             self._matches = (patterns.levels, chance)
             free = [max(size - chance.sum(), size / 20, 1) for size in self._sizes]
@@ -100,12 +135,69 @@ class FieldModel:
 
     def log_odds(self, patterns: Patterns) -> Floats:
         """Of each pair being one person."""
-        levels, person = patterns.levels, ~self._address
+        log_odds = self._versus_others(patterns)
+        if not self._relatives:
+            return log_odds
+        levels, verdicts = patterns.levels, self._verdicts(patterns)
+        versus_relatives = versus_any(self._versus_relatives(self._relatives, patterns))
+        against = (verdicts.identifier == DIFFERENT) & ~self._all_but_equal(levels)
+        against |= (verdicts.suffix == DIFFERENT) | self._no_name_in_common(levels)
+        against = (against & (verdicts.identifier != EQUAL)) | (versus_relatives < 0)
+        return np.where(
+            against, np.minimum(log_odds, _RULED_OUT), -np.logaddexp(-log_odds, -versus_relatives)
+        )
+
+    def is_strong(self, patterns: Patterns, log_odds: Floats) -> Mask:
+        """Likely enough to be sure, and with nothing that would point to a relative."""
+        verdicts, signs = self._verdicts(patterns), self._signs(patterns.levels)
+        doubt = verdicts.identifier == DIFFERENT
+        for name, sign in signs.items():
+            doubt |= ~sign.agrees if name in ("given_name", "date_of_birth") else sign.differs
+        doubt = (doubt & (verdicts.identifier != EQUAL)) | (verdicts.suffix == DIFFERENT)
+        return (log_odds >= _STRONG_LOG_ODDS) & ~doubt
+
+    def _verdicts(self, patterns: Patterns) -> Verdicts:
+        verdicts = patterns.verdicts
+        return verdicts.without_identifier() if self.identifiers_unrelated else verdicts
+
+    def _signs(self, levels: Ints) -> dict[str, Sign]:
+        signs = {}
+        for name in self._index.keys() & TELLING_FIELDS:
+            field = self._index[name]
+            u = np.maximum(self._u[field], _LEAST_FOR_TWINS * self._names[field])
+            weights = np.append(0, np.log(self._m[field, 1:] / u[1:]))
+            # Strangers' dates have digits in common, so a date must come closer than a name.
+            level, alike = levels[field], _ALIKE + (name == "date_of_birth")
+            signs[name] = Sign(weights[level], (level > 0) & (level < _RELATED), level >= alike)
+        return signs
+
+    def _versus_relatives(self, relatives: Relatives, patterns: Patterns) -> Floats:
+        return relatives.log_odds(self._signs(patterns.levels), self._verdicts(patterns))
+
+    def _all_but_equal(self, levels: Ints) -> Mask:
+        person = levels[~self._address]
+        equal = ((person == 0) | (person == _EXACT)).all(axis=0)
+        equal &= 2 * (person > 0).sum(axis=0) > len(person)
+        found: Mask = equal & self._same_home(levels) if self._address.any() else equal
+        return found
+
+    def _no_name_in_common(self, levels: Ints) -> Mask:
+        """A date of birth and a town are not enough: every maternity ward has such pairs."""
+        names = levels[self._names]
+        others = levels[~self._names & ~self._address]
+        found: Mask = (names > 0).any(axis=0) & (names < _ALIKE).all(axis=0)
+        return found & ~self._same_home(levels) & ((others == _EXACT).sum(axis=0) <= 2)
+
+    def _versus_others(self, patterns: Patterns) -> Floats:
+        """Against strangers and housemates."""
+        levels, person, verdicts = patterns.levels, ~self._address, self._verdicts(patterns)
         versus_stranger = _log_ratio(self._m, self._u, levels, person)
         versus_stranger += patterns.rarity[person].sum(axis=0) + self._address_weight(patterns)
         # Housemates move as the person does, so the address cannot tell them apart.
         versus_housemate = _log_ratio(self._m, self._h, levels, person)
         versus_housemate -= np.log(self._housemate_rate + 1e-30)
+        versus_stranger += _IDENTIFIER_VERSUS_STRANGER[verdicts.identifier]
+        versus_housemate += IDENTIFIER_VERSUS_RELATIVE[verdicts.identifier]
         log_odds: Floats = self._log_prior - np.logaddexp(-versus_stranger, -versus_housemate)
         return log_odds
 

@@ -6,20 +6,24 @@ from itertools import combinations
 
 import numpy as np
 
-from nearlink.core.base.arrays import Filters, Floats, Ints, Mask
+from nearlink.core.base.arrays import Filters, Floats, Ints, Mask, as_words, popcounts
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.base.workers import Threads, Workers
 from nearlink.core.compare.exhaustive import Search
+from nearlink.core.compare.fieldwise import in_either_order
 from nearlink.core.compare.similarity import MEASURES, prepare
+from nearlink.core.compare.verdicts import read_tags
 from nearlink.core.errors import InputError
 from nearlink.core.linkage.candidates import Candidates
+from nearlink.core.linkage.data_set import DataSet, survey
 from nearlink.core.linkage.decision import decide
+from nearlink.core.linkage.grades import sure_groups, sure_links
 from nearlink.core.linkage.groups import build_groups
 from nearlink.core.linkage.persons import by_person
 from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.search import find_candidates, survey
+from nearlink.core.linkage.search import find_candidates
 from nearlink.core.linkage.summary import LinkageSummary
-from nearlink.core.schema.model import Schema
+from nearlink.core.schema.model import Schema, Similarity
 
 _PLACES = 8
 # Looking below a given threshold fills in the report, but slows the search.
@@ -54,18 +58,22 @@ def link_filters(
     per_field = schema if schema and schema.layout == "fields" else None
     few = len(filters[0]) * len(filters[1]) <= _FEW_PAIRS
     floor = 0.0 if per_field or few else scoring.threshold or 0.0
-    wanted = Search(MEASURES[similarity], floor, _PLACES, workers or Threads(), progress)
-    sets = [survey(side, wanted) for side in prepare(filters, similarity)]
-    measure = "match probability" if per_field else similarity
     labels = [np.asarray(person, np.int32) for person in persons or ()]
-    found = {}
-    for first, second in combinations(range(len(sets)), 2):
-        pairs = find_candidates(sets[first], sets[second], wanted, scoring, per_field, measure)
-        if labels and not all(map(_is_the_row, (labels[first], labels[second]))):
-            pairs = replace(pairs, persons=(labels[first], labels[second]))
-        found[first, second] = pairs
+    # Another person's variants must not fill a shortlist.
+    places = _PLACES + max(
+        (min(_PLACES, np.bincount(p).max(initial=1)) // 2 for p in labels[1:]), default=0
+    )
+    wanted = Search(MEASURES[similarity], floor, int(places), workers or Threads(), progress)
+    sets = _data_sets(filters, labels, schema, similarity, wanted)
+    measure = "match probability" if per_field else similarity
+    found = {
+        (first, second): find_candidates(
+            sets[first], sets[second], wanted, scoring, schema, measure
+        )
+        for first, second in combinations(range(len(sets)), 2)
+    }
     length = schema.output_length if schema else 8 * filters[0].shape[1]
-    sizes = [one.side.terms[:, 0] for one in sets]
+    sizes = [popcounts(one.side.words if one.words is None else one.words) for one in sets]
     return link_candidates(
         found,
         scoring,
@@ -83,9 +91,11 @@ def link_candidates(
     mean_fill: list[float],
 ) -> Linkage:
     """`found` has each two data sets. The counts, one a set, are only passed to the summary."""
-    links, comparisons = {}, []
+    links, sure, comparisons = {}, {}, []
     for sides, candidates in found.items():
-        links[sides], comparison = decide(by_person(candidates), scoring, sides)
+        people = by_person(candidates)
+        links[sides], comparison = decide(people, scoring, sides)
+        sure[sides] = links[sides].take(sure_links(people, links[sides]))
         comparisons.append(comparison)
     groups, scores = build_groups(links, len(records))
     summary = LinkageSummary(
@@ -95,9 +105,22 @@ def link_candidates(
         groups=len(groups),
         comparisons=comparisons,
     )
-    bar = max(float(one.shown(np.array(one.scale.sure))) for one in found.values())
-    return Linkage(groups, scores, summary, scores >= bar)
+    return Linkage(groups, scores, summary, sure_groups(groups, sure))
 
 
-def _is_the_row(person: Ints) -> bool:
-    return np.array_equal(person, np.arange(len(person)))
+def _data_sets(
+    rows: Sequence[Filters],
+    labels: list[Ints],
+    schema: Schema | None,
+    similarity: Similarity,
+    wanted: Search,
+) -> list[DataSet]:
+    clks = [some[:, : schema.clk_bytes] for some in rows] if schema else rows
+    swaps = schema is not None and schema.version > 1 and schema.layout == "fields"
+    searched = [in_either_order(some, schema) for some in clks] if schema and swaps else clks
+    sets = []
+    for index, side in enumerate(prepare(searched, similarity)):
+        one = survey(side, wanted, labels[index] if labels else None)
+        tags = read_tags(rows[index], schema) if schema else []
+        sets.append(replace(one, tags=tags, words=as_words(clks[index]) if swaps else None))
+    return sets

@@ -1,19 +1,31 @@
 """Finding the candidates between two data sets whose CLKs are at hand."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from nearlink.core.base.progress import silent
+from nearlink.core.base.arrays import Mask
 from nearlink.core.compare.blocking import compare_blocked
 from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.similarity import Side, score_pairs
+from nearlink.core.compare.verdicts import (
+    DIFFERENT,
+    EQUAL,
+    FieldTags,
+    Verdicts,
+    equal_identifiers,
+    verdicts_of,
+)
 from nearlink.core.linkage.candidates import Candidates, Scale, Within
+from nearlink.core.linkage.data_set import DataSet
+from nearlink.core.linkage.data_set import survey as survey
 from nearlink.core.linkage.decision import error_curve
 from nearlink.core.linkage.duplicates import echoes
+from nearlink.core.linkage.identifiers import all_but_equal, are_unrelated, judged
 from nearlink.core.linkage.one_to_one import finish_greedy, greedy
+from nearlink.core.linkage.persons import by_person
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.linkage.weighing import weighed
 from nearlink.core.schema.model import Schema
@@ -21,38 +33,24 @@ from nearlink.core.schema.model import Schema
 BLOCK_ABOVE_PAIRS = 2e10
 # Below this many on one side, the sample that tunes the blocking is much of the whole job.
 BLOCK_ABOVE_RECORDS = 20_000
-_WITHIN_PAIRS, _FEWEST_WITHIN_RECORDS = 100_000_000, 4000
-
-
-@dataclass(frozen=True)
-class DataSet:
-    side: Side
-    within: Within
-
-
-def survey(side: Side, wanted: Search) -> DataSet:
-    """Compare a sample of a file with the rest of it, to see what strangers score."""
-    records = int(np.count_nonzero(side.terms[:, 2]))
-    rows = sample_rows(side, max(_FEWEST_WITHIN_RECORDS, _WITHIN_PAIRS // max(1, records)))
-    and_itself = replace(wanted, places=wanted.places + 1, progress=silent)
-    pairs = compare_all(side.take(rows), side, and_itself).pairs()
-    pairs = Pairs(rows[pairs.rows], pairs.columns, pairs.scores)
-    others = pairs.take(pairs.rows != pairs.columns)
-    return DataSet(side, Within(others, len(rows) * max(0, records - 1), records))
+# A CLK with less of the usual fill lacks a name or a date, and so could be a relative's.
+_FULL_ENOUGH = 0.8
+_FEW_PIECES, _MOST_NAMESAKES = 3, 0.01
 
 
 def find_candidates(
-    a: DataSet, b: DataSet, wanted: Search, scoring: Scoring, per_field: Schema | None, measure: str
+    a: DataSet, b: DataSet, wanted: Search, scoring: Scoring, schema: Schema | None, measure: str
 ) -> Candidates:
-    """`per_field` is the schema of one filter a field."""
+    per_field = schema if schema and schema.layout == "fields" else None
     sides, scale = (a.side, b.side), _similarity_scale(a.side, b.side, wanted.measure)
     found = Candidates(
         ranked=Pairs.none(),
         sizes=(len(a.side.words), len(b.side.words)),
-        within=(_strangers(a.within, scale), _strangers(b.within, scale)),
+        within=(split_alike(a.within, scale), split_alike(b.within, scale)),
         scale=scale,
         measure=measure,
         floor=wanted.floor,
+        persons=(a.person, b.person) if a.has_variants or b.has_variants else None,
         echoes=partial(echoes, sides=sides, measure=wanted.measure, sure=scale.sure),
     )
     sizes = [own.records for own in found.within]
@@ -64,15 +62,67 @@ def find_candidates(
     else:
         lists = compare_all(*sides, wanted)
         found = replace(found, ranked=lists.pairs())
-        if not per_field:
-            return replace(
+        if not per_field and not a.tags:
+            found = replace(
                 found,
                 complete=lambda links, at: finish_greedy(links, lists, *sides, wanted.measure, at),
             )
-    return weighed(found, sides, per_field) if per_field else found
+    if a.tags:
+        found = replace(found, ranked=_with_equal_identifiers(found.ranked, a, b, wanted.measure))
+    if per_field:
+        return weighed(found, (a, b), per_field)
+    found = _with_verdicts(found, a, b) if a.tags else found
+    return replace(found, strong=_strong_pairs(found, a, b, schema))
 
 
-def _strangers(within: Within, scale: Scale) -> Within:
+def _with_equal_identifiers(ranked: Pairs, a: DataSet, b: DataSet, measure: int) -> Pairs:
+    equal = equal_identifiers(a.tags, b.tags).distinct()
+    rows, columns, _ = equal.take(~np.isin(equal.codes(), ranked.codes()))
+    added = Pairs(rows, columns, score_pairs(measure, a.side, rows, b.side, columns))
+    return Pairs(*map(np.concatenate, zip(ranked, added, strict=True))).ranked()
+
+
+def _with_verdicts(found: Candidates, a: DataSet, b: DataSet) -> Candidates:
+    verdicts = verdicts_of(found.ranked, a.tags, b.tags)
+    unrelated = are_unrelated(verdicts.identifier[all_but_equal(found.ranked.scores, found.scale)])
+
+    def judge(pairs: Pairs, verdicts: Verdicts) -> Pairs:
+        return judged(pairs, verdicts.without_identifier() if unrelated else verdicts, found.scale)
+
+    def inside(own: Within, tags: list[FieldTags]) -> Within:
+        pairs = Pairs(*map(np.concatenate, zip(own.pairs, own.alike, strict=True)))
+        pairs = judge(pairs, verdicts_of(pairs, tags, tags))
+        return split_alike(replace(own, pairs=pairs), found.scale)
+
+    return replace(
+        found,
+        ranked=judge(found.ranked, verdicts),
+        within=(inside(found.within[0], a.tags), inside(found.within[1], b.tags)),
+        identifiers_unrelated=unrelated,
+    )
+
+
+def _strong_pairs(found: Candidates, a: DataSet, b: DataSet, schema: Schema | None) -> Pairs:
+    """High scores, but not of two patchy records, nor where few fields leave many namesakes."""
+    high = found.ranked.take(found.ranked.scores >= found.scale.sure)
+    enough = _is_full(a.side)[high.rows] | _is_full(b.side)[high.columns]
+    telling = [f for f in schema.clk_fields if f.kind != "category"] if schema else []
+    if len(telling) <= _FEW_PIECES:
+        alike = sum(len(own.alike.rows) for own in found.within)
+        rate = alike / max(1, sum(own.looked_at for own in found.within))
+        enough &= rate * found.sizes[0] * found.sizes[1] <= _MOST_NAMESAKES * len(high.rows)
+    verdicts = verdicts_of(high, a.tags, b.tags)
+    enough |= (verdicts.identifier == EQUAL) & (not found.identifiers_unrelated)
+    return high.take(enough & (verdicts.suffix != DIFFERENT))
+
+
+def _is_full(side: Side) -> Mask:
+    sizes = side.terms[:, 0]
+    full: Mask = sizes >= _FULL_ENOUGH * np.quantile(sizes, 0.75) if len(sizes) else sizes > 0
+    return full
+
+
+def split_alike(within: Within, scale: Scale) -> Within:
     alike = within.pairs.scores >= scale.sure
     return replace(within, pairs=within.pairs.take(~alike), alike=within.pairs.take(alike))
 
@@ -81,8 +131,8 @@ def _links_worth_finding(
     found: Candidates, given: float | None, ranked: Pairs
 ) -> tuple[Pairs, float]:
     """A threshold near zero asks for chance links, which blocking does not chase."""
-    taken = greedy(ranked)
-    threshold = error_curve(replace(found, ranked=ranked), taken).best_threshold()
+    taken, people = greedy(ranked), by_person(replace(found, ranked=ranked))
+    threshold = error_curve(people, greedy(people.ranked)).best_threshold()
     if given is not None:
         threshold = max(given, min(threshold, (found.scale.stranger + 1) / 2))
     return ranked.take(taken), threshold

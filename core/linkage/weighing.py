@@ -4,67 +4,85 @@ from dataclasses import replace
 
 import numpy as np
 
-from nearlink.core.base.arrays import Floats, count_copies
+from nearlink.core.base.arrays import Floats, Ints, whole_rows
 from nearlink.core.base.randomness import stream_bytes
 from nearlink.core.compare.fieldwise import FieldFilters, field_similarities
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.compare.similarity import Side
+from nearlink.core.compare.verdicts import verdicts_of
 from nearlink.core.linkage.candidates import LOG_ODDS, Candidates
+from nearlink.core.linkage.data_set import DataSet
 from nearlink.core.linkage.field_weights import FieldModel, Patterns
 from nearlink.core.schema.model import Schema
 
 _RANDOM_PAIRS = 400_000
 
 
-def weighed(found: Candidates, sides: tuple[Side, Side], schema: Schema) -> Candidates:
+def weighed(found: Candidates, data: tuple[DataSet, DataSet], schema: Schema) -> Candidates:
     """The same candidates, scored by their log odds of being one person."""
     if not len(found.ranked.rows):
         return replace(found, scale=LOG_ODDS)
-    sets = [FieldFilters(side.words, schema) for side in sides]
-    rarities = _rarities(sets)
+    sets = [
+        FieldFilters(one.side.words if one.words is None else one.words, schema) for one in data
+    ]
+    rarities = _rarities(sets, [one.person for one in data])
 
     def compare(pairs: Pairs, first: int, second: int) -> Patterns:
         similarity = field_similarities(
             sets[first], pairs.rows, sets[second], pairs.columns, schema
         )
-        return Patterns.of(similarity, rarities[first][:, pairs.rows])
+        verdicts = verdicts_of(pairs, data[first].tags, data[second].tags)
+        return Patterns.of(similarity, rarities[first][:, pairs.rows], verdicts)
 
-    def rescored(pairs: Pairs, patterns: Patterns) -> Pairs:
-        return pairs._replace(scores=model.log_odds(patterns)).ranked()
+    def scored(pairs: Pairs, patterns: Patterns) -> Pairs:
+        return pairs._replace(scores=model.log_odds(patterns))
 
     inside = [compare(own.pairs, index, index) for index, own in enumerate(found.within)]
+    people = [
+        round(one.within.records * len(np.unique(one.person)) / len(one.person)) for one in data
+    ]
     model = FieldModel(
         schema,
-        (found.within[0].records, found.within[1].records),
-        strangers=compare(_random_pairs(found.sizes), 0, 1),
+        (people[0], people[1]),
+        strangers=compare(random_pairs(found.sizes), 0, 1),
         within=inside,
         looked_at=sum(own.looked_at for own in found.within),
     )
     between = compare(found.ranked, 0, 1)
-    model.fit(found.ranked.rows, found.ranked.columns, between)
+    model.fit(data[0].person[found.ranked.rows], data[1].person[found.ranked.columns], between)
     a, b = (
         replace(
             own,
-            pairs=rescored(own.pairs, inside[i]),
-            alike=rescored(own.alike, compare(own.alike, i, i)),
+            pairs=scored(own.pairs, inside[index]).ranked(),
+            alike=scored(own.alike, compare(own.alike, index, index)).ranked(),
         )
-        for i, own in enumerate(found.within)
+        for index, own in enumerate(found.within)
     )
-    return replace(found, ranked=rescored(found.ranked, between), within=(a, b), scale=LOG_ODDS)
+    pairs = scored(found.ranked, between)
+    return replace(
+        found,
+        ranked=pairs.ranked(),
+        within=(a, b),
+        scale=LOG_ODDS,
+        strong=pairs.take(model.is_strong(between, pairs.scores)),
+        identifiers_unrelated=model.identifiers_unrelated,
+    )
 
 
-def _random_pairs(sizes: tuple[int, int]) -> Pairs:
+def random_pairs(sizes: tuple[int, int]) -> Pairs:
     count = min(_RANDOM_PAIRS, sizes[0] * sizes[1])
     draws = np.frombuffer(stream_bytes(b"", "strangers", 8 * count), "<u4").reshape(2, count)
     return Pairs(draws[0] % sizes[0], draws[1] % sizes[1], np.zeros(count))
 
 
-def _rarities(sets: list[FieldFilters]) -> list[Floats]:
+def _rarities(sets: list[FieldFilters], persons: list[Ints]) -> list[Floats]:
     """Equal values have equal filters, so their frequencies can be counted without a key."""
     fields = []
+    person = np.concatenate([2 * own.astype(np.int64) + side for side, own in enumerate(persons)])
     for parts in zip(*(one.words for one in sets), strict=True):
         filters = np.concatenate(parts)
-        copies, present = count_copies(filters), filters.any(axis=1)
+        value = np.unique(whole_rows(filters), return_inverse=True)[1]
+        holders = np.bincount(np.unique(value << 32 | person) >> 32)
+        copies, present = holders[value], filters.any(axis=1)
         usual = copies[present].mean() if present.any() else 1
         fields.append(np.log(usual / copies).astype(np.float32))
     return np.split(np.stack(fields), [len(sets[0].sizes[0])], axis=1)

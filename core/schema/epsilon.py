@@ -1,5 +1,7 @@
 """What a schema's noise guarantees, in the terms of differential privacy."""
 
+import math
+
 from nearlink.core.hardening.bit_flip import BitFlip
 from nearlink.core.schema.model import Schema
 
@@ -12,6 +14,8 @@ def epsilon(schema: Schema) -> float | None:
     Two records can differ in every bit, since a long enough value fills a filter.
     """
     flips = _flips(schema)
+    if flips and schema.beside_clk:
+        return math.inf
     return flips.epsilon_per_bit * schema.output_length if flips else None
 
 
@@ -20,6 +24,8 @@ def epsilon_note(schema: Schema) -> str | None:
     flips, whole = _flips(schema), epsilon(schema)
     if flips is None or whole is None:
         return None
+    if schema.beside_clk:
+        return f"Bit flipping guarantees nothing, as it leaves out {', '.join(schema.beside_clk)}."
     verdict = " That is too large to guarantee anything." * (whole > _MEANINGFUL_EPSILON)
     return (
         f"Bit flipping gives epsilon {whole:,.1f} for a record ({flips.epsilon_per_bit:.3g} for "

@@ -28,6 +28,8 @@ class Field(
     """For reports. It defaults to the tag."""
     words: ClassVar[str]
     """How values are compared, for reports. It defaults to the class's docstring."""
+    beside_bytes: ClassVar[int] = 0
+    """What it sends after the CLK, if it sets no bits there."""
 
     name: Name
     share: Annotated[float, Meta(gt=0, le=1e6)] = 1.0
@@ -70,11 +72,13 @@ class TextField(Field, frozen=True, kw_only=True, tag="text"):
 
 
 class DateField(Field, frozen=True, kw_only=True, tag="date"):
-    """Compared digit by digit, or by its year, month and day."""
+    """Compared digit by digit, by its year, month and day, or by its year alone."""
 
-    tokens: Literal["digits", "parts"] = "digits"
+    tokens: Literal["digits", "parts", "year"] = "digits"
 
     def split(self, values: list[str], rules: TokenRules) -> Split:
+        if self.tokens == "year":
+            return split_by(lambda date: [f"y{date[:4]}"], values)
         return rules.date_parts(values) if self.tokens == "parts" else rules.digits(values)
 
 

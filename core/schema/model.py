@@ -16,9 +16,10 @@ from nearlink.core.base.arrays import bytes_for
 from nearlink.core.errors import InputError
 from nearlink.core.hardening.base import Defence
 from nearlink.core.hardening.stacking import check_defences
-from nearlink.core.schema.fields import Field
+from nearlink.core.schema.beside import BesideField
+from nearlink.core.schema.fields import DateField, Field
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 MAX_FILTER_BITS = 65_536
 MAX_FIELDS = 64
 MAX_DEFENCES = 16
@@ -42,7 +43,12 @@ class Schema(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         for name in names:
             if names.count(name) > 1:
                 raise ValueError(f"two `fields` have the `name` {name!r}")
-        if self.layout == "fields" and self.length < 64 * len(names):
+        for field in self.fields if self.version == 1 else ():
+            if field.beside_bytes or (isinstance(field, DateField) and field.tokens == "year"):
+                raise ValueError(f"the field {field.name!r} needs `version` 2")
+        if self.fields and not self.clk_fields:
+            raise ValueError("`fields` needs one that is no identifier or suffix")
+        if self.layout == "fields" and self.length < 64 * len(self.clk_fields):
             raise ValueError('`length` must give each field 64 bits when `layout` is "fields"')
         check_defences(
             self.hardening,
@@ -52,23 +58,35 @@ class Schema(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
             lengths=range(8, MAX_FILTER_BITS + 1),
         )
 
+    @property
+    def clk_fields(self) -> tuple[Field, ...]:
+        return tuple(field for field in self.fields if not field.beside_bytes)
+
+    @property
+    def beside_fields(self) -> tuple[BesideField, ...]:
+        return tuple(field for field in self.fields if isinstance(field, BesideField))
+
     def insertions(self, field: Field) -> int:
         """How many times a value of this field sets a bit."""
+        if field.beside_bytes:
+            return 0
         if self.layout == "fields":
             return max(1, round(self.load * len(self.segment(field))))
         return max(1, round(self.load * self.length * self._fraction(field)))
 
     def segment(self, field: Field) -> range:
         """The bits that a field may set. A field's own filter is whole 64-bit words."""
+        if field.beside_bytes:
+            return range(0)
         if self.layout == "single":
             return range(self.length)
-        spare_words = self.length // 64 - len(self.fields)
-        sizes = [64 * (1 + math.floor(spare_words * self._fraction(f))) for f in self.fields]
-        index = self.fields.index(field)
+        spare_words = self.length // 64 - len(self.clk_fields)
+        sizes = [64 * (1 + math.floor(spare_words * self._fraction(f))) for f in self.clk_fields]
+        index = self.clk_fields.index(field)
         return range(sum(sizes[:index]), sum(sizes[: index + 1]))
 
     def _fraction(self, field: Field) -> float:
-        return field.share / math.fsum(other.share for other in self.fields)
+        return field.share / math.fsum(other.share for other in self.clk_fields)
 
     @property
     def output_length(self) -> int:
@@ -81,11 +99,15 @@ class Schema(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     @property
     def beside_clk(self) -> tuple[str, ...]:
         """The fields that are sent after the CLK. With none, a row is its CLK and no more."""
-        return ()
+        return tuple(field.name for field in self.beside_fields)
+
+    @property
+    def clk_bytes(self) -> int:
+        return bytes_for(self.output_length)
 
     @property
     def row_bytes(self) -> int:
-        return bytes_for(self.output_length)
+        return self.clk_bytes + sum(field.beside_bytes for field in self.fields)
 
     def digest(self) -> bytes:
         """The same for two schemas that mean the same, however they were written."""
@@ -101,10 +123,10 @@ def parse_schema(text: str, source: str = "the schema") -> Schema:
 
 def schema_from(table: dict[str, Any], source: str = "the schema") -> Schema:
     """Validate a schema that is given as plain dictionaries and lists."""
-    if table.get("version", SCHEMA_VERSION) != SCHEMA_VERSION:
+    if table.get("version", SCHEMA_VERSION) not in range(1, SCHEMA_VERSION + 1):
         raise InputError(
-            f"{source}: `version` is {table['version']!r}, and this nearlink reads version "
-            f"{SCHEMA_VERSION}. Correct it, or upgrade nearlink."
+            f"{source}: `version` is {table['version']!r}, and this nearlink reads versions "
+            f"1 to {SCHEMA_VERSION}. Correct it, or upgrade nearlink."
         )
     try:
         known = (tuple(base.registry.values()) for base in (Field, Defence))

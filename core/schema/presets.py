@@ -21,6 +21,8 @@ KINDS = {
     "location": "location",
 }
 """The fields that presets know, and their kinds."""
+BESIDE_KINDS = {"identifier": "identifier", "suffix": "suffix"}
+"""Those that version 2 adds, which take no share of the bits."""
 
 _PERSON_SHARES = {
     "given_name": 23,
@@ -31,6 +33,7 @@ _PERSON_SHARES = {
     "phone": 10,
     "email": 10,
 }
+_YEAR_SHARE = 16
 _ADDRESS_TEXT_WEIGHTS = {"street": 8, "suburb": 6, "postcode": 6, "state": 1}
 # Relatives share a surname and an address, so together these must stay well under a half.
 _ADDRESS_SHARE = 18
@@ -83,13 +86,22 @@ def preset_schema(
     *,
     version: int = SCHEMA_VERSION,
 ) -> Schema:
-    """`address_share` is the percentage of the bits for the address, in place of the preset's."""
+    """`address_share` is the percentage of the bits for the address, in place of the preset's.
+
+    With "birth_year" available and no "date_of_birth", dates are compared by their years.
+    """
     if preset not in _RECIPES:
         raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
     recipe = dict(_RECIPES[preset])
     budget = _ADDRESS_SHARE if "date_of_birth" in available else _ADDRESS_SHARE_WITH_NO_DATE
     usual_share, tuned = recipe.pop("address_share", budget), recipe.pop("tuned", {})
+    by_year = version > 1 and "birth_year" in available and "date_of_birth" not in available
+    person = {name: share for name, share in _PERSON_SHARES.items() if name in available}
+    if by_year:
+        person["date_of_birth"] = _YEAR_SHARE
+        tuned = tuned | {"date_of_birth": {"tokens": "year"}}
     shares = _shares(
+        person,
         available,
         usual_share if address_share is None else address_share,
         recipe.pop("location_part", _LOCATION_PART),
@@ -101,12 +113,15 @@ def preset_schema(
         | tuned.get(name, {})
         for name, share in shares.items()
     ]
+    if version > 1:
+        fields += [{"name": n, "kind": kind} for n, kind in BESIDE_KINDS.items() if n in available]
     return schema_from({"version": version, **recipe, "fields": fields})
 
 
-def _shares(available: Collection[str], address: float, location_part: float) -> dict[str, float]:
+def _shares(
+    person: dict[str, int], available: Collection[str], address: float, location_part: float
+) -> dict[str, float]:
     """The address has one budget. Where its text or its location is absent, the other takes it."""
-    person = {name: share for name, share in _PERSON_SHARES.items() if name in available}
     text = {name: weight for name, weight in _ADDRESS_TEXT_WEIGHTS.items() if name in available}
     if "location" not in available:
         location_part = 0.0

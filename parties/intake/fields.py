@@ -8,7 +8,7 @@ from nearlink.core.cleaning.v1.addresses import ADDRESS_PARTS
 from nearlink.core.cleaning.versions import Cleaning, cleaning_for
 from nearlink.core.errors import InputError
 from nearlink.core.schema.model import SCHEMA_VERSION
-from nearlink.core.schema.presets import KINDS
+from nearlink.core.schema.presets import BESIDE_KINDS, KINDS
 from nearlink.parties.geocoding.choice import choose_gazetteer
 from nearlink.parties.geocoding.coordinates import coordinate_text
 from nearlink.parties.tables.headers import Columns, HeaderMatcher, list_headers
@@ -16,6 +16,7 @@ from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source, read_table
 
 _ROWS_PREVIEWED = 2000
+_MOSTLY = 0.8
 
 
 def read_columns(
@@ -46,9 +47,10 @@ def written_fields(
     columns: Columns, options: ReadOptions, cleaning: Cleaning
 ) -> dict[str, pl.Series]:
     """Each column by name, with full names and one-line addresses taken apart."""
-    written = columns.by_name() | cleaning.address_parts(columns.by_name())
+    written = cleaning.regroup(columns.by_name())
+    written |= cleaning.address_parts(written)
     if "full_name" in columns and not ("given_name" in columns and "surname" in columns):
-        written = cleaning.split_names(columns["full_name"]) | written
+        written = cleaning.split_names(written["full_name"]) | written
     return {name: text for name, text in written.items() if options.columns.get(name) != ""}
 
 
@@ -63,7 +65,11 @@ def available_fields(source: Source, options: ReadOptions = DEFAULT_OPTIONS) -> 
 
 def fields_in(columns: Columns, options: ReadOptions) -> set[str]:
     written = written_fields(columns, options, cleaning_for(SCHEMA_VERSION))
-    found = written.keys() & KINDS.keys()
+    found = written.keys() & {*KINDS, *BESIDE_KINDS}
+    for name in found & BESIDE_KINDS.keys():
+        # Most names have no suffix, but a column of nothing is not worth sending.
+        if name not in columns and not (written[name] != "").any():
+            found.remove(name)
     if "middle_name" not in columns:
         found.discard("middle_name")
     address = written_address(written)
@@ -74,3 +80,9 @@ def fields_in(columns: Columns, options: ReadOptions) -> set[str]:
     ):
         found.add("location")
     return found
+
+
+def has_years_alone(columns: Columns, options: ReadOptions) -> bool:
+    dates = written_fields(columns, options, cleaning_for(SCHEMA_VERSION))["date_of_birth"]
+    years = dates.str.contains(r"^(1[5-9]|20)\d\d([.,]0)?$").sum()
+    return years > _MOSTLY * dates.str.contains(r"\d").sum()

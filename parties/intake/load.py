@@ -8,6 +8,7 @@ import polars as pl
 from nearlink.core.base.arrays import Ints, Mask
 from nearlink.core.cleaning.v1.addresses import ADDRESS_PARTS
 from nearlink.core.cleaning.v1.names import NAME_PARTS
+from nearlink.core.cleaning.v2.dates import DATE_PARTS
 from nearlink.core.cleaning.versions import cleaning_for
 from nearlink.core.dedupe.people import People, find_people
 from nearlink.core.encoding.identifiable import identifiable
@@ -20,13 +21,20 @@ from nearlink.parties.intake.fields import (
 )
 from nearlink.parties.intake.locations import read_location
 from nearlink.parties.intake.report import Findings, IntakeReport
+from nearlink.parties.intake.set_aside import drop_what_says_little
 from nearlink.parties.intake.values import clean_dates, clean_text, shared_strings
 from nearlink.parties.tables.headers import Columns, usual_name
 from nearlink.parties.tables.ids import checked_ids, person_labels
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source
 
+_ALIAS = "previous_surname"
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_MADE_FROM = {
+    **{part: [["full_name"]] for part in NAME_PARTS},
+    "date_of_birth": [list(DATE_PARTS)],
+    "suffix": [["surname"], ["full_name"]],
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,11 +78,13 @@ def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_
         for name in places
     }
     ids = _read_ids(columns, findings)
-    records = Records(len(ids), {n: shared_strings(c) for n, c in text.items()}, positions)
-    numbers = None
-    if "person" in columns:
-        records = replace(records, person=person_labels(columns["person"], table))
-        numbers = shared_strings(columns["person"])
+    numbers, person = None, np.arange(len(ids))
+    if "person" in columns and "person" not in text:
+        numbers, person = shared_strings(columns["person"]), person_labels(columns["person"], table)
+    unnamed = drop_what_says_little(text, positions, schema, person, findings)
+    aliases = _clean_aliases(schema, written, findings)
+    strings = {name: shared_strings(column) for name, column in text.items()}
+    records = Records(len(ids), strings, positions, person, aliases, unnamed)
     repeats = find_people(records, schema) if options.dedupe else None
     if repeats:
         records = replace(records, person=repeats.person)
@@ -105,7 +115,8 @@ def _read_for(source: Source, schema: Schema, options: ReadOptions) -> Columns:
             own += [f"{field.name}_latitude", f"{field.name}_longitude"]
             needed |= {"latitude", "longitude"}
         else:
-            own.append(field.name)
+            # A column headed "identifier" is the record's id, unless the file has a better one.
+            own += [field.name] * ((field.name, field.kind) != ("identifier", "identifier"))
             needed.add(usual_name(field.name))
     return read_columns(source, options, own, needed.union(own))
 
@@ -135,9 +146,8 @@ def _clean_fields(
         name, source = field.name, sources[field.name]
         if field.kind == "date":
             header = columns.header(source) if source in columns else ""
-            cleaned[name] = clean_dates(
-                name, written[source], header, options.date_format, findings, cleaning
-            )
+            said = options.date_format if header else None
+            cleaned[name] = clean_dates(name, written[source], header, said, findings, cleaning)
         else:
             role = usual_name(name)
             cleaned[name] = clean_text(name, field.kind, role, written[source], findings, cleaning)
@@ -145,20 +155,39 @@ def _clean_fields(
     return cleaned | cleaning.settle_names(names, cleaned)
 
 
+def _alias_field(schema: Schema) -> str | None:
+    """The field for which a previous surname is a second value."""
+    roles = {usual_name(field.name): field.name for field in schema.fields}
+    return None if schema.version == 1 or _ALIAS in roles else roles.get("surname")
+
+
+def _clean_aliases(
+    schema: Schema, written: dict[str, pl.Series], findings: Findings
+) -> dict[str, list[str]]:
+    if _ALIAS not in written or not (name := _alias_field(schema)):
+        return {}
+    cleaning = cleaning_for(schema.version)
+    return {name: clean_text(_ALIAS, "name", _ALIAS, written[_ALIAS], findings, cleaning).to_list()}
+
+
 def _origins(schema: Schema, columns: Columns) -> dict[str, list[str]]:
     """The headers that each field is made from."""
     street = ["street_number", "street", "street_type", "street_line_2"]
     origins = {"id": [columns.header("id")] if "id" in columns else []}
-    if "person" in columns:
-        origins["person"] = [columns.header("person")]
+    for name in ["person", *[_ALIAS] * bool(_alias_field(schema))]:
+        if name in columns:
+            origins[name] = [columns.header(name)]
     for field in schema.fields:
         name, role = field.name, usual_name(field.name)
         if field.kind == "location":
             choices = [[f"{name}_latitude", f"{name}_longitude"], ["latitude", "longitude"]]
             choices += [["coordinates"], ["address", *ADDRESS_PARTS]]
         else:
-            whole = "full_name" if role in NAME_PARTS else "address"
-            choices = [[name, *street] if role == "street" else [name], [role], [whole]]
+            choices = [
+                [name, *street] if role == "street" else [name],
+                [role],
+                *_MADE_FROM.get(role, [["address"]]),
+            ]
         found = ([columns.header(n) for n in dict.fromkeys(c) if n in columns] for c in choices)
         origins[name] = next(filter(None, found), [])
     return origins
@@ -170,11 +199,12 @@ def _report(
     sparse = ~identifiable(records, schema)
     repeats = _repeats(text, records.positions, records.count) & ~sparse
     findings.note_rows(sparse, "Too little is known to identify anyone, so these never link")
-    findings.note_rows(repeats, "These repeat an earlier record, and each can link only once")
+    if len(np.unique(records.person)) == records.count:
+        findings.note_rows(repeats, "These repeat an earlier record, and each can link only once")
     absent = {name: int((column == "").sum()) for name, column in text.items()}
     absent |= {name: int((~records.present(name)).sum()) for name in records.positions}
     for name, count in absent.items():
-        if count == records.count:
+        if count == records.count and name != "suffix":
             findings.notes.append(f"{name} is missing in every record.")
     unreadable = {name: findings.unreadable.get(name, 0) for name in absent}
     return IntakeReport(
@@ -184,6 +214,8 @@ def _report(
         geocoding=findings.geocoding,
         duplicates=int(repeats.sum()),
         too_sparse=int(sparse.sum()),
+        set_aside=findings.set_aside,
+        people=len(np.unique(records.person)),
         encoding=findings.table.encoding,
     )
 

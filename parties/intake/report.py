@@ -27,6 +27,9 @@ class IntakeReport(msgspec.Struct, frozen=True, kw_only=True):
     """Records with too little to identify anyone."""
     encoding: str | None = None
     """What a text file was read as."""
+    set_aside: dict[str, dict[str, int]] = {}
+    """By field and reason: values that say little. They are among the missing."""
+    people: int | None = None
 
 
 @dataclass
@@ -37,6 +40,7 @@ class Findings:
     notes: list[str]
     unreadable: dict[str, int] = field(default_factory=dict)
     geocoding: dict[str, int] = field(default_factory=dict)
+    set_aside: dict[str, dict[str, int]] = field(default_factory=dict)
     gazetteer_digest: bytes | None = None
 
     def named_notes(self) -> list[str]:

@@ -11,9 +11,9 @@ from nearlink.core.errors import InputError
 from nearlink.core.schema.model import Schema, parse_schema, schema_table
 from nearlink.core.schema.presets import KINDS, preset_schema
 from nearlink.parties.geocoding.coordinates import coordinate_text, read_coordinates, swapped_error
-from nearlink.parties.intake.fields import fields_in, preview_columns
+from nearlink.parties.intake.fields import fields_in, has_years_alone, preview_columns
 from nearlink.parties.intake.locations import look_swapped
-from nearlink.parties.tables.headers import Columns
+from nearlink.parties.tables.headers import Columns, identifier_kind
 from nearlink.parties.tables.limits import MAX_SCHEMA_BYTES
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source, read_file
@@ -23,19 +23,19 @@ _HEADING = (
     "# columns to these fields with --column FIELD=HEADER.\n"
 )
 _COMMENTS = {
-    "version": "of this file's format",
+    "version": "of the cleaning, which decides the bits",
     "length": "bits in a record's filter",
     "load": "insertions for each bit; 0.69 sets half of the bits",
     "layout": '"single" mixes all fields in one filter; "fields" gives each its own',
     "similarity": '"centred", "dice" or "jaccard"',
     "hardening": "steps that make the filters harder to attack",
-    "fields.kind": '"name", "text", "date", "category" or "location"',
+    "fields.kind": '"name", "text", "date", "category", "location", "identifier" or "suffix"',
     "fields.share": "of the bits, relative to the other fields",
     "fields.address": "the parts of an address count as one piece of evidence",
     "fields.ngram": "characters in a token",
     "fields.key": "fields with one key can match when their values are swapped",
     "fields.initial": "whether the first letter is a token of its own",
-    "fields.tokens": '"digits", or "parts": the year, month and day',
+    "fields.tokens": '"digits", "year", or "parts": the year, month and day',
     "fields.method": '"cells", "simhash", "e2lsh-3d" or "e2lsh-2d"',
     "fields.finest_km": "the smallest cell, for cells",
     "fields.coarsest_km": "the largest cell, for cells",
@@ -71,10 +71,12 @@ def shared_schema(
     previews = [preview_columns(*pair) for pair in zip(files, options, strict=True)]
     found = [fields_in(*pair) for pair in zip(previews, options, strict=True)]
     shared = set.intersection(*found)
+    if "identifier" in shared and len(identifier_kinds(previews, options)) > 1:
+        shared.remove("identifier")
     pieces = {
         "location" if name in ADDRESS_PARTS else name
         for name in shared
-        if KINDS[name] != "category"
+        if KINDS.get(name) != "category" and name != "suffix"
     }
     if len(pieces) < 2:
         each = "; ".join(
@@ -88,7 +90,19 @@ def shared_schema(
         )
     if "location" in shared:
         _refuse_swapped_axes(previews)
+    if "date_of_birth" in shared and any(map(has_years_alone, previews, options)):
+        shared ^= {"date_of_birth", "birth_year"}
     return preset_schema(preset, shared)
+
+
+def identifier_kinds(files: Sequence[Columns], options: Sequence[ReadOptions]) -> set[str]:
+    """What the headers say that the identifiers are. A column that the user named is trusted."""
+    kinds = (
+        identifier_kind(columns.header("identifier"))
+        for columns, reading in zip(files, options, strict=True)
+        if "identifier" in columns and "identifier" not in reading.columns
+    )
+    return set(filter(None, kinds))
 
 
 def _refuse_swapped_axes(previews: list[Columns]) -> None:

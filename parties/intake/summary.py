@@ -20,6 +20,12 @@ def describe(intake: Intake, schema: Schema) -> str:
     lines.append("")
     if levels := [f"{count:,} {level}" for level, count in report.geocoding.items() if count]:
         lines.append(f"Positions: {', '.join(levels)}")
+    if report.people != report.rows:
+        lines.append(f"People: {report.people:,}")
+    if "previous_surname" in intake.origins:
+        lines.append(f"Previous surnames are from {intake.origins['previous_surname']}.")
+    for name, reasons in report.set_aside.items():
+        lines += [f"Set aside: {count:,} of {name} ({why})" for why, count in reasons.items()]
     lines.append(f"Columns not used: {', '.join(map(repr, intake.unused_headers)) or 'none'}")
     lines.append(f"Repeats of an earlier record: {report.duplicates:,}")
     lines.append(f"Too little to identify anyone: {report.too_sparse:,}")

@@ -13,7 +13,12 @@ from nearlink.core.cleaning.versions import Cleaning
 from nearlink.core.errors import InputError
 from nearlink.parties.intake.report import Findings
 
-_EXPECTED = {"name": "a name", "sex": "a sex, such as F or male", "phone": "a phone number"}
+_EXPECTED = {
+    "name": "a name",
+    "sex": "a sex, such as F or male",
+    "phone": "a phone number",
+    "identifier": "a whole number or code (a spreadsheet may have rounded it)",
+}
 _FORMAT_IN_HEADER = re.compile(r"(?i)(dd.?mm|mm.?dd).?yy")
 _MANY_ROWS = 200_000
 _ORDERS = {"dmy": "day first", "mdy": "month first"}

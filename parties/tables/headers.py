@@ -12,6 +12,23 @@ from nearlink.core.errors import InputError
 from nearlink.parties.tables.limits import MAX_COLUMNS
 from nearlink.parties.tables.raw_table import IsKnown, Table
 
+IDENTIFIER_HEADERS = {
+    "an NHS number": "nhsnumber nhsno nhsnum nhs nhsid nhsnbr",
+    "a social security number": "ssn socialsecuritynumber socialsecurityno socialsecurity socsecid "
+    "socsecno ssnumber ssno",
+    "a Medicare number": "medicarenumber medicareno medicarenum medicare medicareid "
+    "medicarecardnumber medicarecard mbi medicarebeneficiaryidentifier",
+    "a Medicaid number": "medicaidnumber medicaidno medicaidid",
+    "a CHI number": "chinumber chino chi",
+    "an NHI number": "nhinumber nhino nhi",
+    "an IHI": "ihi ihinumber individualhealthcareidentifier",
+    "a National Insurance number": "nino ninumber nationalinsurancenumber nationalinsuranceno",
+    "a social insurance number": "sin socialinsurancenumber",
+    "a health card number": "healthcardnumber healthcardno healthcard healthnumber phn hcn ohip",
+    "a national ID number": "nationalid nationalidnumber nationalidno nationalidentifier "
+    "nationalidentitynumber personnummer cpr cprnumber bsn pesel ppsn cpf curp nric aadhaar",
+}
+"""Only numbers that a state issues. A custodian's own, such as an MRN, is never among them."""
 # The likeliest header comes first. Headers are compared without case, spaces or punctuation.
 _SYNONYMS = {
     "id": "recid recordid uniqueid uid uuid identifier rowid mrn urn idnumber ref reference key",
@@ -23,6 +40,14 @@ _SYNONYMS = {
     "full_name": "name",
     "date_of_birth": "dob birthdate birthday datebirth birthdt born bdate geburtsdatum "
     "datedenaissance fechadenacimiento",
+    "birth_year": "yearofbirth yob byear dobyear birthyr dobyyyy dobyy doby yearborn geburtsjahr",
+    "birth_month": "monthofbirth bmonth dobmonth birthmo birthmon dobmm dobm geburtsmonat",
+    "birth_day": "dayofbirth bday dobday dobdd dobd birthdom",
+    "previous_surname": "maidenname maidensurname maiden previouslastname previousname prevsurname "
+    "formersurname formername formerlastname birthsurname birthname surnameatbirth nee "
+    "aliassurname aliaslastname othersurname previousfamilyname geburtsname",
+    "suffix": "namesuffix generationalsuffix sfx",
+    "identifier": " ".join(IDENTIFIER_HEADERS.values()),
     "sex": "gender sexatbirth sexcode gendercode geschlecht sexe sexo",
     "phone": "phonenumber telephone telephonenumber tel phoneno mobile mobilenumber mobilephone "
     "cell cellphone",
@@ -60,7 +85,17 @@ def _loose_key(header: str) -> str:
 def usual_name(name: str) -> str:
     """The name that presets have for a field: "date_of_birth" for "dob"."""
     key = header_key(name)
-    return next((role for role in _SYNONYMS if key in _keys(role, _SYNONYMS)), name)
+    return (
+        name
+        if name in _SYNONYMS
+        else next((role for role in _SYNONYMS if key in _keys(role, _SYNONYMS)), name)
+    )
+
+
+def identifier_kind(header: str) -> str | None:
+    """Such as "an NHS number", where the header says."""
+    kinds = IDENTIFIER_HEADERS.items()
+    return next((kind for kind, keys in kinds if _rank(header, keys.split())), None)
 
 
 def _keys(name: str, synonyms: Mapping[str, str]) -> list[str]:
@@ -114,7 +149,7 @@ class HeaderMatcher:
         for name, more in (more_synonyms or {}).items():
             synonyms[name] = f"{synonyms.get(name, '')} {more}"
         self._keys = {name: _keys(name, synonyms) for name in (*own_fields, *synonyms)}
-        self._chosen = {}
+        self._own, self._chosen = own_fields, {}
         for given, header in chosen.items():
             name = "coordinates" if given == "location" else given
             if name not in self._keys and usual_name(name) not in self._keys:
@@ -125,7 +160,12 @@ class HeaderMatcher:
 
     @property
     def is_known(self) -> IsKnown:
-        known = {key for keys in self._keys.values() for key in keys}
+        known = {
+            key
+            for name, keys in self._keys.items()
+            if name != "person" or name in self._own
+            for key in keys
+        }
         known |= {header_key(header) for header in self._chosen.values()} - {""}
         return lambda cell: header_key(cell) in known or _loose_key(cell) in known
 
@@ -139,13 +179,18 @@ class HeaderMatcher:
         notes, is_known = [], self.is_known
         known = [index for index, header in enumerate(table.headers) if is_known(header)]
         for name, keys in self._keys.items():
-            if name in self._chosen or name == "person":  # Only its custodian can vouch for it.
+            # Only the custodian can vouch for a column of person numbers.
+            if name in self._chosen or (name == "person" and name not in self._own):
                 continue
-            free = [index for index in known if index not in indexes.values()]
+            # The person's number may be the id, or an identifier, as well.
+            taken = [index for role, index in indexes.items() if role != "person"]
+            free = [index for index in known if index not in taken]
             ranked = sorted((rank, i) for i in free if (rank := _rank(table.headers[i], keys)))
             if not ranked:
                 continue
             indexes[name] = ranked[0][1]
+            if name == "id":  # Beside a better id, this header means the field of that name.
+                ranked[1:] = [r for r in ranked[1:] if table.headers[r[1]].lower() != "identifier"]
             if len(ranked) > 1 and (needed is None or name in needed):
                 first, second = (table.headers[index] for _, index in ranked[:2])
                 if ranked[0][0] == ranked[1][0]:
@@ -159,6 +204,11 @@ class HeaderMatcher:
             absent = {"given_name", "surname"} - indexes.keys() - self._chosen.keys()
             if len(absent) == 1 and "full_name" not in self._chosen:
                 indexes[absent.pop()] = indexes.pop("full_name")
+        # "birth_day" is spelt like "birthday", and only its values tell them apart.
+        if {"birth_month", "date_of_birth"} <= indexes.keys() and "birth_day" not in indexes:
+            longest = table.column(indexes["date_of_birth"]).str.len_chars().quantile(0.75)
+            if (longest or 0) <= 4 and not {"birth_day", "date_of_birth"} & self._chosen.keys():
+                indexes["birth_day"] = indexes.pop("date_of_birth")
         if "id" not in indexes and "id" not in self._chosen:
             indexes |= _likely_id(table)
         return Columns(table, indexes, notes)

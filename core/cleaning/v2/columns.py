@@ -1,0 +1,32 @@
+"""Version 2's steps for whole columns, before and during cleaning."""
+
+import polars as pl
+
+from nearlink.core.cleaning.v1 import values
+from nearlink.core.cleaning.v2.dates import joined_date
+from nearlink.core.cleaning.v2.identifiers import clean_identifiers
+from nearlink.core.cleaning.v2.names import clean_names, clean_suffix, cut_suffix
+
+
+def regroup(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
+    """Join a date from its parts, and move suffixes out of the names."""
+    made = dict(columns)
+    if "birth_year" in columns and "date_of_birth" not in columns:
+        made["date_of_birth"] = joined_date(columns)
+    for name in ("surname", "given_name", "full_name"):
+        if name in columns:
+            made[name], found = cut_suffix(columns[name])
+            known = made.get("suffix")
+            made["suffix"] = found if known is None else known.zip_with(known != "", found)
+    return made
+
+
+def clean_series(written: pl.Series, kind: str, role: str) -> pl.Series:
+    written = written.fill_null("")
+    if kind == "identifier":
+        return clean_identifiers(written)
+    if kind == "suffix":
+        return clean_suffix(written)
+    if kind == "name":
+        return clean_names(written, role)
+    return values.clean_series(written, kind, role)

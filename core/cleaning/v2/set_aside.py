@@ -1,0 +1,87 @@
+"""Values that say little are set aside: they count as missing."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from nearlink.core.base.arrays import Ints, Mask
+from nearlink.core.cleaning.v2.common_values import Crowds
+from nearlink.core.cleaning.v2.identifiers import failed_checks
+from nearlink.core.cleaning.v2.names import stand_ins
+
+STAND_IN = "a stand-in name"
+_SHARED = "shared by many people"
+# How many people make a crowd. A family may share a phone or a home, but not an identifier.
+_CROWD_FOR_IDENTIFIER, _CROWD_FOR_CONTACT, _CROWD_FOR_HOME, _SURNAMES_FOR_HOME = 3, 6, 8, 5
+_NO_CONTACT = {
+    "email": r"^(?:no ?e?mail|none|no ?reply|unknown|test|declined|refused|na|n a) ",
+    "phone": r"^(?:1+|2+|3+|4+|5+|6+|7+|8+|123456789|234567890)$",
+    "street": r"^(?:homeless|no fixed|undomiciled|transient|general delivery|address unknown)\b",
+}
+
+
+class SetAside(NamedTuple):
+    field: str
+    rows: Mask
+    reason: str
+    keep: int = 0
+    """How many of the value's first characters still hold."""
+
+
+def set_aside(
+    text: Mapping[str, pl.Series], roles: Mapping[str, str], person: Ints
+) -> list[SetAside]:
+    """`roles` has each field's usual name, and "identifier" for every field of that kind."""
+    name_of = {role: name for name, role in reversed(list(roles.items()))}
+    by_role = {role: text[name] for role, name in name_of.items()}
+    crowds = Crowds(by_role, person)
+    found = [
+        one._replace(field=name_of[one.field])
+        for one in _people(by_role, crowds, len(person))
+        if one.field in name_of
+    ]
+    for name, role in roles.items():
+        values = text[name]
+        if role == "identifier":
+            failed = failed_checks(values)
+            found.append(SetAside(name, failed, "a wrong check digit"))
+            shared = crowds.sharing(values, _CROWD_FOR_IDENTIFIER)
+            found.append(SetAside(name, shared & ~failed, _SHARED))
+        elif role in _NO_CONTACT:
+            listed = values.str.contains(_NO_CONTACT[role]).to_numpy()
+            found.append(SetAside(name, listed, "a stand-in"))
+            if role == "street":
+                shared = crowds.sharing(_homes(by_role), _CROWD_FOR_HOME, _SURNAMES_FOR_HOME)
+            else:
+                shared = crowds.sharing(values, _CROWD_FOR_CONTACT)
+            found.append(SetAside(name, shared & ~listed, _SHARED))
+    return [one for one in found if one.rows.any()]
+
+
+def _people(by_role: dict[str, pl.Series], crowds: Crowds, count: int) -> Iterator[SetAside]:
+    nothing = pl.repeat("", count, eager=True)
+    given, surname = (by_role.get(role, nothing) for role in ("given_name", "surname"))
+    no_given, no_surname = (found.to_numpy() for found in stand_ins(given, surname))
+    if by_role.keys() >= {"given_name", "surname", "date_of_birth"}:
+        invented = crowds.invented_names()
+        no_given, no_surname = no_given | invented | crowds.newborn_names(), no_surname | invented
+    yield SetAside("given_name", no_given, STAND_IN)
+    yield SetAside("surname", no_surname, STAND_IN)
+    # "Baby of Ann Lee" in one cell leaves "of Ann" as the middle name.
+    middle = by_role.get("middle_name", nothing).str.contains(r"^(?:of|boy|girl)\b").to_numpy()
+    yield SetAside("middle_name", np.logical_and(middle, no_given), STAND_IN)
+    if "date_of_birth" in by_role:
+        crowded, year_alone = crowds.default_dates()
+        yield SetAside("date_of_birth", crowded, "a default date")
+        yield SetAside("date_of_birth", year_alone, "a default day and month", keep=4)
+
+
+def _homes(by_role: dict[str, pl.Series]) -> pl.Series:
+    """A street with no number is no one home, unless the column has numbers elsewhere."""
+    street = by_role["street"]
+    if 2 * street.str.contains(r"\d").sum() < (street != "").sum():
+        return pl.repeat("", len(street), eager=True)
+    place = by_role.get("postcode", by_role.get("suburb"))
+    return street if place is None else (street + "|" + place).set(street == "", "")
