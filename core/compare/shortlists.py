@@ -22,6 +22,10 @@ class Pairs(NamedTuple):
     def take(self, which: Ints | Mask | slice) -> "Pairs":
         return Pairs(self.rows[which], self.columns[which], self.scores[which])
 
+    def joined(self, others: "Pairs") -> "Pairs":
+        rows, columns, scores = (np.append(*parts) for parts in zip(self, others, strict=True))
+        return Pairs(rows, columns, scores)
+
     def codes(self) -> Ints:
         """One number for each pair of row and column."""
         return self.rows.astype(np.int64) << 32 | self.columns

@@ -4,9 +4,9 @@ import numpy as np
 
 from nearlink.core.base.arrays import Mask
 from nearlink.core.records import Records
+from nearlink.core.schema.fields import AREAS
 from nearlink.core.schema.model import Schema
 
-_AREAS = ("suburb", "postcode", "state")
 _EXACT_KM = 0.5
 
 
@@ -34,7 +34,7 @@ def _address_counts(records: Records, schema: Schema) -> Mask:
         if field.kind == "location":
             exact = records.positions[field.name].precision_km < _EXACT_KM
             marks.append(exact & records.present(field.name))
-        elif field.address and field.name not in _AREAS:
+        elif field.address and field.name not in AREAS:
             marks.append(records.present(field.name))
     counts: Mask = np.logical_or.reduce(marks)
     return counts

@@ -21,6 +21,7 @@ from nearlink.core.linkage.relatives import (
     Sign,
     versus_any,
 )
+from nearlink.core.schema.fields import AREAS
 from nearlink.core.schema.model import Schema
 
 # Level 0 is a missing value. For a location, the levels are bands of distance.
@@ -89,6 +90,9 @@ class FieldModel:
         self._sizes = sizes
         self._index = {field.name: index for index, field in enumerate(schema.clk_fields)}
         self._names = np.array([field.kind == "name" for field in schema.clk_fields])
+        self._homes = np.array([f.address and f.name not in AREAS for f in schema.clk_fields])
+        self._dates = np.array([field.kind == "date" for field in schema.clk_fields])
+        self._contacts = np.array([f.kind == "text" and not f.address for f in schema.clk_fields])
         self._relatives = Relatives() if schema.version > 1 else None
         self.identifiers_unrelated = False
         self._address = np.array([field.address for field in schema.clk_fields])
@@ -114,9 +118,9 @@ class FieldModel:
             rivals = np.bincount(rows, odds)[rows] + np.bincount(columns, odds)[columns] - odds
             chance = odds / (1 + np.maximum(rivals, odds))
             if self._relatives:
-                versus_relatives = self._versus_relatives(self._relatives, patterns)
-                self._relatives.learn(versus_relatives, chance)
-                chance *= (1 + np.tanh(versus_any(versus_relatives) / 2)) / 2
+                chance = self._relatives.learn(
+                    self._signs(patterns.levels), self._verdicts(patterns), chance
+                )
             self._m = _frequencies(patterns.levels, chance, _PRIOR_M)
             self._matches = (patterns.levels, chance)
             free = [max(size - chance.sum(), size / 20, 1) for size in self._sizes]
@@ -141,7 +145,7 @@ class FieldModel:
         levels, verdicts = patterns.levels, self._verdicts(patterns)
         versus_relatives = versus_any(self._versus_relatives(self._relatives, patterns))
         against = (verdicts.identifier == DIFFERENT) & ~self._all_but_equal(levels)
-        against |= (verdicts.suffix == DIFFERENT) | self._no_name_in_common(levels)
+        against |= (verdicts.suffix == DIFFERENT) | self._only_namesakes(levels)
         against = (against & (verdicts.identifier != EQUAL)) | (versus_relatives < 0)
         return np.where(
             against, np.minimum(log_odds, _RULED_OUT), -np.logaddexp(-log_odds, -versus_relatives)
@@ -154,7 +158,8 @@ class FieldModel:
         for name, sign in signs.items():
             doubt |= ~sign.agrees if name in ("given_name", "date_of_birth") else sign.differs
         doubt = (doubt & (verdicts.identifier != EQUAL)) | (verdicts.suffix == DIFFERENT)
-        return (log_odds >= _STRONG_LOG_ODDS) & ~doubt
+        strong: Mask = (log_odds >= _STRONG_LOG_ODDS) & ~doubt
+        return strong
 
     def _verdicts(self, patterns: Patterns) -> Verdicts:
         verdicts = patterns.verdicts
@@ -181,12 +186,19 @@ class FieldModel:
         found: Mask = equal & self._same_home(levels) if self._address.any() else equal
         return found
 
-    def _no_name_in_common(self, levels: Ints) -> Mask:
-        """A date of birth and a town are not enough: every maternity ward has such pairs."""
-        names = levels[self._names]
-        others = levels[~self._names & ~self._address]
-        found: Mask = (names > 0).any(axis=0) & (names < _ALIKE).all(axis=0)
-        return found & ~self._same_home(levels) & ((others == _EXACT).sum(axis=0) <= 2)
+    def _only_namesakes(self, levels: Ints) -> Mask:
+        """Two homes, and either no name or no date in common.
+
+        Every town has namesakes, and every maternity ward has babies born on one day.
+        """
+        ruled_out: Mask = _all_below(levels[self._names], _ALIKE) & _all_below(
+            levels[self._homes], _ALIKE
+        )
+        ruled_out |= _all_below(levels[self._dates], _ALIKE) & _all_below(
+            levels[self._homes], _ALIKE
+        )
+        ruled_out &= (levels[self._contacts] < _EXACT).all(axis=0)
+        return ruled_out
 
     def _versus_others(self, patterns: Patterns) -> Floats:
         """Against strangers and housemates."""
@@ -230,6 +242,12 @@ class FieldModel:
         mean_rarity = rarity.sum(axis=0) / np.maximum(1, np.count_nonzero(rarity, axis=0))
         weights: Floats = np.log(ratio) + mean_rarity
         return weights
+
+
+def _all_below(levels: Ints, level: int) -> Mask:
+    """Some of these fields are there, and none reaches the level."""
+    found: Mask = (levels > 0).any(axis=0) & (levels < level).all(axis=0)
+    return found
 
 
 def _log_ratio(top: Floats, bottom: Floats, levels: Ints, fields: Mask) -> Floats:

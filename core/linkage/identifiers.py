@@ -20,8 +20,8 @@ def are_unrelated(identifier: Ints) -> bool:
     """From the verdicts on pairs that are clearly one person: if most differ, the two files hold
     different kinds of number, and even an equal one is chance.
     """
-    different = np.count_nonzero(identifier == DIFFERENT)
-    return bool(different >= max(_FEWEST_TO_DISTRUST, 3 * np.count_nonzero(identifier >= NEAR)))
+    different, alike = int(np.sum(identifier == DIFFERENT)), int(np.sum(identifier >= NEAR))
+    return different >= max(_FEWEST_TO_DISTRUST, 3 * alike)
 
 
 def all_but_equal(scores: Floats, scale: Scale) -> Mask:

@@ -110,7 +110,7 @@ def link_candidates(
 
 def _data_sets(
     rows: Sequence[Filters],
-    labels: list[Ints],
+    labels: Sequence[Ints],
     schema: Schema | None,
     similarity: Similarity,
     wanted: Search,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Mask
-from nearlink.core.compare.verdicts import Verdicts
+from nearlink.core.compare.verdicts import DIFFERENT, Verdicts
 
 # By verdict: missing, different, nearly equal, equal. Twins are often given numbers in a row.
 IDENTIFIER_VERSUS_RELATIVE = np.array([0, -5.0, 0, 7.0])
@@ -43,15 +43,23 @@ class Relatives:
         twins = numbers + given.weight + middle.weight + sex.weight
         parent = numbers + date.weight + SUFFIX_WEIGHTS[verdicts.suffix]
         fits = np.stack([date.agrees, given.agrees & ~date.agrees])
-        odds: Floats = np.where(fits, np.stack([twins, parent]), np.inf)
-        return odds - np.log(self._rates)[:, None]
+        odds: Floats = np.where(fits, [twins, parent], np.inf) - np.log(self._rates)[:, None]
+        return odds
 
-    def learn(self, log_odds: Floats, chance: Floats) -> None:
-        """`chance` is each pair's of being one person or such relatives, and not strangers."""
-        odds = np.exp(-np.maximum(log_odds, -100))
-        one_person = chance / (1 + odds.sum(axis=0))
-        found = (one_person * odds).sum(axis=1)
+    def learn(self, signs: Mapping[str, Sign], verdicts: Verdicts, chance: Floats) -> Floats:
+        """From each pair's chance of being one person or relatives, that of being one person.
+
+        Another given name or date alone may be a mistake. So only relatives with a second sign
+        are counted, and about half have one.
+        """
+        odds = np.exp(-np.maximum(self.log_odds(signs, verdicts), -100))
+        one_person: Floats = chance / (1 + odds.sum(axis=0))
+        second_sign = (verdicts.identifier == DIFFERENT) | (verdicts.suffix == DIFFERENT)
+        for name in signs.keys() & {"sex", "middle_name"}:
+            second_sign |= signs[name].differs
+        found = 2 * (one_person * odds)[:, second_sign].sum(axis=1)
         self._rates = (found + _PRIOR_PEOPLE * _USUAL_RATES) / (one_person.sum() + _PRIOR_PEOPLE)
+        return one_person
 
 
 def versus_any(log_odds: Floats) -> Floats:

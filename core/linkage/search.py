@@ -79,7 +79,7 @@ def _with_equal_identifiers(ranked: Pairs, a: DataSet, b: DataSet, measure: int)
     equal = equal_identifiers(a.tags, b.tags).distinct()
     rows, columns, _ = equal.take(~np.isin(equal.codes(), ranked.codes()))
     added = Pairs(rows, columns, score_pairs(measure, a.side, rows, b.side, columns))
-    return Pairs(*map(np.concatenate, zip(ranked, added, strict=True))).ranked()
+    return ranked.joined(added).ranked()
 
 
 def _with_verdicts(found: Candidates, a: DataSet, b: DataSet) -> Candidates:
@@ -90,7 +90,7 @@ def _with_verdicts(found: Candidates, a: DataSet, b: DataSet) -> Candidates:
         return judged(pairs, verdicts.without_identifier() if unrelated else verdicts, found.scale)
 
     def inside(own: Within, tags: list[FieldTags]) -> Within:
-        pairs = Pairs(*map(np.concatenate, zip(own.pairs, own.alike, strict=True)))
+        pairs = own.pairs.joined(own.alike)
         pairs = judge(pairs, verdicts_of(pairs, tags, tags))
         return split_alike(replace(own, pairs=pairs), found.scale)
 

@@ -11,6 +11,8 @@ from nearlink.core.cleaning.token_rules import Split, TokenRules, split_by
 
 Name: TypeAlias = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,62}\Z")]
 Kilometres: TypeAlias = Annotated[float, Meta(ge=0.01, le=20_000)]
+AREAS = ("suburb", "postcode", "state")
+"""The parts of an address that many homes share."""
 
 
 class Field(

@@ -85,4 +85,4 @@ def fields_in(columns: Columns, options: ReadOptions) -> set[str]:
 def has_years_alone(columns: Columns, options: ReadOptions) -> bool:
     dates = written_fields(columns, options, cleaning_for(SCHEMA_VERSION))["date_of_birth"]
     years = dates.str.contains(r"^(1[5-9]|20)\d\d([.,]0)?$").sum()
-    return years > _MOSTLY * dates.str.contains(r"\d").sum()
+    return int(years) > _MOSTLY * int(dates.str.contains(r"\d").sum())

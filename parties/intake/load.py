@@ -78,7 +78,8 @@ def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_
         for name in places
     }
     ids = _read_ids(columns, findings)
-    numbers, person = None, np.arange(len(ids))
+    numbers = None
+    person: Ints = np.arange(len(ids))
     if "person" in columns and "person" not in text:
         numbers, person = shared_strings(columns["person"]), person_labels(columns["person"], table)
     unnamed = drop_what_says_little(text, positions, schema, person, findings)

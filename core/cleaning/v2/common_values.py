@@ -83,13 +83,14 @@ class Crowds:
         usual_day = pl.max_horizontal(people.median(), people.sum() / 365, 1)
         filler_days = days.filter(people > 5 * usual_day + 2, pl.col("years") >= 5)["date_of_birth"]
         filler = _DAY.is_in(filler_days.implode())
-        decade = _DATE.str.head(3)
-        usual = pl.when(filler).then(people.median().over(_DAY, decade))
-        usual = usual.otherwise(people.median().over(_YEAR))
-        alone = (
-            pl.when(filler).then(pl.len().over(_DAY, decade)).otherwise(pl.len().over(_YEAR)) < 3
+        # A date is held against the others of its year, or against its day in nearby years.
+        peers = pl.when(filler).then(_DATE.str.head(3) + _DAY).otherwise(_YEAR)
+        dates = dates.with_columns(peers=peers)
+        usual = (
+            pl.when(pl.len().over("peers") < 3)
+            .then(people.median())
+            .otherwise(people.median().over("peers"))
         )
-        usual = pl.when(alone).then(people.median()).otherwise(usual)
         swamps_its_year = ~filler | (people > 0.8 * people.sum().over(_YEAR))
         crowded = self._is_in(_DATE, dates.filter(people > 4 * usual + 1, swamps_its_year))
         return crowded, self._rows.select(filler).to_series().to_numpy() & ~crowded
