@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -20,7 +20,8 @@ from nearlink.parties.termination import tidy_termination, uninterrupted
 _LOCK, _DRAFT = ".nearlink.lock", ".nearlink-draft"
 _SCHEMA = "schema-used.toml"
 _REPORT = ("result.json", "report.html")
-_PEOPLE = re.compile(r"([a-z]|truth)\.csv")
+_PEOPLE = re.compile(r"([a-z](-next)?|truth(-people)?)\.csv")
+_KEYS, _PAIRS = "keys.memory", "pairs.csv"
 
 
 @contextmanager
@@ -122,10 +123,11 @@ def _publish(draft: Path, names: list[str], out: Path, inputs: list[Path]) -> No
         record_written(out, {n: d for n, d in earlier.items() if n not in outdated} | new)
 
 
-def _outdated(earlier: Iterable[str], new: Iterable[str]) -> set[str]:
+def _outdated(earlier: Collection[str], new: Collection[str]) -> set[str]:
     """Generated people outlast the runs on them, and take their results with them when they go."""
     people = {name for name in earlier if _PEOPLE.fullmatch(name)}
-    results = set(earlier) - people
+    # Nothing can make the lasting keys again, so only another linkage replaces them.
+    results = set(earlier) - people - (set() if _PAIRS in new else {_KEYS})
     are_people = [bool(_PEOPLE.fullmatch(name)) for name in new]
     if people and any(are_people):
         return people | results

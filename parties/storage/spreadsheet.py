@@ -31,7 +31,7 @@ def write_csv(path: Path, columns: Mapping[str, Sequence[Any] | np.ndarray | pl.
 
 def read_id_columns(path: Path) -> dict[str, list[str]]:
     """Every column as text, with the guards taken off. "A ID" is given as "a_id"."""
-    table = read_table(path, lambda cell: bool(_ID_HEADER.fullmatch(cell.strip().lower())))
+    table = read_table(path, _is_id_header, every_column=True)
     columns: dict[str, list[str]] = {}
     for index, header in enumerate(table.headers):
         name, values = header.lower(), table.column(index)
@@ -43,3 +43,7 @@ def read_id_columns(path: Path) -> dict[str, list[str]]:
         if name:
             columns[name] = values.str.replace(f"^'({_FORMULA})", "$1").to_list()
     return columns
+
+
+def _is_id_header(cell: str) -> bool:
+    return bool(_ID_HEADER.fullmatch(cell.strip().lower()))

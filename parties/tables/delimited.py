@@ -1,12 +1,10 @@
 """CSV and its relatives, as people save them."""
 
-import codecs
 import csv
 import io
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -16,6 +14,7 @@ from charset_normalizer import from_bytes
 
 from nearlink.core.errors import InputError
 from nearlink.parties.tables import limits
+from nearlink.parties.tables.memory import Budget
 from nearlink.parties.tables.raw_table import (
     HEADER_SEARCH_ROWS,
     IsKnown,
@@ -25,9 +24,9 @@ from nearlink.parties.tables.raw_table import (
 )
 
 _SEPARATORS = ",;\t|"
-# A few accented names say too little to rank code pages by, so the choice is kept narrow.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_NOT_WESTERN = re.compile(rb"[\x80-\x9f\xa1-\xff]{4}")
+WINDOWS = "Windows-1252"
+_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "utf_32": "UTF-32", "cp1252": WINDOWS}
+_SPACED_BY_NULS = re.compile(rb"(?:[^\0]\0){4}|(?:[^\0]\0\0\0){4}")
 _CELLS_PER_BATCH = 500_000
 
 
@@ -42,8 +41,19 @@ def read_delimited(
 ) -> Table:
     """`headerless` gives the headers of files that have none, by their number of columns."""
     _refuse_long_lines(content, name)
-    notes: list[str] = []
-    content, encoding = _as_utf8(content, name, encoding, notes)
+    budget = Budget(name)
+    budget.require(text_bytes=len(content))
+    text, read_as = _decode(content, name, encoding)
+    content = text.removeprefix("\ufeff").encode(errors="replace")
+    del text
+    if _SPACED_BY_NULS.search(content, 0, 1024):
+        raise InputError(
+            f"{name} has NULs between its letters, as UTF-16 or UTF-32 has. Save it as UTF-8 CSV, "
+            "or give --encoding utf-16-le, utf-16-be, utf-32-le or utf-32-be."
+        )
+    notes = []
+    if read_as == WINDOWS and not encoding:
+        notes.append("It is not UTF-8, and was read as Windows-1252. --encoding changes that.")
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     lines = [line.decode() for line in islice(io.BytesIO(content), HEADER_SEARCH_ROWS)]
@@ -54,11 +64,23 @@ def read_delimited(
     del content
     count = body.count(b"\n") + (not body.endswith(b"\n"))
     limits.require_at_most(limits.MAX_ROWS, count, "rows", name)
+    budget.require(count, known, len(headers) - known, len(body))
     cells = None if most_rows else _read_regular(body, separator, len(headers), count)
     if cells is not None:
-        return Table(name, headers, cells, np.arange(len(cells)) + skip + 1, notes, encoding)
+        return Table(name, headers, cells, np.arange(len(cells)) + skip + 1, notes, read_as)
     rows = _checked_rows(body, separator, headers, name, skip + 1, notes, verbatim)
-    return replace(_collect(islice(rows, most_rows), name, headers, notes), encoding=encoding)
+    with _long_cells():
+        return replace(_collect(islice(rows, most_rows), name, headers, notes), encoding=read_as)
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """A column of notes may hold anything that fits on a line. The setting is the process's."""
+    before = csv.field_size_limit(limits.MAX_LINE_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
 
 
 def _refuse_long_lines(content: bytes, name: str) -> None:
@@ -76,24 +98,23 @@ def _refuse_long_lines(content: bytes, name: str) -> None:
         start = end + 1
 
 
-def _as_utf8(
-    content: bytes, name: str, encoding: str | None, notes: list[str]
-) -> tuple[bytes, str]:
+def _decode(content: bytes, name: str, encoding: str | None) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
     if encoding:
         try:
-            return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
+            return content.decode(encoding), encoding
         except (LookupError, ValueError):
             raise InputError(f"{name} is not in the encoding {encoding!r}. Check it.") from None
-    possible = from_bytes(content, threshold=math.inf, cp_isolation=_ENCODINGS)
-    match = min(possible, key=lambda match: match.encoding == "cp1252", default=None)
-    if match is None or (match.encoding == "cp1252" and _NOT_WESTERN.search(content)):
+    # Names are too few and odd to judge by, so nothing is sampled: the first that fits is taken.
+    match = from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False
+    ).best()
+    if match is None:
         raise InputError(
-            f"{name} is not text in Unicode or Windows-1252. Save it as UTF-8 CSV, "
-            "or give its encoding, as in --encoding cp1251."
+            f"{name} is not text in UTF-8 or Windows-1252, nor marked as UTF-16. Save it as UTF-8 "
+            "CSV, or give its encoding, as in --encoding cp1251 or --encoding utf-16-le."
         )
-    if match.encoding == "cp1252":
-        notes.append("It is not UTF-8, and was read as Windows-1252. --encoding changes that.")
-    return str(match).encode().removeprefix(codecs.BOM_UTF8), match.encoding
+    return str(match), _ENCODINGS[match.encoding]
 
 
 def _find_layout(lines: list[str], name: str, is_known: IsKnown) -> tuple[str, list[str], int, int]:
@@ -128,9 +149,10 @@ def _read_regular(body: bytes, separator: str, width: int, count: int) -> pl.Dat
         return None
     if outline != b"\n".join([separator.encode() * (width - 1)] * count):
         return None
-    return pl.read_csv(
-        body, has_header=False, separator=separator, quote_char=None, infer_schema=False
-    ).fill_null("")
+    # With a header of ours, Polars cannot take the first cell for the mark of a compressed file.
+    header = separator.join(map(str, range(width))).encode() + b"\n"
+    cells = pl.read_csv(header + body, separator=separator, quote_char=None, infer_schema=False)
+    return cells.fill_null("")
 
 
 def _checked_rows(

@@ -7,7 +7,11 @@ MAX_ROWS = 50_000_000
 MAX_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 131_072
 MAX_LINE_BYTES = 4 * 2**20
-MAX_SHEET_CELLS = 100_000_000
+UNUSED_CELL_CHARACTERS = 500
+"""Where the cells of a column that nobody wants may be cut."""
+WORKBOOK_BASE_BYTES = 512 * 2**20
+WORKBOOK_GROWTH = 150
+"""Unpacking a workbook may take the base, and this many bytes for each of its own."""
 MAX_SCHEMA_BYTES = 2**20
 
 

@@ -1,13 +1,15 @@
 """What each file format is read into: a header, and rows of text below it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 
-from nearlink.core.base.arrays import Ints
+from nearlink.core.base.arrays import Ints, Mask
+from nearlink.core.errors import InputError
 
 HEADER_SEARCH_ROWS = 50
 _ROWS_LISTED = 8
@@ -21,7 +23,7 @@ class Table:
     name: str
     headers: list[str]
     cells: pl.DataFrame
-    """Text columns in the order of `headers`, with "" for an empty cell."""
+    """The `held` columns as text, with "" for an empty cell. Read them with `column`."""
     rows: Ints
     """Each row's number as a spreadsheet shows it."""
     notes: list[str] = field(default_factory=list)
@@ -29,9 +31,25 @@ class Table:
     """Of a text file, such as "UTF-8". Other formats have none."""
     digest: bytes | None = None
     """SHA-256 of the very bytes that were parsed. A data frame has none."""
+    samples: Mapping[int, pl.Series] = field(default_factory=dict)
+    """The first rows of each column that is not held, because nobody wants it."""
+    filled_elsewhere: Mask | None = None
+    """Rows that are empty in `cells` but not in the file."""
+    faults: Mapping[int, str] = field(default_factory=dict)
+    """Why a column is refused, should it be used."""
+
+    @cached_property
+    def held(self) -> list[int]:
+        return [index for index in range(len(self.headers)) if index not in self.samples]
 
     def column(self, index: int) -> pl.Series:
-        return self.cells.to_series(index)
+        """Of a column whose header is not known, only the start may be there."""
+        if index in self.faults:
+            raise InputError(self.faults[index])
+        if index in self.samples:
+            sample = pl.concat([self.samples[index], pl.Series([""])])
+            return sample.gather(np.minimum(self.rows, len(sample)) - 1)
+        return self.cells.to_series(self.held.index(index))
 
 
 def find_header(rows: Sequence[Sequence[str]], is_known: IsKnown) -> tuple[tuple[int, int], int]:

@@ -1,70 +1,107 @@
 """Excel and OpenDocument workbooks."""
 
-import io
-import re
-import zipfile
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Generator
+from contextlib import closing, suppress
+from dataclasses import replace
 
-import fastexcel
 import numpy as np
 import polars as pl
 
 from nearlink.core.errors import InputError
-from nearlink.parties.tables import limits
-from nearlink.parties.tables.raw_table import HEADER_SEARCH_ROWS, IsKnown, Table, find_header
+from nearlink.parties.tables import limits, sheet_reader
+from nearlink.parties.tables.memory import Budget
+from nearlink.parties.tables.raw_table import (
+    HEADER_SEARCH_ROWS,
+    IsKnown,
+    Table,
+    find_header,
+    name_rows,
+)
 
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_READER = (sys.executable, "-P", "-m", sheet_reader.__name__)
+_LEAN = {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system", "RUST_BACKTRACE": "0"}
 
 
 def read_workbook(content: bytes, name: str, is_known: IsKnown, sheet: str | None) -> Table:
-    try:
-        if content.startswith(b"PK"):
-            _refuse_huge_sheets(content, name)
-        book = fastexcel.read_excel(content)
-        titles = [t for t in book.sheet_names if sheet is None or t.lower() == sheet.lower()]
-        sheets = {title: _read_sheet(book, title, name, is_known) for title in titles}
-    except (fastexcel.FastExcelError, zipfile.BadZipFile):
-        raise InputError(
-            f"{name} is damaged, has a password, or is an archive and not a workbook. "
-            "Unpack it, or save it again as .xlsx or CSV."
-        ) from None
-    if not sheets:
-        listed = ", ".join(map(repr, book.sheet_names))
-        raise InputError(f"{name} has no sheet {sheet!r}. Give --sheet one of {listed}.")
-    filled = {title: found for title, found in sheets.items() if found}
-    if not filled:
+    known: dict[str, int] = {}
+    best, budget = None, Budget(name)
+    with closing(_sheets(content, name, sheet, budget)) as sheets:
+        for title, cells in sheets:
+            (count, filled), index = find_header(cells.head(HEADER_SEARCH_ROWS).rows(), is_known)
+            if filled:
+                if count > max(known.values(), default=-1):
+                    best = cells, index
+                known[title] = count
+    if best is None:
         raise InputError(f"{name} is empty. Export it again, with a header and the records.")
-    most = max(known for known, _ in filled.values())
-    likely = [title for title, (known, _) in filled.items() if known >= min(most, 2)]
+    most = max(known.values())
+    likely = [title for title, count in known.items() if count >= min(most, 2)]
     if len(likely) > 1:
         listed = ", ".join(map(repr, likely))
         raise InputError(f"{name} has records on several sheets. Give --sheet one of {listed}.")
-    return filled[likely[0]][1]
-
-
-def _refuse_huge_sheets(content: bytes, name: str) -> None:
-    """A small file can unpack to a large one, or have a stray cell in its far corner."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        limits.require_at_most(limits.MAX_FILE_BYTES, unpacked, "bytes unpacked", name)
-        for member in archive.namelist():
-            if not member.startswith("xl/worksheets/"):
-                continue
-            with archive.open(member) as part:
-                corner = _LAST_CELL.search(part.read(4096))
-            if corner:
-                width = sum((c - 64) * 26**place for place, c in enumerate(reversed(corner[1])))
-                cells = width * int(corner[2])
-                limits.require_at_most(limits.MAX_SHEET_CELLS, cells, "cells a sheet", name)
-
-
-def _read_sheet(
-    book: fastexcel.ExcelReader, title: str, name: str, is_known: IsKnown
-) -> tuple[int, Table] | None:
-    """How many of the sheet's headers are known, and its table."""
-    sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
-    cells: pl.DataFrame = sheet.to_polars().fill_null("")
-    (known, filled), index = find_header(cells.head(HEADER_SEARCH_ROWS).rows(), is_known)
-    if not filled:
-        return None
+    cells, index = best
     rows = np.arange(index + 1, len(cells)) + 1
-    return known, Table(name, list(cells.row(index)), cells[index + 1 :], rows)
+    table = _without_strays(Table(name, list(cells.row(index)), cells[index + 1 :], rows))
+    text_bytes = int(table.cells.estimated_size())
+    budget.require(len(table.cells), most, table.cells.width - most, text_bytes)
+    return table
+
+
+def _without_strays(table: Table) -> Table:
+    """A row with cells only to the right of every header is no record."""
+    width = max(index for index, header in enumerate(table.headers, 1) if header.strip())
+    within = pl.any_horizontal(pl.nth(range(width)) != "")
+    marks = table.cells.select(within=within, stray=pl.any_horizontal(pl.all() != "") & ~within)
+    stray = marks["stray"].to_numpy()
+    if not stray.any():
+        return table
+    note = f"Left out {name_rows(table.rows[stray])}: cells beside the table."
+    keep = marks["within"].to_numpy()
+    return replace(table, cells=table.cells.filter(keep), rows=table.rows[keep], notes=[note])
+
+
+def _sheets(
+    content: bytes, name: str, sheet: str | None, budget: Budget
+) -> Generator[tuple[str, pl.DataFrame], None, None]:
+    allowed = limits.WORKBOOK_BASE_BYTES + limits.WORKBOOK_GROWTH * len(content)
+    allowed = int(min(allowed, max(budget.free, limits.WORKBOOK_BASE_BYTES)))
+    pipe, env = subprocess.PIPE, os.environ | _LEAN
+    with subprocess.Popen(
+        _READER, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=env
+    ) as reader:
+        assert reader.stdin and reader.stdout
+        try:
+            with suppress(BrokenPipeError), reader.stdin:
+                reader.stdin.writelines([json.dumps([allowed, sheet]).encode(), b"\n", content])
+            if not (line := reader.stdout.readline()):
+                raise _failure(reader.wait(), name, None)
+            titles = json.loads(line)
+            if not (wanted := sheet_reader.wanted_titles(titles, sheet)):
+                listed = ", ".join(map(repr, titles))
+                raise InputError(f"{name} has no sheet {sheet!r}. Give --sheet one of {listed}.")
+            for title in wanted:
+                size = int(reader.stdout.readline() or 0)
+                budget.require(text_bytes=size)
+                if not size or len(stream := reader.stdout.read(size)) < size:
+                    raise _failure(reader.wait(), name, title, several=len(wanted) > 1)
+                yield title, pl.read_ipc_stream(stream).fill_null("")
+        finally:
+            reader.kill()
+
+
+def _failure(status: int, name: str, title: str | None, *, several: bool = False) -> InputError:
+    if status == sheet_reader.DAMAGED:
+        return InputError(
+            f"{name} is damaged, has a password, or is an archive and not a workbook. "
+            "Unpack it, or save it again as .xlsx or CSV."
+        )
+    return InputError(
+        f"{name}{f', sheet {title!r},' if title else ''} is past the limit of memory for a "
+        "workbook of its size. Look for a stray cell far from the table (Ctrl+End goes to it), "
+        "or a long text in many cells. Copy only what is to be linked into a new file"
+        f"{', or choose another sheet with --sheet' * several}."
+    )

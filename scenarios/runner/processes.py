@@ -12,7 +12,6 @@ from nearlink.core.base.progress import Progress
 from nearlink.core.errors import InputError, NearlinkError, RunError
 from nearlink.parties.network.address import Address, parse_address
 from nearlink.parties.roles.supervision import LISTENING, SUPERVISED, parse_progress
-from nearlink.parties.termination import tidy_termination as tidy_termination
 from nearlink.parties.termination import uninterrupted
 
 # -P keeps a user's own random.py, say, from being imported out of the working folder.

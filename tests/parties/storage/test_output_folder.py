@@ -80,11 +80,19 @@ def test_an_input_is_neither_replaced_nor_removed(tmp_path):
 
 
 def test_generated_people_outlast_runs_on_them_and_take_those_along(tmp_path):
-    run(tmp_path, [*PEOPLE, "c.csv", *LINK], "1")
+    run(tmp_path, [*PEOPLE, "c.csv", "a-next.csv", *LINK], "1")
     run(tmp_path, LINK, "2", [tmp_path / "a.csv"])
-    assert files(tmp_path) == all_of([*PEOPLE, "c.csv"], "1") | all_of(LINK, "2")
+    assert files(tmp_path) == all_of([*PEOPLE, "c.csv", "a-next.csv"], "1") | all_of(LINK, "2")
     run(tmp_path, PEOPLE, "3")
     assert files(tmp_path) == all_of(PEOPLE, "3")
+
+
+def test_only_a_linkage_takes_the_lasting_keys_away(tmp_path):
+    run(tmp_path, [*LINK, "keys.memory"], "1")
+    run(tmp_path, ["report.html"], "2")
+    assert files(tmp_path) == {"keys.memory": "1", "report.html": "2"}
+    run(tmp_path, LINK, "3")
+    assert files(tmp_path) == all_of(LINK, "3")
 
 
 def test_the_last_run_can_be_read_until_the_next_has_ended(tmp_path):
