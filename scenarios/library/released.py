@@ -1,6 +1,7 @@
 """`link`, `encode` and `match` as `nearlink.scenarios.api` gives them, with plain results."""
 
 from dataclasses import fields
+from pathlib import Path
 
 import polars as pl
 
@@ -14,6 +15,7 @@ from nearlink.scenarios.library.arguments import (
     SchemaChoice,
     Table,
     as_source,
+    is_preset,
     options_for_each,
 )
 
@@ -32,7 +34,7 @@ def link(
         raise InputError("Give two or more tables, and one ReadOptions for all or for each.")
     return linking.link(
         *sources,
-        schema=schema,
+        schema=schema and _file_first(schema),
         preset=None if schema else preset,
         threshold=threshold,
         options=options_for_each(options, len(sources)),
@@ -49,7 +51,9 @@ def encode(
     out: File | None = None,
 ) -> Clks:
     """One CLK for each record, in order. `schema` is a TOML file, or clkhash's JSON."""
-    one = linking.encode(as_source(table), schema=schema, secret=secret, options=options, out=out)
+    one = linking.encode(
+        as_source(table), schema=_file_first(schema), secret=secret, options=options, out=out
+    )
     return Clks(**{field.name: getattr(one, field.name) for field in fields(Clks)})
 
 
@@ -73,3 +77,8 @@ def match(
         key_check=key_check,
     )
     return matches.pairs.select(pl.exclude("^._id$"))
+
+
+def _file_first(schema: SchemaChoice) -> SchemaChoice:
+    """Here, a file that has a preset's name is the file."""
+    return Path(str(schema)) if is_preset(schema) and Path(str(schema)).is_file() else schema

@@ -5,6 +5,7 @@ import polars as pl
 from nearlink.core.encoding.columns import clean_column
 from nearlink.core.records import Positions, Records
 from nearlink.core.schema.model import Schema
+from nearlink.scenarios.people.extracts import IDENTIFIER_HEADER
 
 GENERATED_FIELDS = (
     *("given_name", "surname", "date_of_birth", "sex"),
@@ -19,7 +20,9 @@ def records_of(table: pl.DataFrame, schema: Schema) -> Records:
             degrees = (table[name].to_numpy() for name in ("latitude", "longitude"))
             records.positions[field.name] = Positions.exact(*degrees)
             continue
-        values = table[field.name].fill_null("")
+        values = table[IDENTIFIER_HEADER if field.kind == "identifier" else field.name].fill_null(
+            ""
+        )
         if field.kind == "date":
             records.text[field.name] = values.str.replace_all("-", "").to_list()
         else:
