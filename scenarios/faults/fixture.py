@@ -11,7 +11,7 @@ from nearlink.core.base.arrays import Filters
 from nearlink.core.base.randomness import DeriveKey
 from nearlink.core.encoding.encoder import encode
 from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.schema.model import Schema
+from nearlink.core.schema.model import SCHEMA_VERSION, Schema
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.lasting.pseudonyms import name_people
@@ -40,12 +40,13 @@ class Cast:
         chunk_bytes: int = 256,
         protocol: str = DEFAULT_PROTOCOL,
         preset: str = "standard",
+        version: int = SCHEMA_VERSION,
     ) -> None:
         self.seed = seed
         names = list(ascii_lowercase[:custodians])
         now = datetime.now(UTC)
         self.identities = {name: new_identity(name, now) for name in (*names, LINKAGE_UNIT)}
-        schema = preset_schema(preset, _FIELDS)
+        schema = preset_schema(preset, _FIELDS, version=version)
         *roster, unit = (identity.party for identity in self.identities.values())
         self.plan_text = draft_plan(
             simulated_run_id(seed),

@@ -159,7 +159,8 @@ def test_another_custodians_ids_are_not_accepted(cast):
     assert a.machine.failure.reason == "signature"
 
 
-def test_the_upload_is_the_clks_in_a_private_order_and_nothing_else(cast):
+def test_under_version_1_the_upload_is_the_clks_in_a_private_order_and_nothing_else():
+    cast = Cast(version=1)
     keys = simulated_keys(cast.plan, cast.seed)
     orders = []
     for name in "ab":
@@ -170,6 +171,15 @@ def test_the_upload_is_the_clks_in_a_private_order_and_nothing_else(cast):
     assert len({tuple(order) for order in (*orders, range(12))}) == 3
 
 
+def test_under_version_2_each_clk_has_a_pseudonym_and_nothing_else(cast):
+    rows = np.frombuffer(fault_free(cast).stores["a"][ROW_MAP], ">u4")
+    upload = b"".join(message.body for message in said(cast, "a", Kind.CLKS))
+    filters, own, former = np.split(np.frombuffer(upload, np.uint8).reshape(12, -1), [-32, -16], 1)
+    keys = simulated_keys(cast.plan, cast.seed)
+    assert (filters == encode(cast.records["a"], cast.plan.schema, keys.derive)[rows]).all()
+    assert (len(set(map(bytes, own))), former.any()) == (12, False)
+
+
 def test_a_blank_clk_is_sent_and_answered_like_any_other():
     cast = Cast()
     for records in cast.records.values():
@@ -177,7 +187,7 @@ def test_a_blank_clk_is_sent_and_answered_like_any_other():
             column[:3] = [""] * 3
     network = Network(cast).run()
     upload = b"".join(message.body for message in said(cast, "a", Kind.CLKS))
-    filters = np.frombuffer(upload, np.uint8).reshape(12, -1)
+    filters = np.frombuffer(upload, np.uint8).reshape(12, -1)[:, : cast.plan.schema.row_bytes]
     blank = np.flatnonzero(~filters.any(axis=1)).tolist()
     assert len(blank) == 3
     assert blank != [0, 1, 2]
