@@ -1,6 +1,6 @@
 """The table of protocols. Each is a folder with custodian.py, linkage_unit.py and terms.py."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, Literal, Protocol
 
@@ -11,6 +11,7 @@ from nearlink.core.schema.model import Schema
 
 PROTOCOLS = {
     "clk": "nearlink.protocol.clk",
+    "sealed": "nearlink.protocol.sealed",
 }
 DEFAULT_PROTOCOL = "clk"
 
@@ -41,9 +42,10 @@ def terms_of(protocol: str) -> Terms:
     return terms
 
 
-def role_of(protocol: str, role: Literal["custodian", "linkage_unit"]) -> Any:
+def role_of(protocol: str, role: Literal["custodian", "linkage_unit"]) -> Callable[..., Any]:
     """The role's state machine. Only it is imported, so a linkage unit never loads the keys."""
-    return getattr(_part(protocol, role), role.title().replace("_", ""))
+    machine: Callable[..., Any] = getattr(_part(protocol, role), role.title().replace("_", ""))
+    return machine
 
 
 def _part(protocol: str, name: str) -> Any:

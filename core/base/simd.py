@@ -15,6 +15,10 @@ WORDS = 8
 BITS = 64 * WORDS
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, WORDS)
+_SHORTS, _INTS = (
+    ir.VectorType(ir.IntType(16), BITS // 16),
+    ir.VectorType(ir.IntType(32), BITS // 32),
+)
 _MAJORITY, _PARITY = ir.IntType(32)(0b11101000), ir.IntType(32)(0b10010110)
 
 
@@ -37,8 +41,12 @@ def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
+def _has_feature(context: Any, feature: str) -> bool:
+    return f"+{feature}" in context.codegen().magic_tuple()[2].split(",")
+
+
 def _load(typing: Any, array: Any, word: Any) -> Any:
-    """The vector that starts at this word of a contiguous uint64 array."""
+    """The vector that starts at this element of a contiguous array."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=8)
@@ -67,7 +75,7 @@ def _add_three(typing: Any, first: Any, second: Any, third: Any) -> Any:
     """A full adder in each lane: (carry, sum)."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if "+avx512f" in context.codegen().magic_tuple()[2].split(","):
+        if _has_feature(context, "avx512f"):
             # Two instructions, where LLVM left to itself finds four.
             results = [
                 _call(builder, "llvm.x86.avx512.pternlog.q.512", _VECTOR, *arguments, table)
@@ -100,6 +108,33 @@ def _lowest_one(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), emit
 
 
+def _add_products(typing: Any, sums: Any, first: Any, second: Any) -> Any:
+    """Multiply 32 pairs of 16-bit numbers into running sums, which only `sum_products` reads."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        factors = [builder.bitcast(value, _SHORTS) for value in arguments[1:]]
+        if _has_feature(context, "avx512bw"):
+            products = _call(builder, "llvm.x86.avx512.pmaddw.d.512", _INTS, *factors)
+        else:
+            products = builder.mul(*factors)
+        total = builder.add(builder.bitcast(arguments[0], products.type), products)
+        return builder.bitcast(total, _VECTOR)
+
+    return _LANES(sums, first, second), emit
+
+
+def _sum_products(typing: Any, sums: Any) -> Any:
+    """Modulo 2^16."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = _INTS if _has_feature(context, "avx512bw") else _SHORTS
+        name = f"llvm.vector.reduce.add.v{kind.count}{kind.element}"
+        total = _call(builder, name, kind.element, builder.bitcast(arguments[0], kind))
+        return builder.trunc(total, _SHORTS.element)
+
+    return types.int16(sums), emit
+
+
 def _wordwise(operation: str) -> Callable[..., Any]:
     def definition(typing: Any, first: Any, second: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -123,6 +158,7 @@ def _reduction(operation: str) -> Callable[..., Any]:
 
 load, store, spread = intrinsic(_load), intrinsic(_store), intrinsic(_spread)
 add_three, count_ones = intrinsic(_add_three), intrinsic(_count_ones)
+add_products, sum_products = intrinsic(_add_products), intrinsic(_sum_products)
 lowest_one = intrinsic(_lowest_one)
 both, differ, add_words = _wordwise("and_"), _wordwise("xor"), _wordwise("add")
 any_set, total = _reduction("or"), _reduction("add")

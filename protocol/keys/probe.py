@@ -10,6 +10,10 @@ from nearlink.core.schema.model import Schema
 from nearlink.protocol.wire.hashing import digest
 
 _WORDS = ["  Zoë  O'Brien-Müller ", "12 NORTH Street", "Nguyễn", "F", ""]
+_WORDS_BY_KIND = {
+    "identifier": ["943 476 5919", "12-3456", "", "A1", "007"],
+    "suffix": ["Jr.", "SR", "", "III", "MD"],
+}
 _DATES = ["19840229", "19311201", "20070605", "", "19690720"]
 _POSITIONS = [
     (-33.8688, 151.2093, 0.0),
@@ -30,6 +34,8 @@ def probe_digest(schema: Schema, derive: DeriveKey) -> bytes:
         elif field.kind == "date":
             text[field.name] = _DATES
         else:
-            text[field.name] = clean_column(_WORDS, field, schema.version)
+            text[field.name] = clean_column(
+                _WORDS_BY_KIND.get(field.kind, _WORDS), field, schema.version
+            )
     filters = encode(Records(len(_WORDS), text, positions), schema, derive, _NOISE_KEY)
     return digest("probe", filters.tobytes())

@@ -142,7 +142,10 @@ class Machine(Ledger):
         with self._step() as effects:
             if self.state != ABORTED:
                 effects.moved_data = True
-                task.then(result)
+                try:
+                    task.then(result)
+                except AbortError as error:
+                    self._fail(error.about, error)
         return effects
 
     # Each role supplies these.

@@ -72,7 +72,7 @@ def write_report(out: Path, audit: Audit, advice: Sequence[str]) -> None:
         "not_tried": audit.not_tried,
         "epsilon": epsilon(schema),
         "schema": schema_table(schema) if audit.schema_known else None,
-"cautions": audit.cautions,
+        "cautions": audit.cautions,
         "protocol": audit.protocol,
     }
     report.write(finding(audit), result, audit.seed)

@@ -37,7 +37,8 @@ def live(die_before):
 
 if __name__ == "__main__":
     import_module(f"nearlink.parties.roles.{sys.argv[1].replace('-', '_')}")
-    import_module("nearlink.core.linkage.link")
+    for module in ("clk.custodian", "sealed.custodian", "sealed.linkage_unit"):
+        import_module(f"nearlink.protocol.{module}")
     cpu_target.target_context.refresh()  # Numba's slow start, once and not in every life.
     transport._LONGEST_PAUSE_SECONDS = 0.05
     driver.FAREWELL_SECONDS = 1

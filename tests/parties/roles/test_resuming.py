@@ -17,12 +17,16 @@ from nearlink.protocol.clk.linkage_unit import LinkageUnit
 from nearlink.protocol.wire.frames import Kind
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.runner.processes import PARTY_COMMAND
-from support import dying_party
+from support import dying_party, real_run
+from support.machines import shared_cast
 from support.real_run import PATIENCE, RealRun, reserved_address, wait_until
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, request, monkeypatch):
+    if getattr(request, "param", "clk") == "sealed":
+        cast = shared_cast(2, 40, chunk_bytes=900, protocol="sealed")  # Four tiles.
+        monkeypatch.setattr(real_run, "real_cast", lambda: cast)
     with reserved_address() as address:
         yield RealRun(tmp_path, address)
 
@@ -46,6 +50,7 @@ def spawn():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("run", ["clk", "sealed"], indirect=True)
 def test_sigkill_of_every_party_in_every_phase_gives_the_same_links(run, spawn):
     command = (sys.executable, "-P", dying_party.__file__)
     parties = {

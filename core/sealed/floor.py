@@ -1,0 +1,54 @@
+"""How far down to open. Each opened pair that is no match shows who resembles whom."""
+
+import numpy as np
+
+from nearlink.core.base.arrays import Floats, Ints
+from nearlink.core.sealed.survey import SCALE, Survey
+from nearlink.core.sealed.tally import bin_of
+
+_LOWEST = int(bin_of(0.05))
+_WINDOW = 25
+"""Bins, which span 0.05."""
+# Strangers to open, for each row of the smaller file.
+_FIRST_STRANGERS, _FEW_STRANGERS, _STRANGERS_BY_FIELD = 0.005, 0.02, 2.5
+_FEWEST_STRANGERS = 3
+_RISES = (2, 6)
+
+
+def lowest_bin_needed(
+    counts: Ints, surveys: tuple[Survey, Survey], rows: int, by_field: bool
+) -> int:
+    """From the histogram of all scores, and what the surveys say that strangers score."""
+    inside = np.add(surveys[0].counts, surveys[1].counts)
+    inside[bin_of(SCALE.sure) :] = 0  # Those are one person's, twice.
+    strangers = _from_the_top(inside * counts.sum() / max(1, sum(s.looked_at for s in surveys)))
+
+    def with_strangers(share: float) -> int:
+        too_many = strangers > max(_FEWEST_STRANGERS, share * rows)
+        return max(_LOWEST, int(np.count_nonzero(too_many)))
+
+    if by_field:  # The one score says much less than the fields will.
+        return with_strangers(_STRANGERS_BY_FIELD)
+    return min(
+        with_strangers(_FEW_STRANGERS), _past_the_valley(counts, with_strangers(_FIRST_STRANGERS))
+    )
+
+
+def _past_the_valley(counts: Ints, start: int) -> int:
+    """Going down, matches thin out and then strangers pile up. Stop once they clearly outnumber.
+
+    The more matches that still lie in the valley, the more a stop too soon would lose.
+    """
+    density, above = np.convolve(counts, np.ones(_WINDOW), "same"), _from_the_top(counts)
+    valley = np.inf
+    for at in range(start, _LOWEST, -1):
+        if density[at] < valley:
+            valley = max(1, density[at])
+            rise = np.clip(100 * valley / max(1, above[at]), *_RISES)
+        elif density[at] >= rise * valley:
+            return at
+    return _LOWEST
+
+
+def _from_the_top(counts: Ints | Floats) -> Floats:
+    return np.cumsum(counts[::-1], dtype=float)[::-1]

@@ -1,0 +1,94 @@
+"""Products of rows, modulo 2^16."""
+
+from typing import Any
+
+import numpy as np
+
+from nearlink.core.base import simd
+from nearlink.core.base.arrays import Shorts
+from nearlink.core.base.compiled import compiled, inlined
+from nearlink.core.compare.fieldwise import compared_fields
+from nearlink.core.schema.model import Schema
+
+_LANES = simd.BITS // 16
+# So many of the second matrix's numbers stay in the nearest cache while the first streams past.
+_CACHED_NUMBERS = 1 << 14
+
+
+def products(x: Shorts, y: Shorts) -> Shorts:
+    """x times y transposed. Rows are a whole number of vectors long."""
+    out = np.empty((len(x), len(y)), np.int16)
+    _multiply(np.ascontiguousarray(x), np.ascontiguousarray(y), out)
+    return out
+
+
+def field_products(x: Shorts, y: Shorts, schema: Schema) -> Shorts:
+    """[comparison, row]: each row of x with the same row of y, field by field."""
+    parts = [slice(bits.start, bits.stop) for bits in map(schema.segment, schema.clk_fields)]
+    return np.stack(
+        [
+            (x[:, parts[first]] * y[:, parts[second]]).sum(axis=1, dtype=np.int16)
+            for first, second in compared_fields(schema)
+        ]
+    )
+
+
+@compiled
+def _multiply(x: Shorts, y: Shorts, out: Shorts) -> None:
+    step = max(4, _CACHED_NUMBERS // x.shape[1] // 4 * 4)
+    for first in range(0, len(y), step):
+        for row in range(0, len(x), 4):
+            for column in range(first, min(len(y), first + step), 4):
+                _multiply_square(x, row, y, column, out)
+
+
+@inlined
+def _four_from(first: int, count: int) -> tuple[int, int, int, int]:
+    """At the edge, the last row is done again in place of those that are not there."""
+    return first, min(first + 1, count - 1), min(first + 2, count - 1), min(first + 3, count - 1)
+
+
+@inlined
+def _add_row(sums: Any, row: Any, columns: Any) -> Any:
+    return (
+        simd.add_products(sums[0], row, columns[0]),
+        simd.add_products(sums[1], row, columns[1]),
+        simd.add_products(sums[2], row, columns[2]),
+        simd.add_products(sums[3], row, columns[3]),
+    )
+
+
+@inlined
+def _load_four(matrix: Shorts, rows: tuple[int, int, int, int], at: int) -> Any:
+    width = matrix.shape[1]
+    return (
+        simd.load(matrix, rows[0] * width + at),
+        simd.load(matrix, rows[1] * width + at),
+        simd.load(matrix, rows[2] * width + at),
+        simd.load(matrix, rows[3] * width + at),
+    )
+
+
+@inlined
+def _store_row(out: Shorts, row: int, columns: tuple[int, int, int, int], sums: Any) -> None:
+    line = np.uint64(row)  # An unsigned index spares the check for counting from the end.
+    out[line, np.uint64(columns[0])] = simd.sum_products(sums[0])
+    out[line, np.uint64(columns[1])] = simd.sum_products(sums[1])
+    out[line, np.uint64(columns[2])] = simd.sum_products(sums[2])
+    out[line, np.uint64(columns[3])] = simd.sum_products(sums[3])
+
+
+@inlined
+def _multiply_square(x: Shorts, row: int, y: Shorts, column: int, out: Shorts) -> None:
+    """Four rows by four, whose sixteen sums stay in registers."""
+    rows, columns = _four_from(row, len(x)), _four_from(column, len(y))
+    zero = simd.spread(0)
+    first = second = third = fourth = (zero, zero, zero, zero)
+    for at in range(0, x.shape[1], _LANES):
+        left, right = _load_four(x, rows, at), _load_four(y, columns, at)
+        first, second = _add_row(first, left[0], right), _add_row(second, left[1], right)
+        third, fourth = _add_row(third, left[2], right), _add_row(fourth, left[3], right)
+    _store_row(out, rows[0], columns, first)
+    _store_row(out, rows[1], columns, second)
+    _store_row(out, rows[2], columns, third)
+    _store_row(out, rows[3], columns, fourth)
