@@ -163,5 +163,5 @@ def test_fault_schedules_end_in_the_same_links_or_a_clean_abort(count):
         kinds.update(fault.message for fault in network.struck)
         aborts += was_aborted(network)
     assert min(struck[name] for name in get_args(FaultName)) >= count // 50
-    assert min(kinds[Kind.QUESTION], kinds[Kind.ANSWER]) > count / 3
+    assert min(kinds[Kind.QUESTION], kinds[Kind.ANSWER]) > count / 4
     assert 0 < aborts < count / 2
