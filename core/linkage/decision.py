@@ -5,9 +5,10 @@ import numpy as np
 from nearlink.core.base.arrays import Ints, Mask
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.linkage.candidates import Candidates
+from nearlink.core.linkage.estimates import estimate
 from nearlink.core.linkage.one_to_one import greedy, optimal
 from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.summary import Comparison
+from nearlink.core.linkage.summary import Comparison, Doubt
 from nearlink.core.linkage.threshold import ErrorCurve
 
 _CLOSE_CALL = 0.05
@@ -18,19 +19,19 @@ def decide(found: Candidates, scoring: Scoring, sides: tuple[int, int]) -> tuple
     ranked, given = found.ranked, scoring.threshold
     taken = greedy(ranked)
     curve = error_curve(found, taken)
-    if given is None:
-        threshold = curve.best_threshold()
-    else:
+    threshold = automatic = curve.best_threshold()
+    if given is not None:
         threshold = _log_odds(given) if found.in_log_odds else given
     passing = ranked.scores >= threshold
     if scoring.solver == "optimal":
         links = optimal(ranked.take(passing), threshold)
     else:
         links = found.complete(ranked.take(taken & passing), threshold)
-    precision, recall = curve.precision_and_recall(threshold)
+    precision, recall, doubts = estimate(curve, links.scores, threshold, automatic)
     best = found.shown(ranked.scores[taken])
     runners_up = found.shown(ranked.scores[_runners_up(ranked, taken)])
     edges = np.linspace(0, 1, _BINS + 1)
+    unseen = Doubt.UNSEEN_SCORES in doubts
     comparison = Comparison(
         sides=sides,
         measure=found.measure,
@@ -38,19 +39,22 @@ def decide(found: Candidates, scoring: Scoring, sides: tuple[int, int]) -> tuple
         automatic=given is None,
         links=len(links.rows),
         close_calls=_close_calls(found, links, threshold),
-        estimated_precision=precision,
-        estimated_recall=None if found.floor else recall,
+        estimated_precision=precision.likely if precision else None,
+        estimated_recall=recall.likely if recall else None,
         estimated_blocking_loss=found.blocking_loss,
         bin_edges=edges.tolist(),
         best_counts=np.histogram(best, edges)[0].tolist(),
         runner_up_counts=np.histogram(runners_up, edges)[0].tolist(),
+        precision_range=precision.range if precision else None,
+        recall_range=recall.range if recall else None,
+        doubts=doubts,
+        automatic_threshold=None if unseen else float(found.shown(np.array(automatic))),
     )
     return links._replace(scores=found.shown(links.scores)), comparison
 
 
 def error_curve(found: Candidates, taken: Mask) -> ErrorCurve:
-    kept = ~found.echoes(found.ranked, taken)
-    return ErrorCurve(found.ranked.take(kept), taken[kept], found.within, found.scale)
+    return ErrorCurve(found, taken)
 
 
 def _close_calls(found: Candidates, links: Pairs, threshold: float) -> int:

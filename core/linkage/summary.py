@@ -1,8 +1,23 @@
 """What the linkage unit reports. Run stores keep these, so a new key needs a default."""
 
+from enum import StrEnum
+
 import msgspec
 
 Range = tuple[float, float]
+
+
+class Doubt(StrEnum):
+    """Why a range is wide or low."""
+
+    FEW_LINKS = "few_links"
+    WEAK_FIELDS = "weak_fields"
+    REPEATS = "repeats"
+    LOW_THRESHOLD = "low_threshold"
+    HIGH_THRESHOLD = "high_threshold"
+    HIDDEN_MATCHES = "hidden_matches"
+    UNSEEN_SCORES = "unseen_scores"
+    BLANKS = "blanks"
 
 
 class Comparison(msgspec.Struct, frozen=True, kw_only=True):
@@ -25,8 +40,9 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     """The share of the links that are right, low and high. None with no links."""
     recall_range: Range | None = None
     """The share of the shared people who were linked. None with no sign that any are shared."""
-    doubts: list[str] = []
-    """Why the ranges are wide or low: values of `estimates.Doubt`."""
+    doubts: list[Doubt] = []
+    automatic_threshold: float | None = None
+    """Also where another was given, unless the scores under that were not looked at."""
 
 
 class Opening(msgspec.Struct, frozen=True, kw_only=True):
