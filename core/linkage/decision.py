@@ -48,6 +48,7 @@ def decide(found: Candidates, scoring: Scoring, sides: tuple[int, int]) -> tuple
         precision_range=precision.range if precision else None,
         recall_range=recall.range if recall else None,
         doubts=doubts,
+        identifiers_unrelated=found.identifiers_unrelated,
         automatic_threshold=None if unseen else float(found.shown(np.array(automatic))),
     )
     return links._replace(scores=found.shown(links.scores)), comparison

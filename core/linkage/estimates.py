@@ -124,7 +124,9 @@ def _doubts(curve: ErrorCurve, links: Floats, matches: _Matches, raised_by: floa
         Doubt.LOW_THRESHOLD: raised_by < 0 and count - linked.likely > 2 * _WORTH_SAYING * count,
         Doubt.HIGH_THRESHOLD: raised_by > 0 and cut.likely > worth_saying and cut.low > 0,
         Doubt.UNSEEN_SCORES: cut_short(curve),
-        Doubt.HIDDEN_MATCHES: hidden.likely > worth_saying + 1 and linked.low + cut.low > 0 and not cut_short(curve),
+        Doubt.HIDDEN_MATCHES: hidden.likely > worth_saying + 1
+        and linked.low + cut.low > 0
+        and not cut_short(curve),
         Doubt.BLANKS: _blank_share(curve.found) > _WORTH_SAYING / 2,
     }
     return [doubt for doubt, holds in applies.items() if holds]
@@ -134,8 +136,9 @@ def _too_weak(curve: ErrorCurve, best: Floats) -> bool:
     """Whether even the links that stand clearest are often between namesakes."""
     if curve.found.in_log_odds:
         # Repeats lower the weights too, but seldom this far.
-        doubtful = chance_of(-best).sum()
-        return bool(weakness(curve) > 0.6 and doubtful > _WORTH_SAYING * len(best) + 2)
+        likely = curve.scores[curve.scores > 0]
+        doubtful = chance_of(-likely).sum()
+        return bool(weakness(curve) > 0.6 and doubtful > _WORTH_SAYING * len(likely) + 2)
     alike = namesakes(curve, best)
     mistaken = alike.likely > max(_WORTH_SAYING * len(best) + 2, alike.high / 4)
     return mistaken or weakness(curve) > 0.5
@@ -143,7 +146,10 @@ def _too_weak(curve: ErrorCurve, best: Floats) -> bool:
 
 def _blank_share(found: Candidates) -> float:
     """How many matches have a blank record for each that has none, if blanks fall at random."""
-    a, b = (max(1, size / max(1, own.records)) for size, own in zip(found.sizes, found.within, strict=True))
+    a, b = (
+        max(1, size / max(1, own.records))
+        for size, own in zip(found.sizes, found.within, strict=True)
+    )
     return a * b - 1
 
 

@@ -98,7 +98,9 @@ def unseen_relatives(curve: ErrorCurve, links: Floats) -> float:
     else:
         middling = np.count_nonzero(heights(found, links) < _MIDDLING_HEIGHT)
     one_family = np.clip((min(found.sizes) - len(links)) / 25, 0.5, 3.5)
-    return float(min(_RELATIVES_OF_MIDDLING * middling, _RELATIVES_OF_ALL * len(links)) + one_family)
+    return float(
+        min(_RELATIVES_OF_MIDDLING * middling, _RELATIVES_OF_ALL * len(links)) + one_family
+    )
 
 
 def row_pairs_a_person(curve: ErrorCurve) -> float:

@@ -45,7 +45,9 @@ def hidden_matches(curve: ErrorCurve, band: int, clear: Bounds, links: int) -> B
     most += 0.3 * (links - clear.low) * min(1, 2 * clear.high / records)
     # The further the curve is carried, the less it can be trusted.
     most *= 1 + most / max(1, clear.likely) / 2
-    return Bounds(fewest_under(curve, band, room), min(_LIKELY * tail, room), most + count_noise(most))
+    return Bounds(
+        fewest_under(curve, band, room), min(_LIKELY * tail, room), most + count_noise(most)
+    )
 
 
 def fewest_under(curve: ErrorCurve, band: int, room: float) -> float:

@@ -33,6 +33,8 @@ _ALONG = np.minimum(1, np.arange(BANDS) / (BANDS - 2))[:, None]
 _BETWEEN_KNOTS = np.zeros((BANDS, _KNOTS + 1))
 _BETWEEN_KNOTS[:-1, :-1] = np.maximum(0, 1 - abs(_ALONG[:-1] * (_KNOTS - 1) - np.arange(_KNOTS)))
 _BETWEEN_KNOTS[-1, -1] = 1
+# A small file has too few strangers to show how high they reach, so each band is given some.
+_ASSUMED_STRANGERS = (1 - _ALONG[:, 0]) ** 2
 
 
 @dataclass(frozen=True)
@@ -79,10 +81,12 @@ def fit_mixture(found: Candidates, tallies: Tallies) -> Mixture:
     fits = [fit_counts(counts[seen], causes, beliefs, start) for start in starts]
     fit = min(fits, key=lambda one: one.cost)
     contrast = matches - strangers
+    assumed = _ASSUMED_STRANGERS / max(1, found.within[0].records * found.within[1].records)
+    chance = (np.exp(strangers @ fit.parameters) + assumed) * tallies.free_pairs
     a, b = (float(np.exp(rows @ fit.parameters).sum() / strong_links) for rows in repeated[2:])
     return Mixture(
         matches=np.exp(matches @ fit.parameters),
-        log_odds=contrast @ fit.parameters - np.log(tallies.free_pairs),
+        log_odds=matches @ fit.parameters - np.log(chance),
         spread=np.sqrt(((contrast @ fit.covariance) * contrast).sum(axis=1)),
         repeats=(a, b),
     )

@@ -43,6 +43,8 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     doubts: list[Doubt] = []
     automatic_threshold: float | None = None
     """Also where another was given, unless the scores under that were not looked at."""
+    identifiers_unrelated: bool = False
+    """The two files' identifiers proved to be different kinds of number, and were not used."""
 
 
 class Opening(msgspec.Struct, frozen=True, kw_only=True):

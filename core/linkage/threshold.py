@@ -13,6 +13,7 @@ _STEPS = 400
 _LEAST_CHANCE = 0.38
 # In standard errors: where the odds are unsure, lean towards not linking.
 _CAUTION = 0.2
+_NEARLY_ALL = 0.95
 
 
 class ErrorCurve:
@@ -28,8 +29,7 @@ class ErrorCurve:
     def best_threshold(self) -> float:
         """The highest expected F1. Pairs that score as one person would are always let in."""
         scale, middles = self.found.scale, self.tallies.middles
-        lowest = min(scale.sure, max(scale.stranger, lowest_seen(self.found)))
-        thresholds = np.linspace(scale.sure, lowest, _STEPS)
+        thresholds = np.linspace(scale.sure, min(scale.sure, self._lowest_threshold()), _STEPS)
         cautious = self.mixture.log_odds - _CAUTION * self.mixture.spread
         log_odds = np.interp(thresholds, middles, cautious)
         if self.found.in_log_odds:
@@ -45,3 +45,10 @@ class ErrorCurve:
         best = int(np.argmax(gain + 1e-6 * np.cumsum(right - worthwhile)))
         noise = np.sqrt((added * right * (1 - right))[: best + 1].sum())
         return float(thresholds[best if links[0] or gain[best] > noise / 2 else 0])
+
+    def _lowest_threshold(self) -> float:
+        """Under the first band a score is no evidence, but being the last ones left may be."""
+        records = min(own.records for own in self.found.within)
+        nearly_all = self.mixture.right() @ self.tallies.links >= _NEARLY_ALL * records
+        lowest = self.found.scale.stranger if nearly_all else float(self.tallies.edges[0])
+        return max(lowest, lowest_seen(self.found))

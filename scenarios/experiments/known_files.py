@@ -80,7 +80,11 @@ def generated_files(
     population = generate(records, seed=seed, overlap=overlap, rates=rates)
     schema, rng = preset_schema(preset, fields), np.random.default_rng([seed, records])
     tables, people = list(population.tables), _numbered([records] * 2, population.truth)
-    clean = generate(records, seed=seed, overlap=overlap, rates=_NO_MISTAKES) if any(repeated) else population
+    clean = (
+        generate(records, seed=seed, overlap=overlap, rates=_NO_MISTAKES)
+        if any(repeated)
+        else population
+    )
     if both_noisy:
         tables[0] = add_mistakes(tables[0], rates, rng)
     for side, share in enumerate(repeated):

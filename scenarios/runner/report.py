@@ -1,47 +1,51 @@
 """The report of `link`. It is made from counts alone, so it holds no value from any record."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from string import ascii_lowercase
 
 import msgspec
 
 from nearlink.core.linkage.summary import Comparison
+from nearlink.core.linkage.wording import files_of, range_text
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.report import IntakeReport
 from nearlink.scenarios.reports.figures import BLUE, INK, ORANGE, log_scale, new_axes
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.runner.launcher import RunResult
-from nearlink.scenarios.runner.summary import cautions, finding, percent
+from nearlink.scenarios.runner.summary import cautions, finding, percent, unit_saw
+
+_SCORES = {
+    "match probability": "the chance that two records are one person",
+    "centred": "how alike two CLKs are, with bits that everyone has counting for little",
+}
 
 
-def write_link_report(out: Path, result: RunResult, schema: Schema, seed: int | None) -> None:
-    report, summary = Report(out, "Linkage report"), result.summary
-    if warnings := cautions(result.summary, schema):
-        report.bullets(warnings)
+def write_link_report(
+    out: Path,
+    result: RunResult,
+    schema: Schema,
+    seed: int | None,
+    *,
+    files: Sequence[str] = (),
+    origin: str = "",
+) -> None:
+    """`files` are the inputs' names. `origin` is "preset NAME" or the schema file's name."""
+    report, summary, keys = Report(out, "Linkage report"), result.summary, result.keys
+    report.introduce(
+        "Which records are of the same people, and how far can the links be trusted?",
+        _setup(result, schema, files, origin),
+    )
+    for caution in cautions(summary, schema):
+        report.caution(caution)
     report.heading("How sure are the links?")
-    each = summary.comparisons
-    report.table(
-        ["Files", *map(_files, each)],
-        [
-            ["Links", *(f"{one.links:,}" for one in each)],
-            [
-                "Threshold, automatic" if each[0].automatic else "Threshold, as given",
-                *(f"{one.threshold:.3f}" for one in each),
-            ],
-            ["Close calls", *(f"{one.close_calls:,}" for one in each)],
-            ["Estimated precision", *(percent(one.estimated_precision) for one in each)],
-            ["Estimated recall", *(percent(one.estimated_recall) for one in each)],
-        ],
-    )
-    report.text(
-        "The estimates come from the scores alone. Recall is on the high side, because a match "
-        "that scores like a stranger cannot be counted. A close call barely beat the threshold, "
-        "or another candidate for one of its two records."
-    )
-    for one in each:
+    _add_estimates(report, result)
+    for one in summary.comparisons:
         _add_histogram(report, one)
     report.heading("What was read and sent")
     _add_files(report, result, schema)
+    if summary.openings:
+        _add_openings(report, result)
     report.heading("Missing and unreadable values")
     report.table(
         ["Field", *(f"File {name}" for name in result.reports)],
@@ -49,19 +53,78 @@ def write_link_report(out: Path, result: RunResult, schema: Schema, seed: int | 
             [field.name, *(_absent(read, field.name) for read in result.reports.values())]
             for field in schema.fields
         ],
+        "A field that is often missing helps little, and its records are the likeliest missed.",
     )
-    counts = msgspec.to_builtins({"linkage": summary, "files": result.reports})
-    report.write(finding(summary), counts, seed)
+    counts = {"linkage": summary, "files": result.reports, "people": keys.counts}
+    if keys.changes is not None:
+        counts["changes"] = changes = keys.change_counts()
+        report.heading("Since the previous run")
+        report.text(
+            f"Keys merged: {changes['merges']:,}. Keys split: {changes['splits']:,}. "
+            "changes.csv lists them, and every other key is as it was."
+        )
+    report.write(finding(summary, keys.counts), msgspec.to_builtins(counts), seed)
 
 
-def _files(comparison: Comparison) -> str:
-    return " and ".join(ascii_lowercase[side] for side in comparison.sides)
+def _setup(result: RunResult, schema: Schema, files: Sequence[str], origin: str) -> list[str]:
+    named = zip(result.reports, files, strict=False)
+    which = " ".join(f"File {letter} is {name}." for letter, name in named)
+    fields = ", ".join(field.name for field in schema.fields)
+    lines = [
+        which,
+        f"Each file's custodian turned its records into CLKs: strings of {schema.output_length:,} "
+        f"bits, made with a secret key from {fields}. The encoding is "
+        f"{origin or 'the one in schema-used.toml'}.",
+        f"A third party, the linkage unit, scored the pairs. It saw {unit_saw(result)}.",
+    ]
+    return [line for line in lines if line]
+
+
+def _add_estimates(report: Report, result: RunResult) -> None:
+    each = result.summary.comparisons
+    how = "automatic" if each[0].automatic else "as given"
+    rows = [
+        ["Estimated precision", *(_range(one.precision_range) for one in each)],
+        ["Estimated recall", *(_range(one.recall_range) for one in each)],
+        ["Links in pairs.csv", *(f"{_pairs_written(result, one):,}" for one in each)],
+        [f"Threshold, {how}", *(f"{one.threshold:.3f}" for one in each)],
+        ["Close calls", *(f"{one.close_calls:,}" for one in each)],
+    ]
+    caption = "Plan for the low end of each range. A wide one means that the scores cannot tell."
+    if len(each) > 1:
+        caption += (
+            " The ranges are for each two files' own links. pairs.csv also joins records through "
+            "a third file."
+        )
+    elif _pairs_written(result, each[0]) != each[0].links:
+        caption += " The ranges count people. pairs.csv has a line for each of their rows."
+    report.table(["Files", *map(files_of, each)], rows, caption)
+    report.define("Precision", "The share of the links that join two records of one person.")
+    report.define("Recall", "The share of the people in both files who were linked.")
+    score = _SCORES.get(each[0].measure, "how alike two CLKs are")
+    report.define("Score", f"From 0 to 1: {score}. The threshold is the lowest score that links.")
+    report.define("Close call", "A link that barely beat the threshold, or a rival record.")
+    report.text(
+        "Nobody here knows the right answer, so the ranges come from the scores alone. They allow "
+        "for relatives, namesakes, repeated rows and matches that score like strangers. They "
+        "cannot see people whose two records have next to nothing in common."
+    )
+
+
+def _range(bounds: tuple[float, float] | None) -> str:
+    return "\u2013" if bounds is None else range_text(bounds)
+
+
+def _pairs_written(result: RunResult, comparison: Comparison) -> int:
+    columns = (result.ids[f"{ascii_lowercase[side]}_id"] for side in comparison.sides)
+    pairs = [pair for pair in zip(*columns, strict=True) if all(pair)]
+    # A third file's further rows repeat the other two files' pair.
+    return len(set(pairs) if len(result.ids) > 2 else pairs)
 
 
 def _add_histogram(report: Report, comparison: Comparison) -> None:
-    axes = new_axes(
-        f"Score ({comparison.measure}, 0 to 1)", "Records", f"Files {_files(comparison)}"
-    )
+    files = files_of(comparison)
+    axes = new_axes(f"Score ({comparison.measure}, 0 to 1)", "Records", f"Files {files}")
     edges = comparison.bin_edges
     axes.stairs(
         comparison.best_counts, edges, fill=True, color=BLUE, alpha=0.75, label="Best match"
@@ -74,17 +137,23 @@ def _add_histogram(report: Report, comparison: Comparison) -> None:
     log_scale(axes, "y")
     axes.legend(loc="upper center", ncols=3, frameon=True, edgecolor="white", framealpha=1)
     report.figure(
-        "scores-" + _files(comparison).replace(" and ", "-"),
+        "scores-" + files.replace(" and ", "-"),
         axes,
-        "Best matches to the right of the threshold became links. Runners-up show what two "
-        "different people score.",
+        "The filled bars are the records' best matches, and those right of the dashed threshold "
+        "became links. The line is their second best, which shows what different people score. "
+        "The less the line reaches past the threshold, the safer the links.",
+        f"Scores between files {files}: {comparison.links:,} best matches reach the threshold of "
+        f"{comparison.threshold:.3f}.",
     )
 
 
 def _add_files(report: Report, result: RunResult, schema: Schema) -> None:
-    reads = list(result.reports.values())
+    reads, people = list(result.reports.values()), list(result.keys.counts.values())
     rows = [
         ["Records", *(f"{read.rows:,}" for read in reads)],
+        ["People", *(f"{own['people']:,}" for own in people)],
+        ["People linked", *(f"{own['linked']:,}" for own in people)],
+        ["Of those, graded sure", *(f"{own['sure']:,}" for own in people)],
         ["Too sparse to link", *(f"{read.too_sparse:,}" for read in reads)],
         ["Repeats of an earlier record", *(f"{read.duplicates:,}" for read in reads)],
         [f"Filter fill, of {schema.output_length:,} bits", *map(percent, result.summary.mean_fill)],
@@ -92,7 +161,26 @@ def _add_files(report: Report, result: RunResult, schema: Schema) -> None:
     ]
     for level in dict.fromkeys(key for read in reads for key, n in read.geocoding.items() if n):
         rows.append([f"Position: {level}", *(f"{r.geocoding.get(level, 0):,}" for r in reads)])
-    report.table(["", *(f"File {name}" for name in result.reports)], rows)
+    report.table(
+        ["Count", *(f"File {name}" for name in result.reports)],
+        rows,
+        "Check these against what you know of the files. Fill is the share of a CLK's bits that "
+        "are set. A position is given in the file, or looked up from the address.",
+    )
+
+
+def _add_openings(report: Report, result: RunResult) -> None:
+    each = result.summary.openings
+    report.table(
+        ["Files", *map(files_of, result.summary.comparisons)],
+        [
+            ["Pairs scored under seal", *(f"{one.pairs:,}" for one in each)],
+            ["Pairs opened", *(f"{one.opened:,}" for one in each)],
+            ["Lowest score opened", *(f"{one.floor:.3f}" for one in each)],
+            ["Higher, but with no room to open", *(f"{one.did_not_fit:,}" for one in each)],
+        ],
+        "The linkage unit learnt which two records a score belongs to only for the opened pairs.",
+    )
 
 
 def _absent(read: IntakeReport, field: str) -> str:

@@ -1,74 +1,99 @@
 """A finished run in plain words, for the terminal and the report alike."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from nearlink.core.linkage.summary import LinkageSummary
+from nearlink.core.linkage.wording import estimate_lines, warnings
 from nearlink.core.schema.epsilon import epsilon_note
 from nearlink.core.schema.model import Schema
 from nearlink.scenarios.runner.launcher import RunResult
 
-_LOW_PRECISION = 0.9
-_OVERFULL = 0.7
+Counts = Mapping[str, Mapping[str, int]]
+"""As `PersonKeys.counts`."""
 
 
 def percent(share: float | None) -> str:
     return "\u2013" if share is None else f"{share:.1%}"
 
 
-def finding(summary: LinkageSummary) -> str:
-    *others, last = (f"{count:,}" for count in summary.records)
-    sizes = f"files of {', '.join(others)} and {last} records"
+def finding(summary: LinkageSummary, counts: Counts | None = None) -> str:
+    """How many links there are, and the ranges of their precision and recall."""
+    return " ".join(_finding_lines(summary, counts))
+
+
+def _finding_lines(summary: LinkageSummary, counts: Counts | None) -> list[str]:
+    rows = [own["rows"] for own in counts.values()] if counts else summary.records
+    sizes = f"files of {_listed(rows)} records"
+    if counts and any(own["people"] != own["rows"] for own in counts.values()):
+        sizes += f" ({_listed([own['people'] for own in counts.values()])} people)"
     if not summary.groups:
-        return f"No links between {sizes}: they seem to share nobody."
-    noun = "link" if len(others) == 1 else "group"
-    return f"{summary.groups:,} {noun}{'s' * (summary.groups != 1)} between {sizes}."
+        return [f"No links between {sizes}: {_why_none(summary)}.", *estimate_lines(summary)]
+    noun = "link" if len(rows) == 2 else "group"
+    line = f"{summary.groups:,} {noun}{'s' * (summary.groups != 1)} between {sizes}."
+    if counts and len(rows) == 2:
+        sure = min(own["sure"] for own in counts.values())
+        line += f" {sure:,} graded sure, {summary.groups - sure:,} possible."
+    return [line, *estimate_lines(summary)]
+
+
+def _why_none(summary: LinkageSummary) -> str:
+    if any(one.recall_range for one in summary.comparisons):
+        return "they share people, but no pair reaches the threshold"
+    if not all(one.automatic for one in summary.comparisons):
+        return "no pair reaches the threshold"
+    if any(one.doubts for one in summary.comparisons):
+        return "the scores cannot tell whether they share anyone"
+    return "they seem to share nobody"
+
+
+def _listed(numbers: list[int]) -> str:
+    *others, last = (f"{number:,}" for number in numbers)
+    return f"{', '.join(others)} and {last}"
 
 
 def cautions(summary: LinkageSummary, schema: Schema) -> list[str]:
-    found = []
-    if schema.layout == "fields":
+    found = warnings(summary)
+    if schema.layout == "fields" and not summary.openings:
         found.append(
             "One filter a field leaks more than one CLK does: equal values have equal filters, "
             "so the linkage unit can count them and guess the common ones."
         )
     if noise := epsilon_note(schema):
         found.append(noise)
-    precisions = [one.estimated_precision for one in summary.comparisons]
-    if (lowest := min((p for p in precisions if p is not None), default=1)) < _LOW_PRECISION:
-        found.append(f"Many links may be false: precision is estimated at {percent(lowest)}.")
-    if max(summary.mean_fill) > _OVERFULL:
-        found.append("The filters are overfull. Lower `load` in the schema.")
-    losses = [one.estimated_blocking_loss for one in summary.comparisons]
-    if blocked := [loss for loss in losses if loss is not None]:
-        found.append(
-            f"Blocking lost an estimated {percent(max(blocked))} of the links. "
-            "--exhaustive compares all pairs."
-        )
     return found
 
 
 def schema_summary(schema: Schema, origin: str) -> str:
-    total = sum(field.share for field in schema.fields)
+    total = sum(field.share for field in schema.clk_fields)
     lines = [f"Schema ({origin}), {schema.output_length:,} bits:"]
-    lines += [f"  {f.name:<15}{f.kind:<10}{f.share / total:>6.1%}" for f in schema.fields]
+    lines += [f"  {f.name:<15}{f.kind:<10}{f.share / total:>6.1%}" for f in schema.clk_fields]
+    lines += [f"  {f.name:<15}{f.kind:<10} own verdict" for f in schema.beside_fields]
     return "\n".join(lines)
 
 
+def unit_saw(result: RunResult) -> str:
+    schema = result.plan.schema
+    seen = [result.plan.terms.unit_saw(schema, result.summary)]
+    if schema.beside_clk:
+        seen.append(f"keyed tags of {' and '.join(schema.beside_clk)}")
+    if result.plan.knows_people:
+        seen.append("a random pseudonym for each person")
+    return "; also ".join([seen[0], " and ".join(seen[1:])] if seen[1:] else seen)
+
+
 def run_summary(result: RunResult, out: Path) -> str:
-    summary, schema = result.summary, result.plan.schema
+    summary = result.summary
     lines = [
         f"  Custodian {name}   saw its own {read.rows:,} records, and a random link id for each"
         for name, read in result.reports.items()
     ]
-    lines.append(
-        f"  Linkage unit  saw {sum(summary.records):,} shuffled CLKs of "
-        f"{schema.output_length:,} bits, and no name, id or key"
-    )
-    lines.append(finding(summary))
+    lines.append(f"  Linkage unit  saw {unit_saw(result)}")
+    lines += _finding_lines(summary, result.keys.counts)
     if len(summary.comparisons) == 1:
         only = summary.comparisons[0]
         how = "chosen from the scores" if only.automatic else "as given"
         lines.append(f"Threshold {only.threshold:.3f} ({only.measure}), {how}.")
-    lines += cautions(summary, schema)
-    lines.append(f"Wrote pairs.csv, report.html and transcripts/ to {out}")
+    lines += [f"Warning: {caution}" for caution in cautions(summary, result.plan.schema)]
+    lines.append(f"Wrote pairs.csv, people.csv, report.html and transcripts/ to {out}")
     return "\n".join(lines)

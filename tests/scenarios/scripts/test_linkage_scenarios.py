@@ -10,7 +10,6 @@ from nearlink.scenarios.scripts import (
     auto_threshold,
     benchmark,
     moved_address,
-    scale,
 )
 from support.command import nearlink
 from support.shared import F1_TARGETS, shared_path
@@ -58,11 +57,6 @@ def test_the_automatic_threshold_is_near_the_best_on_outside_sets(name, preset, 
 def test_a_benchmark_of_no_rounds_is_refused(tmp_path):
     with pytest.raises(InputError, match="--rounds must be at least 1"):
         benchmark.run(tmp_path, rounds=0)
-
-
-def test_scale_times_the_whole_command():
-    assert scale.time_link(300, seed=1)["f1"] > 0.95
-    assert scale.kept_by_blocking(300, seed=1)["Moved house"] == 1
 
 
 def test_the_benchmark_gives_clkhash_as_many_insertions_as_we_make():

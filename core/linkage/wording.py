@@ -1,0 +1,138 @@
+"""The estimates and their warnings in plain words, for every command that links."""
+
+import math
+from string import ascii_lowercase
+
+from nearlink.core.linkage.fill import fill_warning
+from nearlink.core.linkage.summary import Comparison, Doubt, LinkageSummary, Range
+
+_LOW = 0.8
+_FEW = 30
+
+_ADVICE = {
+    Doubt.WEAK_FIELDS: (
+        "The fields are too weak to tell this many people apart: different people score as "
+        "matches do, and no threshold mends that. Add a field, such as the date of birth or the "
+        "address. If a file only repeats people, give --dedupe or --column person=HEADER."
+    ),
+    Doubt.REPEATS: (
+        "Many records have a close copy in their own file. The scores cannot tell a person's "
+        "second row from a namesake, so the ranges allow for both. If people are repeated, give "
+        "--dedupe or --column person=HEADER. If not, add a field."
+    ),
+    Doubt.FEW_LINKS: (
+        "The links are so few that they may be chance: relatives and namesakes give as many. "
+        "Have the custodians check each one before it is used."
+    ),
+    Doubt.LOW_THRESHOLD: (
+        "Many links may be false, because strangers reach this threshold. Raise --threshold, or "
+        "leave it out{automatic}."
+    ),
+    Doubt.HIGH_THRESHOLD: (
+        "Recall is low, because many clear matches score under this threshold. Lower "
+        "--threshold, or leave it out{automatic}."
+    ),
+    Doubt.UNSEEN_SCORES: (
+        "Recall cannot be told closely, because lower scores were not looked at. Run once "
+        "without --threshold to see what it leaves out."
+    ),
+    Doubt.HIDDEN_MATCHES: (
+        "Recall may be low: matches are still common where strangers' scores begin, so more lie "
+        "among the strangers and cannot be counted. Add a field or fill in missing values{preset}."
+    ),
+    Doubt.BLANKS: (
+        "Recall may be low: some records have too few values to link at all. `nearlink check` "
+        "lists their rows."
+    ),
+}
+
+
+def range_text(bounds: Range | None) -> str:
+    """In whole percent, rounded outwards."""
+    if bounds is None:
+        return "unknown"
+    low, high = math.floor(round(100 * bounds[0], 6)), math.ceil(round(100 * bounds[1], 6))
+    return f"{low}%" if low == high else f"{low}% to {high}%"
+
+
+def files_of(comparison: Comparison) -> str:
+    return " and ".join(ascii_lowercase[side] for side in comparison.sides)
+
+
+def estimate_lines(summary: LinkageSummary) -> list[str]:
+    """One for each two files that have something to estimate."""
+    lines = []
+    for one in summary.comparisons:
+        recall = f"recall {range_text(one.recall_range)} (shared people who were linked)."
+        if one.precision_range:
+            precision = f"precision {range_text(one.precision_range)} (links that are right)"
+            lines.append(f"{_prefix(summary, one)}Estimated {precision}, and {recall}")
+        elif one.recall_range:
+            lines.append(f"{_prefix(summary, one)}Estimated {recall}")
+    return lines
+
+
+def warnings(summary: LinkageSummary) -> list[str]:
+    """Each says what is wrong and what to do next."""
+    found: dict[str, list[str]] = {}
+    for one in summary.comparisons:
+        for warning in _warnings_of(one):
+            found.setdefault(warning, []).append(files_of(one))
+    every = len(summary.comparisons)
+    lines = [
+        warning if len(files) == every else f"Files {', '.join(files)}: {warning}"
+        for warning, files in found.items()
+    ]
+    fills = [fill for fill in summary.mean_fill if fill] or [0]
+    if fill := fill_warning(max(fills)) or fill_warning(min(fills)):
+        lines.append(fill)
+    if unopened := sum(opening.did_not_fit for opening in summary.openings):
+        lines.append(
+            f"{unopened:,} pairs above the floor were not opened, so links may be missing. "
+            "Raise --threshold, or give --dedupe."
+        )
+    losses = [one.estimated_blocking_loss for one in summary.comparisons]
+    if blocked := [loss for loss in losses if loss is not None]:
+        lines.append(
+            f"Blocking lost an estimated {max(blocked):.1%} of the links. "
+            "--exhaustive compares all pairs."
+        )
+    return lines
+
+
+def _warnings_of(one: Comparison) -> list[str]:
+    automatic = one.automatic_threshold
+    details = {
+        "automatic": "" if automatic is None else f" to get {automatic:.3f}",
+        "preset": ""
+        if one.measure == "match probability"
+        else ", or try --preset fields, which finds more and leaks more",
+    }
+    found = [_ADVICE[doubt].format(**details) for doubt in one.doubts]
+    if one.identifiers_unrelated:
+        found.append(
+            "The files' identifiers differ even where all else agrees, so they were not used. "
+            "Check that both columns hold the same kind of number."
+        )
+    explained = {Doubt.WEAK_FIELDS, Doubt.REPEATS, Doubt.FEW_LINKS} & set(one.doubts)
+    if not explained and Doubt.LOW_THRESHOLD not in one.doubts and _low(one.precision_range, one):
+        found.append(
+            "Many links may be false: strangers and matches score alike near the threshold. Use "
+            "the links graded sure, raise --threshold, or add a field."
+        )
+    if not one.doubts and _low(one.recall_range, one):
+        found.append(
+            "Recall may be low: with these fields, a match that has one of them wrong or missing "
+            "can score like a stranger. Add a field or fill in missing values."
+        )
+    if not found and 0 < one.links < _FEW:
+        found.append("With so few links the scores say little, so the ranges are wide.")
+    return found
+
+
+def _low(bounds: Range | None, one: Comparison) -> bool:
+    return bounds is not None and bounds[0] < _LOW and one.links >= _FEW
+
+
+def _prefix(summary: LinkageSummary, one: Comparison) -> str:
+    return f"Files {files_of(one)}: " if len(summary.comparisons) > 1 else ""
