@@ -14,6 +14,8 @@ import numpy as np
 from nearlink.core.base.arrays import Floats, Ints, Mask, factorise
 from nearlink.core.compare.verdicts import DIFFERENT, EQUAL, Verdicts
 from nearlink.core.linkage.identifiers import are_unrelated
+from nearlink.core.linkage.levels import ALIKE, EXACT, LEVEL_EDGES, LEVELS, RELATED
+from nearlink.core.linkage.namesakes import Namesakes
 from nearlink.core.linkage.relatives import (
     IDENTIFIER_VERSUS_RELATIVE,
     TELLING_FIELDS,
@@ -21,13 +23,8 @@ from nearlink.core.linkage.relatives import (
     Sign,
     versus_any,
 )
-from nearlink.core.schema.fields import AREAS
 from nearlink.core.schema.model import Schema
 
-# Level 0 is a missing value. For a location, the levels are bands of distance.
-_LEVEL_EDGES = np.array([-np.inf, 0.15, 0.3, 0.45, 0.6, 0.8, 0.999])
-_LEVELS = len(_LEVEL_EDGES) + 1
-_EXACT = _LEVELS - 1
 _COARSE_LEVEL = np.array([0, 1, 1, 2, 2, 3, 3, 4])
 _PRIOR_M = np.array([0, 0.03, 0.02, 0.03, 0.04, 0.06, 0.07, 0.75])
 _PRIOR_U = np.array([0, 0.8, 0.14, 0.04, 0.012, 0.004, 0.002, 0.002])
@@ -37,8 +34,6 @@ _HOPELESS_LOG_ODDS = -12
 # Far below any threshold: a relative stands clear of strangers, and would draw it down.
 _RULED_OUT = -30
 _STRONG_LOG_ODDS = 4.6
-# From these levels up, values have something in common, and are alike.
-_RELATED, _ALIKE = 4, 5
 # Twins' names are alike more often than strangers' are.
 _LEAST_FOR_TWINS = np.array([1, 0, 0, 0, 0.02, 0.02, 0.01, 0])
 # By verdict: missing, different, nearly equal, equal.
@@ -52,7 +47,7 @@ class Patterns:
     levels: Ints
     """[field, pair]"""
     rarity: Floats
-    """[field, pair]: for an exact match, the log of how much rarer than usual the value is."""
+    """[field, pair]: what the values' frequencies add to the log odds."""
     beside: Verdicts | None = None
 
     @property
@@ -65,11 +60,11 @@ class Patterns:
     ) -> "Patterns":
         """From [field, pair]: 1 for equal values, about 0 for unrelated ones, NaN for missing."""
         levels = np.zeros(similarity.shape, np.uint8)
-        for edge in _LEVEL_EDGES:
+        for edge in LEVEL_EDGES:
             levels += similarity >= edge
         if rarity is None:
             return cls(levels, np.zeros(levels.shape, np.float32), beside)
-        return cls(levels, rarity * (levels == _EXACT), beside)
+        return cls(levels, rarity * (levels == EXACT), beside)
 
     def take(self, pairs: Mask) -> "Patterns":
         return Patterns(self.levels[:, pairs], self.rarity[:, pairs], self.verdicts.take(pairs))
@@ -90,9 +85,7 @@ class FieldModel:
         self._sizes = sizes
         self._index = {field.name: index for index, field in enumerate(schema.clk_fields)}
         self._names = np.array([field.kind == "name" for field in schema.clk_fields])
-        self._homes = np.array([f.address and f.name not in AREAS for f in schema.clk_fields])
-        self._dates = np.array([field.kind == "date" for field in schema.clk_fields])
-        self._contacts = np.array([f.kind == "text" and not f.address for f in schema.clk_fields])
+        self._namesakes = Namesakes(schema)
         self._relatives = Relatives() if schema.version > 1 else None
         self.identifiers_unrelated = False
         self._address = np.array([field.address for field in schema.clk_fields])
@@ -112,7 +105,7 @@ class FieldModel:
         self.identifiers_unrelated = are_unrelated(clear)
         hopeful = self._versus_others(patterns) > _HOPELESS_LOG_ODDS
         patterns, rows, columns = patterns.take(hopeful), rows[hopeful], columns[hopeful]
-        for _ in range(_ROUNDS):
+        for done in range(_ROUNDS):
             odds = np.exp(np.minimum(self._versus_others(patterns), 200))
             # A record has one match at most, so its candidates compete.
             rivals = np.bincount(rows, odds)[rows] + np.bincount(columns, odds)[columns] - odds
@@ -121,6 +114,9 @@ class FieldModel:
                 chance = self._relatives.learn(
                     self._signs(patterns.levels), self._verdicts(patterns), chance
                 )
+                if done >= _ROUNDS // 2:
+                    self._namesakes.learn(patterns.levels, chance)
+                    chance *= ~self._namesakes.ruled_out(patterns.levels)
             self._m = _frequencies(patterns.levels, chance, _PRIOR_M)
             self._matches = (patterns.levels, chance)
             free = [max(size - chance.sum(), size / 20, 1) for size in self._sizes]
@@ -128,13 +124,13 @@ class FieldModel:
 
     def _without_matches(self, levels: Ints) -> Ints:
         # In a small file one random pair in a few is a match, which would make u too large.
-        alike = (levels >= _EXACT - 1).sum(axis=0) > np.maximum(2, (levels > 0).sum(axis=0) / 2)
-        on_person = (levels[~self._address] >= _EXACT - 1).sum(axis=0) >= 3
+        alike = (levels >= EXACT - 1).sum(axis=0) > np.maximum(2, (levels > 0).sum(axis=0) / 2)
+        on_person = (levels[~self._address] >= EXACT - 1).sum(axis=0) >= 3
         return levels[:, ~(alike & on_person)]
 
     def _same_home(self, levels: Ints) -> Mask:
         address = levels[self._address]
-        same: Mask = (address == _EXACT).any(axis=0) & ((address == 0) | (address > 4)).all(axis=0)
+        same: Mask = (address == EXACT).any(axis=0) & ((address == 0) | (address > 4)).all(axis=0)
         return same
 
     def log_odds(self, patterns: Patterns) -> Floats:
@@ -145,7 +141,7 @@ class FieldModel:
         levels, verdicts = patterns.levels, self._verdicts(patterns)
         versus_relatives = versus_any(self._versus_relatives(self._relatives, patterns))
         against = (verdicts.identifier == DIFFERENT) & ~self._all_but_equal(levels)
-        against |= (verdicts.suffix == DIFFERENT) | self._only_namesakes(levels)
+        against |= (verdicts.suffix == DIFFERENT) | self._namesakes.ruled_out(levels)
         against = (against & (verdicts.identifier != EQUAL)) | (versus_relatives < 0)
         return np.where(
             against, np.minimum(log_odds, _RULED_OUT), -np.logaddexp(-log_odds, -versus_relatives)
@@ -172,8 +168,8 @@ class FieldModel:
             u = np.maximum(self._u[field], _LEAST_FOR_TWINS * self._names[field])
             weights = np.append(0, np.log(self._m[field, 1:] / u[1:]))
             # Strangers' dates have digits in common, so a date must come closer than a name.
-            level, alike = levels[field], _ALIKE + (name == "date_of_birth")
-            signs[name] = Sign(weights[level], (level > 0) & (level < _RELATED), level >= alike)
+            level, alike = levels[field], ALIKE + (name == "date_of_birth")
+            signs[name] = Sign(weights[level], (level > 0) & (level < RELATED), level >= alike)
         return signs
 
     def _versus_relatives(self, relatives: Relatives, patterns: Patterns) -> Floats:
@@ -181,24 +177,10 @@ class FieldModel:
 
     def _all_but_equal(self, levels: Ints) -> Mask:
         person = levels[~self._address]
-        equal = ((person == 0) | (person == _EXACT)).all(axis=0)
+        equal = ((person == 0) | (person == EXACT)).all(axis=0)
         equal &= 2 * (person > 0).sum(axis=0) > len(person)
         found: Mask = equal & self._same_home(levels) if self._address.any() else equal
         return found
-
-    def _only_namesakes(self, levels: Ints) -> Mask:
-        """Two homes, and either no name or no date in common.
-
-        Every town has namesakes, and every maternity ward has babies born on one day.
-        """
-        ruled_out: Mask = _all_below(levels[self._names], _ALIKE) & _all_below(
-            levels[self._homes], _ALIKE
-        )
-        ruled_out |= _all_below(levels[self._dates], _ALIKE) & _all_below(
-            levels[self._homes], _ALIKE
-        )
-        ruled_out &= (levels[self._contacts] < _EXACT).all(axis=0)
-        return ruled_out
 
     def _versus_others(self, patterns: Patterns) -> Floats:
         """Against strangers and housemates."""
@@ -226,7 +208,7 @@ class FieldModel:
         parts = np.zeros((2, count))
         for field in np.flatnonzero(self._address):
             row = np.concatenate([levels[field], matched[field], self._strangers[field]])
-            joint = factorise(joint * _LEVELS + _COARSE_LEVEL[row])[1]
+            joint = factorise(joint * LEVELS + _COARSE_LEVEL[row])[1]
             weight = _log_ratio(self._m, self._u, levels, np.arange(len(levels)) == field)
             parts = np.stack([np.maximum(parts[0], weight), np.minimum(parts[1], weight)])
         own, of_matches, of_strangers = np.split(joint, [count, count + len(chance)])
@@ -244,12 +226,6 @@ class FieldModel:
         return weights
 
 
-def _all_below(levels: Ints, level: int) -> Mask:
-    """Some of these fields are there, and none reaches the level."""
-    found: Mask = (levels > 0).any(axis=0) & (levels < level).all(axis=0)
-    return found
-
-
 def _log_ratio(top: Floats, bottom: Floats, levels: Ints, fields: Mask) -> Floats:
     weights = np.zeros_like(top)
     weights[:, 1:] = np.log(top[:, 1:] / bottom[:, 1:])
@@ -261,7 +237,7 @@ def _log_ratio(top: Floats, bottom: Floats, levels: Ints, fields: Mask) -> Float
 
 def _frequencies(levels: Ints, weights: Floats | None, prior: Floats) -> Floats:
     """Each field's shares of the levels, among pairs that have it on both sides."""
-    counts = np.stack([np.bincount(row, weights, _LEVELS) for row in levels]) + _PRIOR_PAIRS * prior
+    counts = np.stack([np.bincount(row, weights, LEVELS) for row in levels]) + _PRIOR_PAIRS * prior
     counts[:, 0] = 0
     shares: Floats = counts / counts.sum(axis=1, keepdims=True)
     return shares

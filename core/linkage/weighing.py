@@ -12,9 +12,11 @@ from nearlink.core.compare.verdicts import verdicts_of
 from nearlink.core.linkage.candidates import LOG_ODDS, Candidates
 from nearlink.core.linkage.data_set import DataSet
 from nearlink.core.linkage.field_weights import FieldModel, Patterns
+from nearlink.core.linkage.levels import EXACT, RELATED, both_in_use
 from nearlink.core.schema.model import Schema
 
 _RANDOM_PAIRS = 400_000
+_TWO_KNOWN_NAMES = -2.0
 
 
 def weighed(found: Candidates, data: tuple[DataSet, DataSet], schema: Schema) -> Candidates:
@@ -24,14 +26,20 @@ def weighed(found: Candidates, data: tuple[DataSet, DataSet], schema: Schema) ->
     sets = [
         FieldFilters(one.side.words if one.words is None else one.words, schema) for one in data
     ]
-    rarities = _rarities(sets, [one.person for one in data])
+    holders, rarities = _frequencies(sets, [one.person for one in data])
+    names = [i for i, f in enumerate(schema.clk_fields) if f.kind == "name" and schema.version > 1]
 
     def compare(pairs: Pairs, first: int, second: int) -> Patterns:
         similarity = field_similarities(
             sets[first], pairs.rows, sets[second], pairs.columns, schema
         )
         verdicts = verdicts_of(pairs, data[first].tags, data[second].tags)
-        return Patterns.of(similarity, rarities[first][:, pairs.rows], verdicts)
+        patterns = Patterns.of(similarity, rarities[first][:, pairs.rows], verdicts)
+        for field in names:
+            one, other = holders[first][field, pairs.rows], holders[second][field, pairs.columns]
+            alike = (patterns.levels[field] >= RELATED) & (patterns.levels[field] < EXACT)
+            patterns.rarity[field] += _TWO_KNOWN_NAMES * (alike & both_in_use(one, other))
+        return patterns
 
     def scored(pairs: Pairs, patterns: Patterns) -> Pairs:
         return pairs._replace(scores=model.log_odds(patterns))
@@ -74,15 +82,22 @@ def random_pairs(sizes: tuple[int, int]) -> Pairs:
     return Pairs(draws[0] % sizes[0], draws[1] % sizes[1], np.zeros(count))
 
 
-def _rarities(sets: list[FieldFilters], persons: list[Ints]) -> list[Floats]:
-    """Equal values have equal filters, so their frequencies can be counted without a key."""
-    fields = []
+def _frequencies(sets: list[FieldFilters], persons: list[Ints]) -> tuple[list[Ints], list[Floats]]:
+    """[field, row] for each set: how many people hold the value, and the log of its rarity.
+
+    Equal values have equal filters, so they can be counted without a key.
+    """
+    holders, rarities = [], []
     person = np.concatenate([2 * own.astype(np.int64) + side for side, own in enumerate(persons)])
     for parts in zip(*(one.words for one in sets), strict=True):
         filters = np.concatenate(parts)
         value = np.unique(whole_rows(filters), return_inverse=True)[1]
-        holders = np.bincount(np.unique(value << 32 | person) >> 32)
-        copies, present = holders[value], filters.any(axis=1)
+        copies, present = (
+            np.bincount(np.unique(value << 32 | person) >> 32)[value],
+            filters.any(axis=1),
+        )
         usual = copies[present].mean() if present.any() else 1
-        fields.append(np.log(usual / copies).astype(np.float32))
-    return np.split(np.stack(fields), [len(sets[0].sizes[0])], axis=1)
+        holders.append(copies.astype(np.int32))
+        rarities.append(np.log(usual / copies).astype(np.float32))
+    first_set = [len(persons[0])]
+    return np.hsplit(np.stack(holders), first_set), np.hsplit(np.stack(rarities), first_set)

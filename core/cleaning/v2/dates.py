@@ -22,8 +22,10 @@ def joined_date(columns: Mapping[str, pl.Series]) -> pl.Series:
     month, day = month.replace("99", ""), day.replace("99", "")
     named = month.str.contains(r"\p{L}") | (year.str.len_chars() == 2)
     text = (
-        pl.when((year == "") | (month == ""))
+        pl.when((year == "") | ((month == "") & (day == "")))
         .then(year)
+        .when(month == "")
+        .then(year + "-00-" + day)
         .when(day == "")
         .then(year + "-" + month)
         .when(named)
