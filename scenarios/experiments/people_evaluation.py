@@ -112,6 +112,10 @@ def _rows(
     theirs = _as_people(truth, "The truth file", group).rename({"person": "true", "value": "group"})
     if "file" not in ours.columns:
         ours = ours.with_columns(file=pl.lit("a"))
+    if _has_people(found) and ours.is_empty():
+        raise InputError("The result has a header and no rows. Link the files again.")
+    notes: tuple[str, ...] = ()
+    in_truth = len(theirs)
     if "file" not in theirs.columns:
         if not _has_people(found):
             raise InputError(
@@ -125,11 +129,16 @@ def _rows(
         theirs = theirs.join(ours.select(_ROW), on="id")
     theirs = theirs.filter(pl.col("file").is_in(_files(found, ours)))
     rows = ours.join(theirs, on=_ROW, how="left" if _has_people(found) else "full", coalesce=True)
-    notes: tuple[str, ...] = ()
+    if _has_people(found) and (unseen := in_truth - rows["true"].count()):
+        notes += (
+            f"The result lacks {unseen:,} of the truth's {in_truth:,} rows. They don't count.",
+        )
     if _has_people(truth) and (unknown := rows["true"].null_count()):
         if unknown == len(rows):
             raise InputError("The truth has none of the result's ids. Is it for these files?")
-        notes = (f"{unknown:,} of {len(rows):,} rows are not in the truth, and are left out.",)
+        notes += (
+            f"The truth lacks {unknown:,} of the result's {len(rows):,} rows. They don't count.",
+        )
         rows = rows.drop_nulls("true")
     elif not _has_people(truth):
         if absent := sorted(set(rows["file"]) - set(_sides(truth))):

@@ -1,11 +1,12 @@
 """A small linkage, made ready to be run many times in memory."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from string import ascii_lowercase
 
 import numpy as np
+import polars as pl
 
 from nearlink.core.base.arrays import Filters
 from nearlink.core.base.randomness import DeriveKey
@@ -41,11 +42,14 @@ class Cast:
         protocol: str = DEFAULT_PROTOCOL,
         preset: str = "standard",
         version: int = SCHEMA_VERSION,
+        tables: Sequence[pl.DataFrame] | None = None,
     ) -> None:
         self.seed = seed
         names = list(ascii_lowercase[:custodians])
         now = datetime.now(UTC)
         self.identities = {name: new_identity(name, now) for name in (*names, LINKAGE_UNIT)}
+        self.people = generate(records, seed=seed, custodians=custodians)
+        tables = tables or self.people.tables
         schema = preset_schema(preset, _FIELDS, version=version)
         *roster, unit = (identity.party for identity in self.identities.values())
         self.plan_text = draft_plan(
@@ -55,15 +59,13 @@ class Cast:
             schema,
             Scoring(threshold=0.5, exhaustive=True),
             release,
-            max_records=records,
+            max_records=max(map(len, tables)),
             chunk_bytes=chunk_bytes,
             protocol=protocol,
         )
         self.plan = parse_plan(self.plan_text)
-        self.people = generate(records, seed=seed, custodians=custodians)
         self._intakes = {
-            name: load_records(table, schema)
-            for name, table in zip(names, self.people.tables, strict=True)
+            name: load_records(table, schema) for name, table in zip(names, tables, strict=True)
         }
         self.records = {name: intake.records for name, intake in self._intakes.items()}
         self._probes: dict[bytes, bytes] = {}
@@ -74,12 +76,13 @@ class Cast:
 
     def machine(self, name: str, store: Mapping[str, bytes], plan: Plan | None = None) -> Machine:
         plan, identity = plan or self.plan, self.identities[name]
-        role: Callable[..., Machine]
+        machine: Machine
         if name == LINKAGE_UNIT:
-            role = role_of(plan.protocol, "linkage_unit")
-            return role(plan, identity, store)
-        role = role_of(plan.protocol, "custodian")
-        return role(plan, identity, store, partial(self._encode, name), self._probe)
+            machine = role_of(plan.protocol, "linkage_unit")(plan, identity, store)
+        else:
+            role = role_of(plan.protocol, "custodian")
+            machine = role(plan, identity, store, partial(self._encode, name), self._probe)
+        return machine
 
     def _probe(self, schema: Schema, derive: DeriveKey) -> bytes:
         if (key := derive("memo") + schema.digest()) not in self._probes:

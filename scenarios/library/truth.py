@@ -1,6 +1,7 @@
 """Scoring the library's results against the truth."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -26,6 +27,10 @@ def evaluate(
     ours = _columns(found)
     if "a_row" in ours and "a_id" not in ours:
         ours = _with_ids(ours, truth)
+    if isinstance(truth, Population) and truth.second_wave:
+        added = set(truth.second_wave.table["id"][len(truth.tables[0]) :])
+        if added.isdisjoint([*ours.get("id", ()), *ours.get("a_id", ())]):
+            truth = replace(truth, second_wave=None)
     theirs = _true_people(truth, by) if isinstance(truth, Population) else _columns(truth)
     evaluation = evaluate_columns(ours, theirs, by)
     warn(evaluation.notes)

@@ -67,14 +67,17 @@ def test_pairs_by_a_column_of_the_true_pairs():
     assert by == {"yes": (1, 0, 1), "no": (1, 0, 0), "(none)": (0, 1, 0)}
 
 
-def test_rows_that_the_truth_lacks_are_counted():
-    result = evaluate_columns(PEOPLE, columns("id,person", "1,p", "7,p"))
-    assert (counts(result), result.notes[0][:11]) == ((1, 0, 0), "6 of 8 rows")
+def test_rows_that_one_side_lacks_are_noted():
+    result = evaluate_columns(PEOPLE, columns("id,person", "1,p", "7,p", "11,p"))
+    assert counts(result) == (1, 0, 0)
+    assert "1 of the truth's 3 rows" in result.notes[0]
+    assert "6 of the result's 8 rows" in result.notes[1]
 
 
 @pytest.mark.parametrize(
     ("found", "truth", "by", "message"),
     [
+        (columns("file,id,person"), TRUTH, None, "no rows"),
         (PEOPLE, TRUTH, "sex", "no column 'sex'"),
         (PEOPLE, columns("id,person", "x,p"), None, "none of the result's ids"),
         (PEOPLE, columns("id,person", "1,p", "1,q"), None, "to two people"),

@@ -73,6 +73,11 @@ def test_rows_of_a_cut_table_are_not_taken_for_the_generators(tmp_path):
         nearlink.evaluate(nearlink.match(tmp_path / "a.clks", b), PEOPLE)
 
 
+def test_rows_of_a_second_wave_are_not_missed_before_they_come():
+    people = nearlink.generate(200, seed=2, extract=nearlink.Extract(second_wave=1))
+    assert nearlink.evaluate(nearlink.match(nearlink.encode(people)), people).recall > 0.9
+
+
 def test_a_schema_is_a_path_a_name_or_an_object(tmp_path):
     from nearlink.parties.intake.schemas import schema_text
 
