@@ -27,6 +27,7 @@ def linkage_unit(
     scheduler: matching.SchedulerOption = None,
 ) -> None:
     """Relay the custodians' key agreement, match their CLKs and release link ids."""
+    from nearlink.core.linkage.wording import estimate_lines, warnings
     from nearlink.parties.lasting.analyst_files import changes_file, grades_file
     from nearlink.parties.roles.linkage_unit import run_linkage_unit
     from nearlink.parties.storage.party_folder import PartyFolder, read_plan
@@ -45,6 +46,8 @@ def linkage_unit(
     for name, count in zip(agreed.custodians, summary.records, strict=True):
         say(f"Received {count:,} CLKs from {name}.")
     say(f"Linked {summary.groups:,} people. Every custodian has its ids, and the CLKs are deleted.")
+    for line in (*estimate_lines(summary), *(f"Warning: {one}" for one in warnings(summary))):
+        say(line)
     say(f"Summary: {folder.summary_file(agreed)}")
     for file in (grades_file(folder, agreed), changes_file(folder, agreed)):
         if file.exists():

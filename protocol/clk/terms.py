@@ -24,19 +24,15 @@ def cost(schema: Schema, records: Sequence[int]) -> str:
 
 
 def custodian_sends(schema: Schema, records: int, chunk_bytes: int) -> str:
+    tags = f" with keyed tags of {' and '.join(schema.beside_clk)}" if schema.beside_clk else ""
     return (
-        f"{records:,} CLKs of {schema.output_length:,} bits{_tags(schema)}, in shuffled order, "
-        "with no ids and no plain values.\n  It sees how alike they are. CLKs are still personal "
-        "data."
+        f"{records:,} CLKs of {schema.output_length:,} bits{tags}, in shuffled order, with no ids "
+        "and no plain values.\n  It sees how alike they are. CLKs are still personal data."
     )
 
 
 def unit_saw(schema: Schema, summary: LinkageSummary) -> str:
     return (
-        f"{sum(summary.records):,} shuffled CLKs of {schema.output_length:,} bits{_tags(schema)}, "
-        "and no name, id or key"
+        f"{sum(summary.records):,} shuffled CLKs of {schema.output_length:,} bits, and no name, id "
+        "or key"
     )
-
-
-def _tags(schema: Schema) -> str:
-    return f" with keyed tags of {' and '.join(schema.beside_clk)}" if schema.beside_clk else ""

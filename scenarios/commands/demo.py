@@ -33,7 +33,7 @@ def demo(
     from nearlink.scenarios.experiments.evaluation import evaluate_ids
     from nearlink.scenarios.people.generator import generate
     from nearlink.scenarios.runner.launcher import run_parties
-    from nearlink.scenarios.runner.simulation import OUTPUTS, write_outputs
+    from nearlink.scenarios.runner.simulation import OUTPUTS, Outcome
     from nearlink.scenarios.runner.summary import run_summary
 
     people = generate(records, seed=seed)
@@ -50,6 +50,6 @@ def demo(
                 progress=progress,
                 protocol=protocol,
             )
-            write_outputs(draft, result, None, schema, seed)
+            Outcome(result, schema, "preset standard", files, seed).write(draft)
     say(run_summary(result, out))
     say(f"Against the truth: {evaluate_ids(result.ids, people.truth_ids())}")

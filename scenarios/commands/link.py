@@ -57,10 +57,9 @@ def link(
     from nearlink.core.linkage.scoring import scoring_from
     from nearlink.parties.intake.schemas import load_schema, shared_schema
     from nearlink.parties.storage.output_folder import output_folder
-    from nearlink.scenarios.runner import simulation
-    from nearlink.scenarios.runner.one_file import OneFile
     from nearlink.scenarios.runner.previous import read_previous
-    from nearlink.scenarios.runner.summary import run_summary, schema_summary
+    from nearlink.scenarios.runner.simulation import OUTPUTS, link_files
+    from nearlink.scenarios.runner.summary import schema_summary
 
     if schema and preset:
         raise InputError("--schema and --preset both choose the encoding. Give one of them.")
@@ -69,16 +68,17 @@ def link(
         len(files), column, date_format, gazetteer, encoding, sheet, dedupe=dedupe
     )
     inputs = [*files, *(option.gazetteer for option in options)]
-    with output_folder(out, simulation.OUTPUTS, inputs, schema=schema) as draft:
+    with output_folder(out, OUTPUTS, inputs, schema=schema) as draft:
         earlier = read_previous(previous) if previous else None
         preset = preset or "standard"
         chosen = load_schema(schema) if schema else shared_schema(files, options, preset)
         say(schema_summary(chosen, str(schema) if schema else f"preset {preset}"))
         with progress_display() as progress:
-            result, shares = simulation.link_files(
+            outcome = link_files(
                 files,
                 chosen,
                 scoring,
+                f"schema {schema.name}" if schema else f"preset {preset}",
                 options=options,
                 seed=seed,
                 previous=earlier,
@@ -89,14 +89,8 @@ def link(
                 progress=progress,
                 protocol=protocol,
             )
-            simulation.write_outputs(draft, result, shares, chosen, seed)
-    for notes in result.notes.values():
+            outcome.write(draft)
+    for notes in outcome.run.notes.values():
         for line in notes:
             note(f"note: {line}")
-    if isinstance(result, OneFile):
-        say(f"{result.finding()}\n{result.doubts()}")
-        say(f"Wrote people.csv, repeats.csv and report.html to {out}")
-    else:
-        say(run_summary(result, out))
-    for line in simulation.describe_keys(result, shares, by):
-        say(line)
+    say(outcome.describe(out))

@@ -76,12 +76,9 @@ class Cast:
 
     def machine(self, name: str, store: Mapping[str, bytes], plan: Plan | None = None) -> Machine:
         plan, identity = plan or self.plan, self.identities[name]
-        machine: Machine
-        if name == LINKAGE_UNIT:
-            machine = role_of(plan.protocol, "linkage_unit")(plan, identity, store)
-        else:
-            role = role_of(plan.protocol, "custodian")
-            machine = role(plan, identity, store, partial(self._encode, name), self._probe)
+        role = role_of(plan.protocol, "linkage_unit" if name == LINKAGE_UNIT else "custodian")
+        extras = () if name == LINKAGE_UNIT else (partial(self._encode, name), self._probe)
+        machine: Machine = role(plan, identity, store, *extras)
         return machine
 
     def _probe(self, schema: Schema, derive: DeriveKey) -> bytes:

@@ -34,6 +34,7 @@ from nearlink.scenarios.library.arguments import (
     as_files,
     as_schema,
     as_source,
+    is_preset,
     options_for_each,
     schema_path,
     unpacked,
@@ -73,18 +74,26 @@ def link(
             chosen = shared_schema(files, each, preset or "standard")
         if len(files) > 1:
             _check_parties_can_load(chosen)
-        run, groups = link_files(
+        outcome = link_files(
             files,
             chosen,
             scoring,
+            _origin(schema or preset or "standard"),
             options=each,
             seed=seed,
             previous=earlier,
             by=by,
             protocol=protocol,
         )
-    warn(note.replace(f"{folder}{os.sep}", "") for notes in run.notes.values() for note in notes)
-    return Links(run, groups, chosen, seed)
+    notes = (note for own in outcome.run.notes.values() for note in own)
+    warn(note.replace(f"{folder}{os.sep}", "") for note in notes)
+    return Links(outcome)
+
+
+def _origin(schema: SchemaChoice) -> str:
+    if isinstance(schema, Schema):
+        return ""
+    return f"preset {schema}" if is_preset(schema) else f"schema {Path(schema).name}"
 
 
 def _check_parties_can_load(schema: Schema) -> None:

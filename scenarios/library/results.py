@@ -23,7 +23,7 @@ from nearlink.scenarios.reports.notebook import notebook_html
 from nearlink.scenarios.runner.launcher import RunResult
 from nearlink.scenarios.runner.one_file import OneFile
 from nearlink.scenarios.runner.previous import read_previous
-from nearlink.scenarios.runner.simulation import OUTPUTS, write_outputs, write_report
+from nearlink.scenarios.runner.simulation import OUTPUTS, Outcome
 from nearlink.scenarios.runner.summary import cautions, finding
 
 
@@ -56,7 +56,7 @@ class Matches:
         return len(self.pairs)
 
     def __repr__(self) -> str:
-        return f"<Matches: {finding(self.summary)}>"
+        return f"<Matches: {_first_sentence(finding(self.summary))}>"
 
     def _repr_html_(self) -> str:
         warnings = cautions(self.summary, self.schema) if self.schema else []
@@ -90,14 +90,8 @@ class Page:
 class Links:
     """What `nearlink link` writes, as tables. One that the run does not have is None."""
 
-    def __init__(
-        self,
-        run: RunResult | OneFile,
-        groups: pl.DataFrame | None,
-        schema: Schema,
-        seed: int | None,
-    ) -> None:
-        self._run, self._seed = run, seed
+    def __init__(self, outcome: Outcome) -> None:
+        self._outcome, run = outcome, outcome.run
         ids = run.ids if isinstance(run, RunResult) else {"a_id": []}
         pairs = pl.DataFrame(ids, dict.fromkeys(ids, pl.String))
         self.pairs = pairs.with_columns(pl.all().replace("", None))
@@ -105,39 +99,49 @@ class Links:
         self.people = run.keys.people
         self.repeats = run.keys.repeats
         self.changes = run.keys.changes
-        self.groups = groups
+        self.groups = outcome.groups
         self.summary = run.summary if isinstance(run, RunResult) else None
-        self.schema = schema
+        self.schema = outcome.schema
 
     @cached_property
     def report(self) -> Page:
         with scratch_folder() as folder:
-            write_report(folder, self._run, self.schema, self._seed)
+            self._outcome.write_report(folder)
             return Page((folder / "report.html").read_text("utf-8"))
 
     def save(self, folder: File) -> None:
         """Write the files of `nearlink link`, but for the transcripts."""
         with output_folder(Path(folder), OUTPUTS) as draft:
-            write_outputs(draft, self._run, self.groups, self.schema, self._seed)
+            self._outcome.write(draft)
 
     def __len__(self) -> int:
         return len(self.pairs)
 
     def __repr__(self) -> str:
-        return f"<Links: {self._lines()[0]}>"
+        return f"<Links: {_first_sentence(self._lines()[0])}>"
 
     def _repr_html_(self) -> str:
         return notebook_html(self._lines(), self.pairs if self.summary else self.people)
 
     def _lines(self) -> list[str]:
-        if isinstance(self._run, OneFile):
-            return [self._run.finding(), self._run.doubts()]
-        return [finding(self._run.summary), *cautions(self._run.summary, self.schema)]
+        run = self._outcome.run
+        changes = [] if self.changes is None else [run.keys.describe_changes()]
+        if isinstance(run, OneFile):
+            return [run.finding(), run.doubts(), *changes]
+        return [
+            finding(run.summary, run.keys.counts),
+            *cautions(run.summary, self.schema),
+            *changes,
+        ]
+
+
+def _first_sentence(text: str) -> str:
+    return text.partition(". ")[0].removesuffix(".")
 
 
 def memory_of(previous: Links | File) -> LinkMemory:
     if not isinstance(previous, Links):
         return read_previous(Path(previous))
-    if memory := previous._run.keys.memory:
+    if memory := previous._outcome.run.keys.memory:
         return memory
     raise InputError("`previous` was linked under a schema of version 1, which keeps no keys.")

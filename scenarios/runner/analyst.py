@@ -39,6 +39,15 @@ class PersonKeys:
         kinds = [] if self.changes is None else self.changes["change"].to_list()
         return {"merges": kinds.count("merge"), "splits": kinds.count("split")}
 
+    def describe_changes(self) -> str:
+        counts = self.change_counts()
+        if not any(counts.values()):
+            return "Every earlier key is kept."
+        return (
+            f"The earlier keys are kept, but for {counts['merges']:,} merged and "
+            f"{counts['splits']:,} split, which changes.csv lists."
+        )
+
 
 def file_people(
     name: str, rows: pl.DataFrame, grades: pl.DataFrame | None, repeats: pl.DataFrame | None

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from nearlink.core.base.progress import Progress, silent
+from nearlink.core.base.progress import Progress
 from nearlink.core.dedupe.people import find_people
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.load import load_records
@@ -60,11 +60,10 @@ def deduplicate(
     file: Path,
     schema: Schema,
     options: ReadOptions,
-    *,
-    threshold: float | None = None,
-    seed: int | None = None,
-    previous: LinkMemory | None = None,
-    progress: Progress = silent,
+    threshold: float | None,
+    seed: int | None,
+    previous: LinkMemory | None,
+    progress: Progress,
 ) -> OneFile:
     """It remembers what the parties would, so that a later run with more files keeps the keys."""
     earlier, remembered = None, b""
@@ -99,26 +98,36 @@ def deduplicate(
     return OneFile(keys, {_NAME: intake.report}, {_NAME: intake.notes + named.notes})
 
 
-def write_one_file_report(out: Path, result: OneFile, seed: int | None) -> None:
+def write_one_file_report(
+    out: Path, result: OneFile, schema: Schema, seed: int | None, name: str
+) -> None:
     """It is made from counts alone, so it holds no value from any record."""
     report, read = Report(out, "De-duplication report"), result.reports[_NAME]
-    report.text(result.doubts())
-    report.text(
-        "repeats.csv lists them, for review. There is no estimate of how many joins are false or "
-        "missed."
+    report.introduce(
+        f"Which rows of {name} are the same person?",
+        f"The rows were compared in plain text on this machine, by "
+        f"{', '.join(field.name for field in schema.fields)}. Nothing was sent anywhere.",
     )
+    report.text(
+        f"{result.doubts()} repeats.csv lists them, for review. There is no estimate of how many "
+        "joins are false or missed."
+    )
+    if result.keys.changes is not None:
+        report.text(result.keys.describe_changes())
     report.heading("Rows a person")
     sizes = result.keys.people["person"].unique_counts()
     bands = []
     for low, high in _SIZE_BANDS:
         if len(band := sizes.filter(sizes.is_between(low, high or sizes.max()))):
-            name = f"{low}" if low == high else f"{low} to {high}" if high else f"{low} or more"
-            bands.append([name, f"{len(band):,}", f"{band.sum():,}"])
+            label = f"{low}" if low == high else f"{low} to {high}" if high else f"{low} or more"
+            bands.append([label, f"{len(band):,}", f"{band.sum():,}"])
     report.table(["Rows a person", "People", "Rows"], bands, "A very large person may be several.")
     report.heading("Missing and unreadable values")
     report.table(
         ["Field", "Missing", "Unreadable"],
-        [[name, f"{n:,}", f"{read.unreadable[name]:,}"] for name, n in read.missing.items()],
+        [[field, f"{n:,}", f"{read.unreadable[field]:,}"] for field, n in read.missing.items()],
     )
     counts = {"people": result.keys.counts, "files": msgspec.to_builtins(result.reports)}
-    report.write(result.finding(), counts | {"changes": result.keys.change_counts()}, seed)
+    if result.keys.changes is not None:
+        counts["changes"] = result.keys.change_counts()
+    report.write(result.finding(), counts, seed)

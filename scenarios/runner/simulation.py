@@ -1,6 +1,7 @@
 """One linkage on this machine, from the custodians' files to the analyst's and a report."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -20,17 +21,69 @@ from nearlink.scenarios.runner.launcher import RunResult, run_parties
 from nearlink.scenarios.runner.one_file import OneFile, deduplicate, write_one_file_report
 from nearlink.scenarios.runner.previous import MEMORY_FILE, PEOPLE_FILE
 from nearlink.scenarios.runner.report import write_link_report
+from nearlink.scenarios.runner.summary import run_summary
 
-OUTPUTS = (
-    *("pairs.csv", PEOPLE_FILE, "repeats.csv", "changes.csv", "groups.csv", MEMORY_FILE),
-    *("schema-used.toml", "report.html", "result.json"),
-)
+_TABLES = (PEOPLE_FILE, "repeats.csv", "changes.csv", "groups.csv")
+OUTPUTS = ("pairs.csv", *_TABLES, MEMORY_FILE, "schema-used.toml", "report.html", "result.json")
+
+
+@dataclass(frozen=True, repr=False)
+class Outcome:
+    """A finished run, with what its outputs say about it."""
+
+    run: RunResult | OneFile
+    schema: Schema
+    origin: str
+    """Of the schema, such as "preset standard"."""
+    files: Sequence[Path]
+    seed: int | None
+    by: str | None = None
+    groups: pl.DataFrame | None = None
+    """With `by`, the share linked for each file and group."""
+
+    def write(self, out: Path) -> None:
+        """Those of OUTPUTS that this run has."""
+        keys = self.run.keys
+        if isinstance(self.run, RunResult):
+            write_csv(out / "pairs.csv", self.run.ids)
+        tables = (keys.people, keys.repeats, keys.changes, self.groups)
+        for name, table in zip(_TABLES, tables, strict=True):
+            if table is not None:
+                write_csv(out / name, table.to_dict())
+        if keys.memory:
+            write_whole(out / MEMORY_FILE, memory_bytes(keys.memory), private=True)
+        write_whole(out / "schema-used.toml", schema_text(self.schema))
+        self.write_report(out)
+
+    def write_report(self, out: Path) -> None:
+        names = [file.name for file in self.files]
+        if len(set(names)) < len(names):
+            names = list(map(str, self.files))
+        if isinstance(self.run, RunResult):
+            write_link_report(
+                out, self.run, self.schema, self.seed, files=names, origin=self.origin
+            )
+        else:
+            write_one_file_report(out, self.run, self.schema, self.seed, names[0])
+
+    def describe(self, out: Path) -> str:
+        if isinstance(self.run, RunResult):
+            lines = [run_summary(self.run, out)]
+        else:
+            wrote = f"Wrote people.csv, repeats.csv and report.html to {out}"
+            lines = [self.run.finding(), self.run.doubts(), wrote]
+        if self.run.keys.changes is not None:
+            lines.append(self.run.keys.describe_changes())
+        for own in [] if self.groups is None else self.groups.partition_by("file"):
+            lines.append(describe_groups(f"Linked in file {own['file'][0]}, by {self.by}:", own))
+        return "\n".join(lines)
 
 
 def link_files(
     files: Sequence[Path],
     schema: Schema,
     scoring: Scoring,
+    origin: str,
     *,
     options: Sequence[ReadOptions] | None = None,
     seed: int | None = None,
@@ -41,24 +94,19 @@ def link_files(
     scheduler: str | None = None,
     progress: Progress = silent,
     protocol: str = DEFAULT_PROTOCOL,
-) -> tuple[RunResult | OneFile, pl.DataFrame | None]:
-    """One file is de-duplicated. With `by`, the share linked for each file and group comes too."""
+) -> Outcome:
+    """One file alone is de-duplicated."""
     options = options or [DEFAULT_OPTIONS] * len(files)
     terms_of(protocol)  # Refuses an unknown name, also where no party is started.
     if len(files) == 1:
         if by is not None:
             raise InputError("--by shows who is linked to another file, so it needs two or more.")
-        return deduplicate(
-            files[0],
-            schema,
-            options[0],
-            threshold=scoring.threshold,
-            seed=seed,
-            previous=previous,
-            progress=progress,
-        ), None
+        found = deduplicate(
+            files[0], schema, options[0], scoring.threshold, seed, previous, progress
+        )
+        return Outcome(found, schema, origin, files, seed)
     groups = None if by is None else read_groups(files, options, schema, by)
-    result = run_parties(
+    run = run_parties(
         files,
         schema,
         scoring=scoring,
@@ -71,57 +119,15 @@ def link_files(
         progress=progress,
         protocol=protocol,
     )
-    if groups is None:
-        return result, None
-    each = result.keys.people.partition_by("file")
-    return result, pl.concat(
+    shares = None if groups is None else _shares(run.keys.people, groups)
+    return Outcome(run, schema, origin, files, seed, by, shares)
+
+
+def _shares(people: pl.DataFrame, groups: list[pl.Series | None]) -> pl.DataFrame:
+    return pl.concat(
         share_linked(own, rows["person"], rows["grade"].is_not_null()).select(
             pl.lit(rows["file"][0]).alias("file"), pl.all()
         )
-        for own, rows in zip(groups, each, strict=True)
+        for own, rows in zip(groups, people.partition_by("file"), strict=True)
         if own is not None
     )
-
-
-def write_outputs(
-    out: Path,
-    result: RunResult | OneFile,
-    shares: pl.DataFrame | None,
-    schema: Schema,
-    seed: int | None,
-) -> None:
-    """Those of OUTPUTS that this run has."""
-    keys = result.keys
-    if isinstance(result, RunResult):
-        write_csv(out / "pairs.csv", result.ids)
-    tables = {PEOPLE_FILE: keys.people, "repeats.csv": keys.repeats, "changes.csv": keys.changes}
-    for name, table in (tables | {"groups.csv": shares}).items():
-        if table is not None:
-            write_csv(out / name, table.to_dict())
-    if keys.memory:
-        write_whole(out / MEMORY_FILE, memory_bytes(keys.memory), private=True)
-    write_whole(out / "schema-used.toml", schema_text(schema))
-    write_report(out, result, schema, seed)
-
-
-def write_report(out: Path, result: RunResult | OneFile, schema: Schema, seed: int | None) -> None:
-    if isinstance(result, RunResult):
-        write_link_report(out, result, schema, seed)
-    else:
-        write_one_file_report(out, result, seed)
-
-
-def describe_keys(
-    result: RunResult | OneFile, shares: pl.DataFrame | None, by: str | None
-) -> list[str]:
-    """What --previous and --by found."""
-    lines = []
-    if result.keys.changes is not None:
-        counts = result.keys.change_counts()
-        lines.append(
-            f"The earlier keys are kept, but for {counts['merges']:,} merged and "
-            f"{counts['splits']:,} split, which changes.csv lists."
-        )
-    for own in [] if shares is None else shares.partition_by("file"):
-        lines.append(describe_groups(f"Linked in file {own['file'][0]}, by {by}:", own))
-    return lines

@@ -139,7 +139,7 @@ def test_one_table_then_two_and_what_dedupe_merges_is_logged():
 
 @pytest.mark.filterwarnings("ignore::nearlink.NearlinkWarning")
 def test_it_all_works_under_the_sealed_protocol(root):
-    later = PEOPLE.second_wave.table, PEOPLE.tables[1]
+    later = [one.drop("nhs_number") for one in (PEOPLE.second_wave.table, PEOPLE.tables[1])]
     links = library.link(later, options=NUMBERED, protocol="sealed", previous=root / "first")
     after = dict(links.people["id", "person"].rows())
     assert share_kept(keys(root / "first/people.csv"), after, links.changes.to_dicts()) > 0.97
