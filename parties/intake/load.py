@@ -1,6 +1,7 @@
 """From a custodian's file to cleaned records."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,6 @@ from nearlink.core.cleaning.v1.addresses import ADDRESS_PARTS
 from nearlink.core.cleaning.v1.names import NAME_PARTS
 from nearlink.core.cleaning.v2.dates import DATE_PARTS
 from nearlink.core.cleaning.versions import cleaning_for
-from nearlink.core.dedupe.people import People, find_people
 from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.records import Positions, Records
 from nearlink.core.schema.model import Schema
@@ -27,6 +27,9 @@ from nearlink.parties.tables.headers import Columns, usual_name
 from nearlink.parties.tables.ids import checked_ids, person_labels
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source
+
+if TYPE_CHECKING:
+    from nearlink.core.dedupe.people import People
 
 _ALIAS = "previous_surname"
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -53,7 +56,7 @@ class Intake:
     """Each record's row in the file."""
     person_numbers: list[str] | None = None
     """For each row, the custodian's own number for the person, if it named a column."""
-    repeats: People | None = None
+    repeats: "People | None" = None
     """What `dedupe` found."""
     digest: bytes | None = None
     """Of the bytes that were parsed. None for a data frame."""
@@ -86,8 +89,11 @@ def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_
     aliases = _clean_aliases(schema, written, findings)
     strings = {name: shared_strings(column) for name, column in text.items()}
     records = Records(len(ids), strings, positions, person, aliases, unnamed)
-    repeats = find_people(records, schema) if options.dedupe else None
-    if repeats:
+    repeats = None
+    if options.dedupe:
+        from nearlink.core.dedupe.people import find_people  # Brings in numba, which loads slowly.
+
+        repeats = find_people(records, schema)
         records = replace(records, person=repeats.person)
     report = _report(records, text, schema, findings)
     origins = _origins(schema, columns)

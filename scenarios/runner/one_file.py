@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from nearlink.core.base.progress import Progress
-from nearlink.core.dedupe.people import find_people
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.report import IntakeReport
@@ -66,6 +65,8 @@ def deduplicate(
     progress: Progress,
 ) -> OneFile:
     """It remembers what the parties would, so that a later run with more files keeps the keys."""
+    from nearlink.core.dedupe.people import find_people  # Brings in numba, which is slow to load.
+
     earlier, remembered = None, b""
     if previous:
         earlier = parse_memory(previous.custodians[_NAME], CustodianMemory, "--previous")
