@@ -1,5 +1,7 @@
 """The `nearlink` command."""
 
+import sys
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
@@ -20,6 +22,7 @@ from nearlink.scenarios.commands.evaluate import evaluate
 from nearlink.scenarios.commands.generate import generate
 from nearlink.scenarios.commands.link import link
 from nearlink.scenarios.commands.scenario import SCENARIO_SETTINGS, scenario
+from nearlink.scenarios.runner.starting import head_start
 
 
 def _show_version(wanted: bool) -> None:
@@ -50,7 +53,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    run_app(build_app())
+    with head_start() if sys.argv[1:2] in (["link"], ["demo"]) else nullcontext():
+        run_app(build_app())
 
 
 if __name__ == "__main__":

@@ -2,8 +2,6 @@
 
 import os
 import queue
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,41 +9,39 @@ from contextlib import contextmanager
 from nearlink.core.base.progress import Progress
 from nearlink.core.errors import InputError, NearlinkError, RunError
 from nearlink.parties.network.address import Address, parse_address
-from nearlink.parties.roles.supervision import LISTENING, SUPERVISED, parse_progress
+from nearlink.parties.roles.supervision import LISTENING, parse_progress
 from nearlink.parties.termination import uninterrupted
+from nearlink.scenarios.runner.starting import Start, Started, party_starter
 
-# -P keeps a user's own random.py, say, from being imported out of the working folder.
-PARTY_COMMAND = (sys.executable, "-P", "-m", "nearlink.parties")
 _ERROR = "error: "
 
 
 class PartyProcesses:
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, start: Start, progress: Progress) -> None:
+        self._start = start
+        self._lifelines: list[int] = []
+        """Each party's standard input. It ends when that closes, even if we are killed."""
         self._progress = progress
-        self._running: dict[str, subprocess.Popen[str]] = {}
+        self._running: dict[str, Started] = {}
         self._said: dict[str, list[str]] = {}
         self._lines: queue.SimpleQueue[tuple[str, str | None]] = queue.SimpleQueue()
 
     def start(self, title: str, arguments: Sequence[str]) -> None:
         self._said[title] = []
-        self._running[title] = process = subprocess.Popen(
-            [*PARTY_COMMAND, *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            errors="replace",
-            env={**os.environ, SUPERVISED: "1", "PYTHONIOENCODING": "utf-8:backslashreplace"},
-            start_new_session=True,  # Ctrl-C comes to us alone, and we stop them.
-        )
+        (party_input, lifeline), (errors, party_errors) = os.pipe(), os.pipe()
+        self._lifelines.append(lifeline)
 
         def read() -> None:
-            assert process.stderr
-            with process.stderr:
-                for line in process.stderr:
+            with os.fdopen(errors, encoding="utf-8", errors="replace") as lines:
+                for line in lines:
                     self._lines.put((title, line))
             self._lines.put((title, None))
 
+        try:
+            self._running[title] = self._start(arguments, party_input, party_errors)
+        finally:
+            os.close(party_input)
+            os.close(party_errors)
         threading.Thread(target=read, daemon=True).start()
 
     def wait_for_listener(self) -> Address:
@@ -64,6 +60,8 @@ class PartyProcesses:
             process.kill()
         for title in list(self._running):
             self._reap(title)
+        while self._lifelines:
+            os.close(self._lifelines.pop())
 
     def _watch(self) -> Iterator[str]:
         while self._running:
@@ -79,12 +77,7 @@ class PartyProcesses:
                 yield line
 
     def _reap(self, title: str) -> int:
-        process = self._running[title]
-        status = process.wait()
-        assert process.stdin
-        process.stdin.close()
-        del self._running[title]
-        return status
+        return self._running.pop(title).wait()
 
     def _failure(self, title: str, status: int) -> NearlinkError:
         if status < 0:
@@ -101,9 +94,10 @@ class PartyProcesses:
 
 @contextmanager
 def party_processes(progress: Progress) -> Iterator[PartyProcesses]:
-    processes = PartyProcesses(progress)
-    try:
-        yield processes
-    finally:
-        with uninterrupted():
-            processes.stop()
+    with party_starter() as start:
+        processes = PartyProcesses(start, progress)
+        try:
+            yield processes
+        finally:
+            with uninterrupted():
+                processes.stop()

@@ -18,7 +18,7 @@ from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.parties.storage.transcript import read_transcript
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.runner.launcher import join_link_ids
-from nearlink.scenarios.runner.processes import PARTY_COMMAND
+from nearlink.scenarios.runner.starting import PARTY_COMMAND
 from support.real_run import PATIENCE, wait_until
 
 RECORDS = int(os.environ.get("NEARLINK_NAMESPACE_RECORDS", "0"))

@@ -16,7 +16,7 @@ from nearlink.protocol.clk.custodian import Custodian
 from nearlink.protocol.clk.linkage_unit import LinkageUnit
 from nearlink.protocol.wire.frames import Kind
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
-from nearlink.scenarios.runner.processes import PARTY_COMMAND
+from nearlink.scenarios.runner.starting import PARTY_COMMAND
 from support import dying_party, real_run
 from support.machines import shared_cast
 from support.real_run import PATIENCE, RealRun, reserved_address, wait_until

@@ -16,7 +16,7 @@ from nearlink.protocol.keys.probe import probe_digest
 from nearlink.protocol.wire.frames import Kind
 from nearlink.protocol.wire.hashing import private_key
 from nearlink.scenarios.people.generator import generate
-from nearlink.scenarios.runner import processes
+from nearlink.scenarios.runner import starting
 from nearlink.scenarios.runner.launcher import join_link_ids, run_parties
 from nearlink.scenarios.runner.seeds import simulated_keys, simulated_party_seed
 from support.real_run import PATIENCE, wait_until
@@ -140,7 +140,8 @@ def test_the_linkage_unit_receives_no_name_id_coordinate_key_or_seed(people, hon
 
 
 def test_the_same_check_finds_a_custodian_that_leaks(people, files, monkeypatch):
-    monkeypatch.setattr(processes, "PARTY_COMMAND", (sys.executable, "-P", "-c", LEAKY_PARTY))
+    monkeypatch.setattr(starting, "FORKS", False)
+    monkeypatch.setattr(starting, "PARTY_COMMAND", (sys.executable, "-P", "-c", LEAKY_PARTY))
     result, received = tapped_run(files)
     data = b"".join(crossing.frame for crossing in received)
     assert "surname" in leaks(data, private_values(people, result.plan))
@@ -193,7 +194,8 @@ def test_a_custodians_bad_input_is_its_own_error_and_nobody_is_left(files, tmp_p
 
 def test_a_party_that_is_killed_fails_the_run(files, monkeypatch):
     suicide = (sys.executable, "-c", "import os; os.kill(os.getpid(), 9)")
-    monkeypatch.setattr(processes, "PARTY_COMMAND", suicide)
+    monkeypatch.setattr(starting, "FORKS", False)
+    monkeypatch.setattr(starting, "PARTY_COMMAND", suicide)
     with pytest.raises(RunError, match="Linkage unit was killed by signal 9"):
         run_parties(files, SCHEMA)
 
@@ -206,8 +208,9 @@ def test_the_parties_die_with_the_launcher(files, tmp_path, monkeypatch, ending)
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as launcher:
         try:
             assert launcher.stdout.readline()
-            wait_until(lambda: len(children(launcher.pid)) == 3)
-            parties = children(launcher.pid)
+            (server,) = children(launcher.pid)
+            wait_until(lambda: len(children(server)) == 3)
+            parties = {server, *children(server)}
         finally:
             launcher.send_signal(ending)
         launcher.wait(PATIENCE)

@@ -1,0 +1,60 @@
+"""Starts the simulator's parties quickly, by importing the libraries once and forking.
+
+It never holds a file, a plan or a key, so a party inherits nothing but code. Its standard input
+is a socket to the launcher, and it ends when that closes.
+"""
+
+import gc
+import json
+import os
+import socket
+import sys
+from importlib import import_module
+
+FORK_SERVER = "--fork-server"
+LONGEST_REQUEST = 1 << 20
+
+# None of these may start a thread pool on import: a fork would leave it without threads.
+PRELOADED = (
+    "nearlink.parties.roles.custodian",
+    "nearlink.parties.roles.linkage_unit",
+    "nearlink.protocol.clk.custodian",
+    "nearlink.protocol.clk.linkage_unit",
+    "nearlink.core.linkage.link",
+)
+
+
+def preload() -> None:
+    gc.disable()  # Imports make many objects and no garbage.
+    for module in PRELOADED:
+        import_module(module)
+    import_module("nearlink.core.base.compiled").load_runtime()
+    gc.freeze()
+    gc.enable()
+
+
+def serve_forks() -> None:
+    """Returns only in a new party, with its arguments in `sys.argv`.
+
+    A request is a party's arguments, which gets its process id, or an id, which gets its status.
+    """
+    from setproctitle import setproctitle
+
+    preload()
+    with socket.socket(fileno=os.dup(0)) as launcher:
+        while True:
+            request, streams, _, _ = socket.recv_fds(launcher, LONGEST_REQUEST, 2)
+            if not request:
+                os._exit(0)
+            if not streams:
+                answer = os.waitstatus_to_exitcode(os.waitpid(int(request), 0)[1])
+            elif not (answer := os.fork()):
+                break
+            for stream in streams:
+                os.close(stream)
+            launcher.send(str(answer).encode())
+    for stream, standard in zip(streams, (0, 2), strict=True):
+        os.dup2(stream, standard)
+        os.close(stream)
+    sys.argv[1:] = json.loads(request)
+    setproctitle(" ".join(["nearlink.parties", *sys.argv[1:]]))
