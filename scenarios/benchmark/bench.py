@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,20 +19,25 @@ from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
 
 PEERS = ("anonlink==0.15.3", "clkhash==0.18.3", "faiss-cpu")
+MPYC = ("mpyc==0.11", "gmpy2", "numpy")
 # clkhash has no location encoding, so both sides spell the address.
 SCHEMA = preset_schema("ngram", GENERATED_FIELDS)
 
 
-class Bench:
-    """`peers` is a virtual environment, made on first use: they pin libraries older than ours."""
+def python_with(packages: Sequence[str], folder: Path) -> Path:
+    """A virtual environment, made on first use: the peers pin libraries older than ours."""
+    python = folder.absolute() / "bin" / "python"
+    if not (folder / "ready").exists():
+        output_of([sys.executable, "-m", "venv", folder])
+        output_of([python, "-m", "pip", "install", *packages])
+        (folder / "ready").touch()
+    return python
 
+
+class Bench:
     def __init__(self, scratch: Path, peers: Path) -> None:
         self._scratch = scratch
-        self._peer_python = peers.absolute() / "bin" / "python"
-        if not (peers / "ready").exists():
-            _run([sys.executable, "-m", "venv", peers])
-            _run([self._peer_python, "-m", "pip", "install", *PEERS])
-            (peers / "ready").touch()
+        self._peer_python = python_with(PEERS, peers)
 
     def clk_files(self, records: int, seed: int) -> list[Path]:
         tables = generate(records, seed=seed).tables
@@ -54,13 +59,13 @@ class Bench:
 
     def peer(self, cores: int, *job: object) -> float:
         script = Path(__file__).with_name("peer_jobs.py")
-        return float(_run([self._peer_python, script, *job], cores))
+        return float(output_of([self._peer_python, script, *job], cores))
 
     def own(self, cores: int, *job: object) -> float:
-        return float(_run([sys.executable, "-m", f"{__package__}.own_jobs", *job], cores))
+        return float(output_of([sys.executable, "-m", f"{__package__}.own_jobs", *job], cores))
 
     def command(self, cores: int, *arguments: object) -> None:
-        _run([sys.executable, "-m", "nearlink.scenarios.cli", *arguments], cores)
+        output_of([sys.executable, "-m", "nearlink.scenarios.cli", *arguments], cores)
 
 
 def wall_seconds(job: Callable[[], object]) -> float:
@@ -92,7 +97,7 @@ def clkhash_schema(schema: Schema) -> dict[str, object]:
     }
 
 
-def _run(command: list[object], cores: int | None = None) -> str:
+def output_of(command: Sequence[object], cores: int | None = None) -> str:
     """Where the system allows it, the process is held to its first few cores."""
     pin = None
     if cores and hasattr(os, "sched_setaffinity"):

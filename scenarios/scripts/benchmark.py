@@ -1,6 +1,7 @@
-"""Time nearlink against anonlink, faiss and clkhash, on the same input and the same cores.
+"""Time nearlink against anonlink, faiss, clkhash and MPyC, and time a small link's start.
 
-The first run installs the peers with pip, into a virtual environment of their own.
+`--parts` chooses among peers, start and sealed. The first run installs the peers with pip, into
+virtual environments of their own.
 """
 
 import json
@@ -12,11 +13,14 @@ import numpy as np
 from nearlink.core.errors import InputError, RunError
 from nearlink.parties.console import note, say
 from nearlink.parties.storage.spreadsheet import read_id_columns
-from nearlink.scenarios.benchmark.bench import Bench, wall_seconds
+from nearlink.scenarios.benchmark import whole_runs
+from nearlink.scenarios.benchmark.bench import MPYC, Bench, python_with, wall_seconds
 from nearlink.scenarios.reports.figures import new_axes
 from nearlink.scenarios.reports.page import Report
 
 DICE = 0.8
+PARTS = ("peers", "start", "sealed")
+Finding = tuple[str, dict[str, object]]
 
 
 def run(
@@ -26,33 +30,108 @@ def run(
     encoded: int = 100_000,
     rounds: int = 3,
     peers: Path = Path(".peers"),
+    parts: str = "peers,start,sealed",
+    sealed_records: int = 10_000,
 ) -> None:
     if rounds < 1:
         raise InputError("--rounds must be at least 1.")
+    chosen = parts.split(",")
+    if not set(chosen) <= set(PARTS):
+        raise InputError(f"--parts takes one or more of {', '.join(PARTS)}, joined by commas.")
+    report, result, findings = Report(out, "Speed"), dict[str, object](), []
+    report.introduce(
+        "How fast is nearlink, beside the tools that do the same jobs?",
+        f"Each job runs on generated people on this machine, and gets its best of {rounds} rounds.",
+    )
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        note("Preparing the peers and the input")
-        bench = Bench(scratch, peers)
-        a, b = bench.clk_files(records, seed)
-        table, our_schema, their_schema = bench.table_and_schemas(encoded, seed)
-        ours, theirs = scratch / "ours.csv", scratch / "theirs.json"
-        match = ("match", a, b, "--exhaustive", "--threads=1", f"--threshold={DICE}", "--out", ours)
-        bench.command(1, *match)  # Compiles what is not cached yet.
+        jobs = {
+            "peers": lambda: against_peers(report, scratch, seed, records, encoded, rounds, peers),
+            "start": lambda: time_start(report, scratch, seed, rounds),
+            "sealed": lambda: time_sealed(report, scratch, seed, sealed_records, rounds, peers),
+        }
+        for part in dict.fromkeys(chosen):
+            finding, figures = jobs[part]()
+            findings.append(finding)
+            result |= figures
+    report.write(" ".join(findings), result, seed)
 
-        timed = []
-        for number in range(1, rounds + 1):
-            note(f"Timing round {number} of {rounds}")
-            timed.append(
-                time_kernels(bench, a, b)
-                | {
-                    "Whole match, anonlink": (
-                        wall_seconds(lambda: bench.command(1, *match)),
-                        wall_seconds(lambda: bench.peer(1, "anonlink_match", a, b, DICE, theirs)),
-                    )
-                }
-                | time_encoders(bench, table, our_schema, their_schema)
-            )
-        links = count_same_links(ours, theirs)
+
+def time_start(report: Report, scratch: Path, seed: int, rounds: int) -> Finding:
+    note("Timing a small link")
+    seconds = whole_runs.start_up(scratch, seed, rounds)
+    report.heading("A small link")
+    report.table(
+        ["Command", "Seconds"],
+        [
+            [f"nearlink link, {whole_runs.SMALL_RECORDS} a side", f"{seconds['link']:.2f}"],
+            [f'python -c "{whole_runs.BARE_IMPORT}"', f"{seconds['import']:.2f}"],
+        ],
+    )
+    ratio = seconds["link"] / seconds["import"]
+    return f"A small link takes {ratio:.1f} times a bare import.", {"start": seconds}
+
+
+def time_sealed(
+    report: Report, scratch: Path, seed: int, records: int, rounds: int, peers: Path
+) -> Finding:
+    note("Timing the sealed protocol and MPyC")
+    costs, pairs = whole_runs.protocol_costs(scratch, records, seed, rounds), records**2
+    python = python_with(MPYC, peers / "mpyc")
+    mpyc = min(whole_runs.mpyc_seconds_per_pair(python) for _ in range(rounds))
+    report.heading("The sealed protocol")
+    report.table(
+        ["Protocol", "Seconds", "Processor ns a pair", "Bytes a pair", "Largest process (GB)"],
+        [
+            [
+                protocol,
+                f"{cost['seconds']:.1f}",
+                f"{1e9 * cost['cpu'] / pairs:,.0f}",
+                f"{cost['bytes'] / pairs:.2f}",
+                f"{cost['gb']:.2f}",
+            ]
+            for protocol, cost in costs.items()
+        ],
+        f"The whole of nearlink link at {records:,} a side, with all three parties.",
+    )
+    report.text(
+        f"MPyC takes {1e9 * mpyc:,.0f} processor ns a pair for the products and comparisons "
+        "alone. It hides more: no party sees a histogram."
+    )
+    sealed = costs["sealed"]
+    return (
+        f"A sealed link compares {pairs / sealed['seconds'] / 1e6:.1f} million pairs a second. It "
+        f"takes {sealed['seconds'] / costs['clk']['seconds']:.1f} times the CLK protocol's time, "
+        f"and 1/{mpyc * pairs / sealed['cpu']:,.0f} of MPyC's processor time a pair.",
+        {"protocols": costs, "mpyc_seconds_per_pair": mpyc},
+    )
+
+
+def against_peers(
+    report: Report, scratch: Path, seed: int, records: int, encoded: int, rounds: int, peers: Path
+) -> Finding:
+    note("Preparing the peers and the input")
+    bench = Bench(scratch, peers)
+    a, b = bench.clk_files(records, seed)
+    table, our_schema, their_schema = bench.table_and_schemas(encoded, seed)
+    ours, theirs = scratch / "ours.csv", scratch / "theirs.json"
+    match = ("match", a, b, "--exhaustive", "--threads=1", f"--threshold={DICE}", "--out", ours)
+    bench.command(1, *match)  # Compiles what is not cached yet.
+
+    timed = []
+    for number in range(1, rounds + 1):
+        note(f"Timing round {number} of {rounds}")
+        timed.append(
+            time_kernels(bench, a, b)
+            | {
+                "Whole match, anonlink": (
+                    wall_seconds(lambda: bench.command(1, *match)),
+                    wall_seconds(lambda: bench.peer(1, "anonlink_match", a, b, DICE, theirs)),
+                )
+            }
+            | time_encoders(bench, table, our_schema, their_schema)
+        )
+    links = count_same_links(ours, theirs)
 
     # Other work on the machine only ever adds time, so each side gets its quickest round.
     seconds = {name: np.min([one[name] for one in timed], axis=0).tolist() for name in timed[0]}
@@ -60,7 +139,7 @@ def run(
     ratios = {name: other / own for name, (own, other) in seconds.items()}
     for name, (own, other) in seconds.items():
         say(f"{name:<34}{own:8.2f} s against {other:7.2f} s {ratios[name]:6.1f} times")
-    report = Report(out, "Speed against the peers")
+    report.heading("Against the peers")
     report.text(
         f"{records:,} CLKs a side of 1,024 bits, with Dice at {DICE}, and {encoded:,} records to "
         f"encode. Both tools found the same {links:,} links. Times are the best of {rounds}."
@@ -77,11 +156,10 @@ def run(
     axes.invert_yaxis()
     axes.margins(x=0.15)
     report.figure("ratios", axes, "The other's time divided by nearlink's.")
-    report.write(
+    return (
         f"On one thread nearlink compares {records**2 / one_thread / 1e6:,.0f} million pairs a "
         f"second, {ratios['Kernel, anonlink']:.1f} times anonlink's rate.",
         {"seconds": seconds, "ratios": ratios, "links": links},
-        seed,
     )
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from nearlink.core.errors import InputError
+from nearlink.scenarios.benchmark import whole_runs
 from nearlink.scenarios.benchmark.bench import SCHEMA, clkhash_schema
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.scripts import (
@@ -57,6 +58,18 @@ def test_the_automatic_threshold_is_near_the_best_on_outside_sets(name, preset, 
 def test_a_benchmark_of_no_rounds_is_refused(tmp_path):
     with pytest.raises(InputError, match="--rounds must be at least 1"):
         benchmark.run(tmp_path, rounds=0)
+
+
+def test_the_benchmark_refuses_an_unknown_part(tmp_path):
+    with pytest.raises(InputError, match="--parts takes"):
+        benchmark.run(tmp_path, parts="start,sealde")
+
+
+def test_the_benchmark_counts_the_sealed_protocols_bytes_in_both_directions(tmp_path):
+    costs = whole_runs.protocol_costs(tmp_path, 500, seed=1, rounds=1)
+    tiles, masked_rows = 8 * 500**2, 2 * 1024 * 1000
+    assert 1 < costs["sealed"]["bytes"] / (tiles + masked_rows) < 1.1
+    assert costs["clk"]["bytes"] < masked_rows / 4
 
 
 def test_the_benchmark_gives_clkhash_as_many_insertions_as_we_make():
