@@ -1,55 +1,21 @@
 """The README and the docs are run as a reader would run them."""
 
-import os
 import re
-import socket
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import typer
 
 from nearlink.scenarios.cli import build_app
 from nearlink.scenarios.commands import catalogue
+from support.manual import ROOT, run_examples, script_of
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCE = re.compile(r"^(?:<!-- file: (\S+) -->\n)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-
-
-def script_of(page):
-    """A fence marked as a file is written out. `sh` and `python` fences are run, in order."""
-    steps = []
-    for name, language, text in FENCE.findall(page.read_text(encoding="utf-8")):
-        if name or language == "python":
-            steps.append(f"{f'cat > {name}' if name else 'python -'} <<'END'\n{text}END\n")
-        elif language == "sh":
-            steps.append(text)
-    return "".join(steps)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if script_of(p)], ids=lambda page: page.name)
 @pytest.mark.slow
 def test_the_examples_run(page, tmp_path):
-    script = script_of(page).replace(":7433", f":{free_port()}")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["bash", "-e", "-o", "pipefail", "-c", script],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=280,
-    )
-    assert done.returncode == 0, done.stderr
-    assert "error:" not in done.stderr  # From a command in the background.
+    run_examples(page, tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
