@@ -127,7 +127,7 @@ def _outdated(earlier: Collection[str], new: Collection[str]) -> set[str]:
     """Generated people outlast the runs on them, and take their results with them when they go."""
     people = {name for name in earlier if _PEOPLE.fullmatch(name)}
     # Nothing can make the lasting keys again, so only another linkage replaces them.
-    results = set(earlier) - people - (set() if _PAIRS in new else {_KEYS})
+    results = set(earlier) - people - (set() if _PAIRS in new or _KEYS in new else {_KEYS})
     are_people = [bool(_PEOPLE.fullmatch(name)) for name in new]
     if people and any(are_people):
         return people | results

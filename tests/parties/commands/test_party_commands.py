@@ -150,6 +150,13 @@ def test_an_address_in_use_is_refused(nearlink, run):
         assert_refused(nearlink(*run.arguments(LINKAGE_UNIT)), "Address already in use")
 
 
+@pytest.mark.slow
+def test_a_wrong_scheduler_is_refused_before_anyone_can_upload(nearlink, run):
+    with reserved_address() as nobody:
+        flags = f"--scheduler=tcp://{nobody}", "--timeout=1"
+        assert_refused(nearlink(*run.arguments(LINKAGE_UNIT), *flags), "--scheduler")
+
+
 def test_addresses():
     assert parse_address("lu.example.org:7433") == Address("lu.example.org", 7433)
     assert parse_address(":1") == Address("127.0.0.1", 1)

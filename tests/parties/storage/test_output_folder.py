@@ -95,6 +95,12 @@ def test_only_a_linkage_takes_the_lasting_keys_away(tmp_path):
     assert files(tmp_path) == all_of(LINK, "3")
 
 
+def test_new_keys_replace_the_last_also_without_pairs(tmp_path):
+    for text in "12":
+        run(tmp_path, ["people.csv", "keys.memory"], text)
+    assert files(tmp_path) == all_of(["people.csv", "keys.memory"], "2")
+
+
 def test_the_last_run_can_be_read_until_the_next_has_ended(tmp_path):
     run(tmp_path, LINK, "1")
     with output_folder(tmp_path, LINK) as draft:
