@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -149,6 +150,12 @@ def test_the_fingerprint_covers_the_protocol_and_an_unknown_one_is_refused():
     assert parse_plan(json.dumps(as_clk).encode()).fingerprint != sealed_cast().plan.fingerprint
     with pytest.raises(InputError, match="no protocol 'os'"):
         parse_plan(json.dumps(document | {"variant": "os"}).encode())
+
+
+def test_the_frozen_plan_opens_with_its_fingerprint():
+    plan = parse_plan((Path(__file__).parents[2] / "samples/sealed-v1/plan.json").read_bytes())
+    assert plan.protocol == "sealed"
+    assert plan.fingerprint == "a2b38b219b470d3ccfef9810cab2305d8c2f45e08ddb68f54307452afdb98cae"
 
 
 @pytest.mark.parametrize("count", [pytest.param(1000, marks=pytest.mark.slow), 16])
