@@ -64,7 +64,7 @@ class PairModel:
         self._homes = self._address & [field.name not in AREAS for field in fields]
         self._prior_m = np.stack([_prior_m(column) for column in columns])
         self._m = self._prior_m
-        self._relatives = Relatives()
+        self._relatives = Relatives(len(np.unique(person)))
         self._log_prior = self._log_housemates = -np.log(self._count)
         draws = np.frombuffer(stream_bytes(b"", "pairs", 8 * _RANDOM_PAIRS), "<u4").reshape(2, -1)
         rows, others = draws[:, : self._count**2] % self._count
@@ -80,10 +80,12 @@ class PairModel:
         """`pairs` are the share `sampled` of those that may be one person."""
         all_pairs = sampled * self._count * (self._count - 1) / 2
         for _ in range(_ROUNDS):
-            strangers, housemates = self._versus(pairs)
+            signs, found = self._signs(pairs), self._verdicts(pairs)
+            added = self._relatives.or_relatives(signs, found)
+            strangers, housemates = (odds + added for odds in self._versus(pairs))
             chance = _chance(-np.logaddexp(-strangers, -housemates))
             at_home = np.exp(-housemates - np.logaddexp(0, np.logaddexp(-strangers, -housemates)))
-            chance = self._relatives.learn(self._signs(pairs), self._verdicts(pairs), chance)
+            chance = self._relatives.learn(signs, found, chance, sampled)
             self._m = _shares(pairs.levels, chance, self._prior_m)
             self._log_prior = np.log((chance.sum() + sampled) / (all_pairs + 2))
             self._log_housemates = np.log((at_home.sum() + sampled) / (all_pairs + 2))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nearlink.core.base.arrays import Floats, Ints, Mask
+from nearlink.core.base.arrays import Floats, Ints
 from nearlink.core.compare.shortlists import Pairs
 
 _SURE = 0.85
@@ -38,10 +38,6 @@ class Scale:
 LOG_ODDS = Scale(stranger=-10, sure=9)
 
 
-def _no_echoes(ranked: Pairs, taken: Mask) -> Mask:
-    return np.zeros(len(taken), bool)
-
-
 def _as_they_are(links: Pairs, threshold: float) -> Pairs:
     return links
 
@@ -57,8 +53,6 @@ class Candidates:
     floor: float = 0.0
     """Lower scores were not looked at."""
     blocking_loss: float | None = None
-    echoes: Callable[[Pairs, Mask], Mask] = _no_echoes
-    """Which pairs were passed over only for a duplicate of one of their records."""
     complete: Callable[[Pairs, float], Pairs] = _as_they_are
     """From the greedy links of these pairs at a threshold, those of all pairs."""
     persons: tuple[Ints, Ints] | None = None

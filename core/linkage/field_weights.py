@@ -103,10 +103,10 @@ class FieldModel:
         """`rows` and `columns` say which two people each candidate is of."""
         clear = patterns.verdicts.identifier[self._all_but_equal(patterns.levels)]
         self.identifiers_unrelated = are_unrelated(clear)
-        hopeful = self._versus_others(patterns) > _HOPELESS_LOG_ODDS
+        hopeful = self._or_relatives(patterns) > _HOPELESS_LOG_ODDS
         patterns, rows, columns = patterns.take(hopeful), rows[hopeful], columns[hopeful]
         for done in range(_ROUNDS):
-            odds = np.exp(np.minimum(self._versus_others(patterns), 200))
+            odds = np.exp(np.minimum(self._or_relatives(patterns), 200))
             # A record has one match at most, so its candidates compete.
             rivals = np.bincount(rows, odds)[rows] + np.bincount(columns, odds)[columns] - odds
             chance = odds / (1 + np.maximum(rivals, odds))
@@ -171,6 +171,14 @@ class FieldModel:
             level, alike = levels[field], ALIKE + (name == "date_of_birth")
             signs[name] = Sign(weights[level], (level > 0) & (level < RELATED), level >= alike)
         return signs
+
+    def _or_relatives(self, patterns: Patterns) -> Floats:
+        log_odds = self._versus_others(patterns)
+        if self._relatives:
+            log_odds += self._relatives.or_relatives(
+                self._signs(patterns.levels), self._verdicts(patterns)
+            )
+        return log_odds
 
     def _versus_relatives(self, relatives: Relatives, patterns: Patterns) -> Floats:
         return relatives.log_odds(self._signs(patterns.levels), self._verdicts(patterns))

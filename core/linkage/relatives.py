@@ -17,7 +17,7 @@ IDENTIFIER_VERSUS_RELATIVE = np.array([0, -5.0, 0, 7.0])
 SUFFIX_WEIGHTS = np.array([0, -12.0, -1.5, 1.5])
 # Pairs of twins, and of parent and child, for each person shared. The files move these.
 _USUAL_RATES = np.array([0.01, 0.003])
-_PRIOR_PEOPLE = 50
+_PRIOR_PEOPLE = 30
 TELLING_FIELDS = ("given_name", "middle_name", "sex", "date_of_birth")
 
 
@@ -31,8 +31,14 @@ class Sign(NamedTuple):
 
 
 class Relatives:
-    def __init__(self) -> None:
-        self._rates = _USUAL_RATES
+    def __init__(self, people: float = 0) -> None:
+        """Within one file of so many `people` there are relatives, however few repeat."""
+        self._rates, self._expected = _USUAL_RATES, _USUAL_RATES * people / 2
+
+    def or_relatives(self, signs: Mapping[str, Sign], verdicts: Verdicts) -> Floats:
+        """What to add to the log odds of one person, for those of one person or relatives."""
+        added: Floats = np.logaddexp(0, -versus_any(self.log_odds(signs, verdicts)))
+        return added
 
     def log_odds(self, signs: Mapping[str, Sign], verdicts: Verdicts) -> Floats:
         """[kind, pair]: of one person, against twins and against parent and child."""
@@ -46,7 +52,9 @@ class Relatives:
         odds: Floats = np.where(fits, [twins, parent], np.inf) - np.log(self._rates)[:, None]
         return odds
 
-    def learn(self, signs: Mapping[str, Sign], verdicts: Verdicts, chance: Floats) -> Floats:
+    def learn(
+        self, signs: Mapping[str, Sign], verdicts: Verdicts, chance: Floats, sampled: float = 1
+    ) -> Floats:
         """From each pair's chance of being one person or relatives, that of being one person.
 
         Another given name or date alone may be a mistake. So only relatives with a second sign
@@ -59,6 +67,7 @@ class Relatives:
             second_sign |= signs[name].differs
         found = 2 * (one_person * odds)[:, second_sign].sum(axis=1)
         self._rates = (found + _PRIOR_PEOPLE * _USUAL_RATES) / (one_person.sum() + _PRIOR_PEOPLE)
+        self._rates = np.maximum(self._rates, sampled * self._expected / (one_person.sum() + 1))
         return one_person
 
 

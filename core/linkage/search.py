@@ -22,7 +22,6 @@ from nearlink.core.linkage.candidates import Candidates, Scale, Within
 from nearlink.core.linkage.data_set import DataSet
 from nearlink.core.linkage.data_set import survey as survey
 from nearlink.core.linkage.decision import error_curve
-from nearlink.core.linkage.duplicates import echoes
 from nearlink.core.linkage.identifiers import all_but_equal, are_unrelated, judged
 from nearlink.core.linkage.one_to_one import finish_greedy, greedy
 from nearlink.core.linkage.persons import by_person
@@ -51,7 +50,6 @@ def find_candidates(
         measure=measure,
         floor=wanted.floor,
         persons=(a.person, b.person) if a.has_variants or b.has_variants else None,
-        echoes=partial(echoes, sides=sides, measure=wanted.measure, sure=scale.sure),
     )
     sizes = [own.records for own in found.within]
     large = sizes[0] * sizes[1] > BLOCK_ABOVE_PAIRS and min(sizes) > BLOCK_ABOVE_RECORDS
