@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nearlink.core.encoding.encoder import encode
-from nearlink.core.encoding.locations import hash_positions
 from nearlink.core.records import Positions, Records
 from nearlink.core.schema.model import schema_from
 from nearlink.protocol.keys.schedule import KeySchedule
+from support.plain_locations import plain_location_tokens
 
 derive = KeySchedule(bytes(range(32))).derive
 
@@ -81,15 +81,13 @@ def encode_places(schema, north, east, precision=0.0):
 
 @pytest.mark.parametrize("method", ["cells", "simhash", "e2lsh-3d", "e2lsh-2d"])
 def test_locations_equal_their_plain_twin(method):
-    schema = one_field(256, kind="location", method=method)
+    schema = one_field(256, kind="location", method=method, meridian=100)
     north, east = [-33.9, np.nan, 60.0, -33.9], [151.2, np.nan, -179.9, 151.3]
     filters = encode_places(schema, north, east)
     assert not filters[1].any()
     field, key = schema.fields[0], derive("field", "x", "lsh")
     for row in (0, 2, 3):
-        point = np.array([north[row]]), np.array([east[row]])
-        hashed = enumerate(hash_positions(*point, field, key, schema.insertions(field)))
-        tokens = [np.array([index, *one.cells[:, 0]], ">i4").tobytes() for index, one in hashed]
+        tokens = plain_location_tokens(north[row], east[row], field, key, schema.insertions(field))
         assert filters[row].tolist() == plain_filter(tokens, schema)
 
 
