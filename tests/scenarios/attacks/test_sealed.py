@@ -1,0 +1,92 @@
+"""The attacks on a sealed run, their control, and the cheats."""
+
+import json
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from nearlink.core.sealed.products import products
+from nearlink.core.sealed.sizes import BLANK, ONE
+from nearlink.core.sealed.vectors import score_vectors
+from nearlink.scenarios.attacks.base import attack_named
+from nearlink.scenarios.audit.lab import Lab
+from nearlink.scenarios.audit.results import beats_guessing
+from nearlink.scenarios.audit.schemas import variant
+from nearlink.scenarios.audit.sealed_cheats import Cheat
+from nearlink.scenarios.audit.sealed_files import honest_view, two_files
+from nearlink.scenarios.audit.sealed_trials import name_people, place_people
+from nearlink.scenarios.audit.trials import try_attack
+from nearlink.scenarios.commands.audit import audit
+from nearlink.scenarios.people.generator import generate
+from nearlink.scenarios.scripts import sealed_cheating
+
+pytestmark = pytest.mark.slow
+RECORDS = 300
+
+
+@cache
+def sealed(preset):
+    lab = Lab(variant(preset), protocol="sealed")
+    files = two_files(lab, RECORDS)
+    return lab, files, honest_view(lab, files)
+
+
+def plain_scores(lab, files):
+    return products(*(score_vectors(one, lab.schema) for one in (files.first, files.second)))
+
+
+def test_the_view_has_every_score_out_of_order_and_few_row_numbers():
+    lab, files, view = sealed("standard")
+    plain, (tile,) = plain_scores(lab, files).ravel(), view.tiles
+    seen = tile[tile != BLANK]
+    assert np.array_equal(np.sort(seen), np.sort(plain))
+    assert np.mean(seen == plain) < 0.01
+    assert RECORDS * 0.45 < len(view.links) <= len(view.opened.pairs.rows) < RECORDS
+
+
+def test_the_attack_that_breaks_unshuffled_scores_fails_on_shuffled_ones():
+    lab = sealed("standard")[0]
+    assert try_attack(lab, "open-control", RECORDS).success > 0.7
+    assert try_attack(lab, "opened-pairs", RECORDS).success < 0.02
+
+
+def test_field_scores_give_away_names_and_homes_and_scrambled_ones_do_not():
+    lab, files, view = sealed("fields")
+    pairs, scores = view.opened.fields
+    elsewhere = np.random.default_rng(0).permutation(RECORDS)
+    moved = (pairs._replace(rows=elsewhere[pairs.rows]), scores)
+    links = np.column_stack([elsewhere[view.links[:, 0]], view.links[:, 1]])
+    blind = replace(view, opened=replace(view.opened, fields=moved), links=links)
+    for seen, leaks in ((view, True), (blind, False)):
+        named = name_people(lab, attack_named("opened-pairs"), files, seen, 1.0, 100)
+        placed = place_people(attack_named("opened-homes"), files, seen, 100)
+        assert (beats_guessing(named), beats_guessing(placed)) == (leaks, leaks)
+
+
+def test_marks_steer_the_openings_to_chosen_rows():
+    lab, files, _ = sealed("standard")
+    greedy, marking = (Cheat(lab, files).open_all(np.arange(marked)) for marked in (0, 10))
+    for rows, columns, scores in (greedy, marking):
+        assert np.array_equal(np.rint(scores * ONE), plain_scores(lab, files)[rows, columns])
+    assert np.mean(greedy.rows < 10) < 0.1
+    assert np.mean(marking.rows < 10) > 0.7
+
+
+def test_the_scenario_shows_what_cheating_gains(tmp_path):
+    sealed_cheating.run(tmp_path, records=RECORDS, known=100)
+    result = json.loads((tmp_path / "result.json").read_text())
+    honest, greedy, _ = result["named"].values()
+    assert greedy["success"] > honest["success"] + 0.02
+    assert result["read"]["suburb"]["success"] > result["read"]["suburb"]["chance"] + 0.1
+
+
+def test_a_sealed_audit_of_a_file_gives_clks_to_none_but_the_holder_of_the_keys(tmp_path):
+    generate(240, seed=4, overlap=1).tables[0].write_csv(tmp_path / "mine.csv")
+    audit(tmp_path / "out", tmp_path / "mine.csv", protocol="sealed")
+    result = json.loads((tmp_path / "out/result.json").read_text())
+    tried = {one["name"] for one in result["attacks"]}
+    assert tried == {"opened-pairs", "opened-homes", "open-control", "known-key", "membership"}
+    assert "opened-pairs" in result["finding"]
+    assert "has reviewed" in (tmp_path / "out/report.html").read_text()
