@@ -78,6 +78,7 @@ class _Beliefs:
     def __init__(self, view: SealedView, people: Records) -> None:
         self.graph = OpenedGraph.of(view)
         self._model = (_ByField if view.opened.fields else _Overall)(people, view.schema)
+        self._fits = list(map(_fits, self.graph.scores, self._model.bits))
         self.odds = np.zeros((self.graph.count, people.count), np.float32)
         self.heard = np.zeros(self.graph.count, bool)
 
@@ -91,8 +92,8 @@ class _Beliefs:
     def _hear(self, edges: slice, levels: Ints) -> None:
         targets, listed = self.graph.targets[edges], levels.shape[1]
         fit = np.ones((len(targets), listed), np.float32)
-        for scores, bits, level in zip(self.graph.scores, self._model.bits, levels, strict=True):
-            fit *= _fits(scores[edges], bits).take(level, axis=1)
+        for fits, level in zip(self._fits, levels, strict=True):
+            fit *= fits[edges].take(level, axis=1)
         fit *= listed / (fit.sum(axis=1, keepdims=True) + _UNLISTED ** (len(levels) ** 0.5))
         for target, odds in zip(targets, np.log(fit + _MISLEADING), strict=True):
             self.odds[target] += odds
