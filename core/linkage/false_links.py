@@ -45,8 +45,8 @@ def true_links(curve: ErrorCurve, links: Floats) -> Bounds:
     """`links` are scores."""
     tallies, mixture, count = curve.tallies, curve.mixture, len(links)
     in_band = np.bincount(tallies.band_of(links), minlength=BANDS)
-    most = in_band @ (1 - mixture.right(-_MAY_BE_WORSE - mixture.spread))
-    likely = in_band @ (1 - mixture.right())
+    most = float(in_band @ (1 - mixture.right(-_MAY_BE_WORSE - mixture.spread)))
+    likely = float(in_band @ (1 - mixture.right()))
     fewest = in_band * (1 - mixture.right(_MAY_BE_BETTER + mixture.spread))
     # Where witnesses score as the best links do, any of them may be repeats and not chance.
     trust = max(0, 1 - tallies.witnessed[-1] / max(1, tallies.links[-1]))
@@ -66,7 +66,7 @@ def namesakes(curve: ErrorCurve, links: Floats) -> Bounds:
     in_band = np.bincount(tallies.band_of(links), minlength=BANDS)
     share = in_band / np.maximum(1, np.maximum(in_band, tallies.links))
     unexplained = tallies.witnessed - tallies.links * (1 - curve.mixture.right())
-    witnessed = max(0, unexplained @ (share * (tallies.edges >= _alike_from(curve))))
+    witnessed = max(0, float(unexplained @ (share * (tallies.edges >= _alike_from(curve)))))
     expected = _namesakes_expected(curve, links)
     if expected is None:
         return Bounds(0, 0, 1.2 * witnessed)

@@ -90,7 +90,8 @@ def _width(curve: ErrorCurve) -> float:
 def _power(curve: ErrorCurve, band: int) -> float:
     found, matches, last = curve.found, curve.mixture.matches, BANDS - 2
     if not found.in_log_odds:
-        last = max(_FEWEST_BANDS, np.count_nonzero(heights(found, curve.tallies.edges) <= 0.8) - 1)
+        rising = int(np.count_nonzero(heights(found, curve.tallies.edges) <= 0.8))
+        last = max(_FEWEST_BANDS, rising - 1)
     first = min(band, last - _FEWEST_BANDS)
     rise = np.log(matches[last] / matches[first]) / (last - first)
     return float(max(_LEAST_POWER, rise / _width(curve)))

@@ -55,7 +55,7 @@ class Mixture:
 
 
 def chance_of(log_odds: Floats) -> Floats:
-    return (1 + np.tanh(log_odds / 2)) / 2
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
 
 
 def fit_mixture(found: Candidates, tallies: Tallies) -> Mixture:

@@ -124,7 +124,7 @@ def _first_runners_up(found: Candidates, taken: Mask) -> list[Ints]:
     for side, size in enumerate(found.sizes):
         met = np.flatnonzero(passed_over & (linked_at[side] < linked_at[1 - side]))
         first = np.full(size, never)
-        np.minimum.at(first, found.ranked[side][met], met)
+        np.minimum.at(first, found.ranked[:2][side][met], met)
         firsts.append(first[first < never])
     return firsts
 
@@ -144,7 +144,7 @@ def _counts(scores: Floats, edges: Floats) -> Floats:
 
 
 def _above(counts: Floats) -> Floats:
-    return counts.sum() - np.cumsum(counts)
+    return np.asarray(counts.sum() - np.cumsum(counts))
 
 
 def _share_above(floor: float, edges: Floats) -> Floats:
