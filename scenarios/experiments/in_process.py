@@ -8,7 +8,7 @@ import scipy  # It loads its slow `stats` on first use, which most scenarios nev
 from nearlink.core.base.arrays import Filters, Ints
 from nearlink.core.base.randomness import stream_bytes
 from nearlink.core.encoding.encoder import encode
-from nearlink.core.linkage.link import link_filters
+from nearlink.core.linkage.link import Linkage, link_filters
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
@@ -35,9 +35,14 @@ def with_hindsight(
     filters: Sequence[Filters], schema: Schema, truth: Ints
 ) -> tuple[float, Quality]:
     """The best threshold given the truth, and the quality there."""
-    low = 0.0 if schema.layout == "fields" else _LOW_THRESHOLD[schema.similarity]
-    linkage = link_filters(filters, Scoring(threshold=low), schema)
+    linkage = generous_links(filters, schema)
     return best_threshold(linkage.groups, linkage.scores, truth)
+
+
+def generous_links(filters: Sequence[Filters], schema: Schema) -> Linkage:
+    """Best first, so that any threshold worth choosing just cuts the list short."""
+    low = 0.0 if schema.layout == "fields" else _LOW_THRESHOLD[schema.similarity]
+    return link_filters(filters, Scoring(threshold=low), schema)
 
 
 def mean_and_margin(values: Sequence[float]) -> tuple[float, float]:

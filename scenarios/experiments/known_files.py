@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from nearlink.core.base.arrays import Ints
+from nearlink.core.base.arrays import Floats, Ints
 from nearlink.core.errors import InputError
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
@@ -33,13 +33,23 @@ class KnownFiles:
     @property
     def truth(self) -> Ints:
         """For each shared person, their first row in each file."""
-        return np.column_stack(np.intersect1d(*self.people, return_indices=True)[1:])
+        first, second = self.people
+        return np.column_stack(np.intersect1d(first, second, return_indices=True)[1:])
 
     def by_person(self, links: Ints) -> Quality:
         """A link between any two rows of a person is right, and each person counts once."""
         first, second = (people[rows] for people, rows in zip(self.people, links.T, strict=True))
         found = len(np.unique(first[first == second]))
         return Quality(found, int(np.count_nonzero(first != second)), len(self.truth) - found)
+
+    def best_f1(self, links: Ints, scores: Floats) -> float:
+        """By person, at the threshold that the truth would pick. `links` are best first."""
+        first, second = (people[rows] for people, rows in zip(self.people, links.T, strict=True))
+        right, is_new = np.flatnonzero(first == second), np.zeros(len(links), bool)
+        is_new[right[np.unique(first[right], return_index=True)[1]]] = True
+        found, false = np.cumsum(is_new), np.cumsum(first != second)
+        f1 = 2 * found / (found + false + len(self.truth))
+        return float(f1[np.diff(scores, append=-np.inf) < 0].max(initial=0))
 
     def take(self, rows: list[Ints]) -> "KnownFiles":
         return KnownFiles(
@@ -50,16 +60,13 @@ class KnownFiles:
 
     def cut_to(self, overlap: float, seed: int) -> "KnownFiles":
         """Drop shared people from one file or the other, until they are this share of each."""
-        shared = np.random.default_rng(seed).permutation(np.intersect1d(*self.people))
+        shared = np.random.default_rng(seed).permutation(self.people[0][self.truth[:, 0]])
         size = min(map(len, self.people))
         kept = round(overlap * (size - len(shared) / 2) / (1 - overlap / 2))
         dropped = np.array_split(shared[kept:], 2)
         return self.take(
             [np.flatnonzero(~np.isin(*pair)) for pair in zip(self.people, dropped, strict=True)]
         )
-
-    def swapped(self) -> "KnownFiles":
-        return replace(self, sets=self.sets[::-1], people=self.people[::-1])
 
 
 def generated_files(

@@ -1,6 +1,7 @@
 """How near is the automatic threshold to the best one, and does the optimal solver help?
 
-It runs on generated people at several overlaps, or on --data DIR with a.csv, b.csv and truth.csv.
+It runs on generated people at several overlaps and with repeated people, or on --data DIR with
+a.csv, b.csv and truth.csv.
 """
 
 from collections.abc import Iterator
@@ -8,26 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from nearlink.core.base.arrays import Ints
 from nearlink.core.errors import InputError
 from nearlink.core.linkage.link import link_filters
 from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.records import Records
-from nearlink.core.schema.model import Schema
-from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.console import progress_display
-from nearlink.parties.intake.load import load_records
-from nearlink.parties.intake.schemas import shared_schema
-from nearlink.parties.storage.spreadsheet import read_id_columns
-from nearlink.scenarios.experiments.evaluation import evaluate_rows
-from nearlink.scenarios.experiments.in_process import encode_all, with_hindsight
-from nearlink.scenarios.people.generator import generate
-from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
-from nearlink.scenarios.reports.figures import new_axes
+from nearlink.scenarios.experiments.in_process import encode_all, generous_links
+from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files
+from nearlink.scenarios.reports.figures import BLUE, new_axes
 from nearlink.scenarios.reports.page import Report
 
 OVERLAPS = (0.0, 0.1, 0.5, 1.0)
-Case = tuple[str, Schema, list[Records], Ints]
 
 
 def run(
@@ -44,9 +35,9 @@ def run(
     with progress_display() as progress:
         for run_seed in range(seed, seed + seeds):
             progress("Linking", run_seed - seed, seeds)
-            cases = [from_files(data, preset)] if data else generated(records, run_seed, preset)
-            for name, schema, sets, truth in cases:
-                runs.setdefault(name, []).append(measure(schema, sets, truth, run_seed))
+            cases = given(data, run_seed, preset) if data else generated(records, run_seed, preset)
+            for name, files in cases:
+                runs.setdefault(name, []).append(measure(files, run_seed))
     medians = {
         name: {key: float(np.median([one[key] for one in found])) for key in found[0]}
         for name, found in runs.items()
@@ -54,59 +45,62 @@ def run(
     scored = {name: one for name, one in medians.items() if one["true"]}
 
     report = Report(out, "The automatic threshold")
-    report.text(f"Preset {preset}, the median of {seeds} seeds. Only “best” saw the truth.")
+    report.introduce(
+        "How much is lost by choosing the threshold from the scores, with no truth to hand?",
+        f"Two files are linked under the preset {preset}, at the automatic threshold and at the "
+        "best one. Only “best” saw the truth.",
+    )
+    report.define("F1", "One figure for false and missed links together. 1 is perfect.")
+    report.define("Overlap", "The share of each file's people who are in the other too.")
+    report.define("Optimal solver", "Takes the highest total score, and not the best pair first.")
+    columns = {"greedy": "F1, automatic", "optimal": "F1, optimal solver", "best": "F1, best"}
+    columns["lost"] = "F1 lost"
     rows = [
         [name, f"{one['links']:,.0f}"]
-        + [f"{one[key]:.4f}" if one["true"] else "\u2013" for key in ("greedy", "optimal", "best")]
+        + [f"{one[key]:.4f}" if one["true"] else "\u2013" for key in columns]
         for name, one in medians.items()
     ]
-    report.table(["Data", "Links", "F1, automatic", "F1, optimal solver", "F1, best"], rows)
-    axes = new_axes("Data", "F1 lost against the best threshold")
+    caption = "With nobody shared there is no F1, and every link is false."
+    if seeds > 1:
+        caption += f" Each cell is its own median of {seeds} seeds, so a row need not subtract."
+    report.table(["Data", "Links", *columns.values()], rows, caption)
+    axes = new_axes("F1 lost against the best threshold", "Data")
     for name in scored:
         losses = [one["lost"] for one in runs[name]]
-        axes.plot([name] * seeds, losses, "o", color="C0")
-    axes.margins(x=0.2)
-    report.figure("lost", axes, "One point for each seed. Lower is better.")
+        axes.plot(losses, [name] * seeds, "o", color=BLUE)
+    axes.margins(y=0.2)
+    report.figure("lost", axes, "One point for each seed. At 0, nothing was lost.")
     worst = max((one["lost"] for one in scored.values()), default=0)
     worst_run = max((one["lost"] for name in scored for one in runs[name]), default=0)
-    finding = (
-        f"Against the best threshold, the automatic one loses at most {worst:.4f} F1 in the "
-        f"median of the seeds, and {worst_run:.4f} in the worst single run."
-    )
+    finding = f"Against the best threshold, the automatic one loses at most {worst_run:.4f} F1."
+    if seeds > 1:
+        finding += f" In the median of the seeds it loses at most {worst:.4f}."
     report.write(finding, {"medians": medians, "runs": runs}, seed)
 
 
-def measure(schema: Schema, sets: list[Records], truth: Ints, seed: int) -> dict[str, float]:
-    filters = encode_all(sets, schema, seed)
-    greedy = link_filters(filters, Scoring(), schema).groups
-    optimal = link_filters(filters, Scoring(solver="optimal"), schema).groups
-    f1, best = evaluate_rows(greedy, truth).f1, with_hindsight(filters, schema, truth)[1].f1
+def measure(files: KnownFiles, seed: int) -> dict[str, float]:
+    filters = encode_all(files.sets, files.schema, seed)
+    greedy = link_filters(filters, Scoring(), files.schema).groups
+    optimal = link_filters(filters, Scoring(solver="optimal"), files.schema).groups
+    f1, generous = files.by_person(greedy).f1, generous_links(filters, files.schema)
+    best = max(f1, files.best_f1(generous.groups, generous.scores))
     return {
-        "true": len(truth),
+        "true": len(files.truth),
         "links": len(greedy),
         "greedy": f1,
-        "optimal": evaluate_rows(optimal, truth).f1,
+        "optimal": files.by_person(optimal).f1,
         "best": best,
         "lost": best - f1,
     }
 
 
-def generated(records: int, seed: int, preset: str) -> Iterator[Case]:
-    schema = preset_schema(preset, GENERATED_FIELDS)
+def generated(records: int, seed: int, preset: str) -> Iterator[tuple[str, KnownFiles]]:
     for overlap in OVERLAPS:
-        people = generate(records, seed=seed, overlap=overlap)
-        sets = [records_of(table, schema) for table in people.tables]
-        yield f"{overlap:.0%} overlap", schema, sets, people.truth
+        yield f"{overlap:.0%} overlap", generated_files(preset, records, seed, overlap=overlap)
+    yield "a third repeated", generated_files(preset, records, seed, repeated=(1 / 3, 1 / 3))
 
 
-def from_files(folder: Path, preset: str) -> Case:
-    files = [folder / "a.csv", folder / "b.csv"]
-    schema = shared_schema(files, preset=preset)
-    read = [load_records(file, schema) for file in files]
-    truth, rows = read_id_columns(folder / "truth.csv"), []
-    for column, one in zip(("a_id", "b_id"), read, strict=True):
-        row_of = {id_: row for row, id_ in enumerate(one.ids)}
-        if column not in truth or not row_of.keys() >= set(truth[column]):
-            raise InputError(f"truth.csv needs a column {column} of ids from {column[0]}.csv.")
-        rows.append([row_of[id_] for id_ in truth[column]])
-    return folder.resolve().name, schema, [one.records for one in read], np.array(rows, int).T
+def given(folder: Path, seed: int, preset: str) -> Iterator[tuple[str, KnownFiles]]:
+    name, files = folder.resolve().name, files_in(folder, preset)
+    yield name, files
+    yield f"{name}, cut to 10% overlap", files.cut_to(0.1, seed)

@@ -72,27 +72,50 @@ def run(
 
     report = Report(out, "Linking people who have moved")
     usual = {name: mean_and_margin(by_share[MOVED]) for name, by_share in errors.items()}
-    report.text(
-        f"{records:,} records a side, half of them shared, and {MOVED:.0%} of people moved. Errors "
-        f"are false plus missed links: the mean of {seeds} seeds, with its 95% interval. The rows "
-        "marked “text” keep standard's name and date tokens, and leave out the location."
+    spread = f"the mean of {seeds} seeds, with its 95% interval" if seeds > 1 else "from one seed"
+    report.introduce(
+        "Does encoding where people live link them better, when many have moved?",
+        [
+            f"Two files of {records:,} generated records share half their people, and {MOVED:.0%} "
+            f"of people moved. Errors are false plus missed links, {spread}.",
+            "Every encoding's address weight was picked with the truth in hand. So was the "
+            "threshold of each rival, which favours them: standard chose its own from the scores.",
+        ],
     )
-    rows = [[n, f"{weights[n]}%", f"{mean:.0f} ± {gap:.0f}"] for n, (mean, gap) in usual.items()]
-    report.table(["Encoding", "Best address weight", "Errors"], rows)
+    report.define("Address weight", "The share of a record's bits that its address sets.")
+    report.define("ngram", "Every field as pairs of letters. “No address” leaves the address out.")
+    report.define("article", "The location as in Henecka's “Distance aware address encoding”.")
+    report.define("standard", "Our default. “Text” drops its location, and “Dice” its scoring too.")
+    report.table(
+        ["Encoding", "Best address weight", "Errors"],
+        [[name, f"{weights[name]}%", with_interval(*usual[name])] for name in usual],
+        "Fewer errors are better. Where intervals overlap, the difference may be chance.",
+    )
     by_distance = new_axes("Distance moved (km)", "Recall (share of true pairs)", height=4.6)
     by_share = new_axes("People who moved (%)", "Errors (false plus missed links)", height=4.6)
     for name, colour, marker in zip(weights, COLOURS[::-1], MARKERS[::-1], strict=True):
-        for axes, x, samples in (
-            (by_distance, list(BANDS), list(zip(*recalls[name], strict=True))),
-            (by_share, [100 * share for share in shares], list(errors[name].values())),
+        for axes, x, samples, most in (
+            (by_distance, list(BANDS), list(zip(*recalls[name], strict=True)), 1),
+            (by_share, [100 * share for share in shares], list(errors[name].values()), np.inf),
         ):
             means, margins = np.array([mean_and_margin(sample) for sample in samples]).T
-            axes.errorbar(x, means, margins, color=colour, marker=marker, capsize=3, label=name)
+            reach = np.minimum(margins, [means, most - means])
+            axes.errorbar(x, means, reach, color=colour, marker=marker, capsize=3, label=name)
+    by_distance.set_ylim(top=1.005)
     by_share.set_ylim(bottom=0)
     for axes in (by_distance, by_share):
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
-    report.figure("recall-by-distance", by_distance, "Who is found, by how far they moved.")
-    report.figure("errors-by-share", by_share, "Errors as more people move, at the same weights.")
+    report.figure(
+        "recall-by-distance",
+        by_distance,
+        "The share of people who were found, by how far they moved. The more a line falls, the "
+        "more that encoding loses movers.",
+    )
+    report.figure(
+        "errors-by-share",
+        by_share,
+        "Errors as more people move, at the same weights. The lowest line is the best encoding.",
+    )
     report.write(
         f"With each at its best address weight, standard makes {usual['standard'][0]:.0f} errors, "
         f"against {usual['article'][0]:.0f} for the article's encoding and "
@@ -101,6 +124,12 @@ def run(
         {"weights": weights, "errors": errors, "bands_km": list(BANDS), "recall": recalls},
         seed,
     )
+
+
+def with_interval(mean: float, margin: float) -> str:
+    """A count cannot be negative, so the interval stops at zero."""
+    ends = f" ({max(0, mean - margin):.0f} to {mean + margin:.0f})" if margin else ""
+    return f"{mean:.0f}{ends}"
 
 
 def hindsight(people: Population, schema: Schema, seed: int) -> tuple[float, Quality]:

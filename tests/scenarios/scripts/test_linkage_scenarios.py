@@ -5,6 +5,7 @@ import pytest
 from nearlink.core.errors import InputError
 from nearlink.scenarios.benchmark import whole_runs
 from nearlink.scenarios.benchmark.bench import SCHEMA, clkhash_schema
+from nearlink.scenarios.experiments.known_files import files_in
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.scripts import (
     address_distance,
@@ -38,19 +39,28 @@ def test_moved_address_compares_every_encoding(tmp_path, monkeypatch):
     errors = {name: runs["0.43"][0] for name, runs in result_in(tmp_path)["errors"].items()}
     assert len(errors) == 6
     assert errors["standard"] < errors["ngram"]
+    page = (tmp_path / "report.html").read_text()
+    assert "from one seed" in page and "95% interval" not in page
+
+
+def test_an_interval_of_errors_stops_at_zero():
+    assert moved_address.with_interval(6, 19) == "6 (0 to 25)"
+    assert moved_address.with_interval(6, 0) == "6"
 
 
 def test_auto_threshold_covers_each_overlap(tmp_path):
     auto_threshold.run(tmp_path, records=500, seeds=1)
     medians = result_in(tmp_path)["medians"]
-    assert [one["true"] for one in medians.values()] == [0, 50, 250, 500]
+    worst = f"{max(one['lost'] for one in medians.values() if one['true']):.4f}"
+    assert f"at most {worst}" in result_in(tmp_path)["finding"]
+    assert f">{worst}<" in (tmp_path / "report.html").read_text()
+    assert [one["true"] for one in medians.values()] == [0, 50, 250, 500, 250]
     assert medians["50% overlap"]["greedy"] > 0.97
 
 
 @pytest.mark.parametrize(("name", "preset", "least"), F1_TARGETS)
 def test_the_automatic_threshold_is_near_the_best_on_outside_sets(name, preset, least):
-    _, schema, sets, truth = auto_threshold.from_files(shared_path(f"eval/{name}"), preset)
-    found = auto_threshold.measure(schema, sets, truth, seed=1)
+    found = auto_threshold.measure(files_in(shared_path(f"eval/{name}"), preset), seed=1)
     assert found["greedy"] >= least
     assert found["lost"] <= 0.01
 
