@@ -1,0 +1,109 @@
+"""What the linkage unit says of its links, beside the truth, over easy and hard cases."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from nearlink.core.linkage.link import link_filters
+from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.linkage.summary import Range
+from nearlink.core.linkage.wording import warnings
+from nearlink.scenarios.experiments.in_process import encode_all
+from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files
+from nearlink.scenarios.experiments.sealed_run import link_sealed
+from nearlink.scenarios.people.records import GENERATED_FIELDS
+
+_SEALED_RECORDS = 500
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    files: Callable[[], KnownFiles]
+    threshold: float | None = None
+    sealed: bool = False
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A range that was given, or None if it was declined, and the true figure."""
+
+    said: Range | None
+    true: float
+
+    @property
+    def miss(self) -> float:
+        """How far the truth lies outside the range."""
+        if self.said is None:
+            return 0
+        return max(0, self.said[0] - self.true, self.true - self.said[1])
+
+
+@dataclass(frozen=True)
+class Outcome:
+    links: int
+    precision: Claim | None
+    """None with no links."""
+    recall: Claim | None
+    """None if the files share nobody."""
+    warned: bool
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [claim for claim in (self.precision, self.recall) if claim]
+
+    @property
+    def miss(self) -> float:
+        return max((claim.miss for claim in self.claims), default=0)
+
+    @property
+    def estimated(self) -> bool:
+        return any(claim.said for claim in self.claims)
+
+    @property
+    def declined(self) -> bool:
+        return bool(self.links) and not all(claim.said for claim in self.claims)
+
+
+def check(case: Case, seed: int) -> Outcome:
+    files, scoring = case.files(), Scoring(threshold=case.threshold)
+    filters = encode_all(files.sets, files.schema, seed)
+    if case.sealed:
+        linkage = link_sealed(filters, scoring, files.schema, seed).linkage
+    else:
+        linkage = link_filters(filters, scoring, files.schema)
+    (said,), true = linkage.summary.comparisons, files.by_person(linkage.groups)
+    return Outcome(
+        links=said.links,
+        precision=Claim(said.precision_range, true.precision) if said.links else None,
+        recall=Claim(said.recall_range, true.recall) if len(files.truth) else None,
+        warned=bool(warnings(linkage.summary)),
+    )
+
+
+def generated_cases(preset: str, records: int, seed: int) -> Iterator[Case]:
+    """Each changes one thing from the usual files."""
+    usual = partial(generated_files, preset, records, seed)
+    yield Case("usual files", usual)
+    for size in (20, 100):
+        yield Case(f"{size} records", partial(generated_files, preset, size, seed))
+    for overlap in (0, 0.02, 0.1, 1):
+        yield Case(f"{overlap:.0%} overlap", partial(usual, overlap=overlap))
+    yield Case("three times the mistakes", partial(usual, mistakes=3))
+    yield Case("mistakes in both files", partial(usual, mistakes=2, both_noisy=True))
+    for dropped in (["date_of_birth"], ["surname", "date_of_birth"]):
+        kept = [field for field in GENERATED_FIELDS if field not in dropped]
+        yield Case("no " + " or ".join(dropped).replace("_", " "), partial(usual, fields=kept))
+    yield Case("a third repeated", partial(usual, repeated=(1 / 3, 1 / 3)))
+    for threshold in (0.5, 0.95, 0.99):
+        yield Case(f"threshold {threshold}", usual, threshold)
+    small = partial(generated_files, preset, min(records, _SEALED_RECORDS), seed)
+    yield Case("sealed protocol", small, sealed=True)
+
+
+def cases_in(folder: Path, preset: str, seed: int) -> Iterator[Case]:
+    files = files_in(folder, preset)
+    yield Case("as given", lambda: files)
+    yield Case("cut to 10% overlap", partial(files.cut_to, 0.1, seed))
+    yield Case("threshold 0.95", lambda: files, 0.95)

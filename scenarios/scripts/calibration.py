@@ -1,0 +1,114 @@
+"""Do the estimated ranges of precision and recall hold the truth?
+
+It links generated people in easy and hard cases, or --data DIR with a.csv, b.csv and truth.csv.
+--presets takes names with commas between.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import product
+from pathlib import Path
+
+from matplotlib.axes import Axes
+
+from nearlink.core.errors import InputError
+from nearlink.core.linkage.wording import range_text
+from nearlink.parties.console import progress_display
+from nearlink.scenarios.experiments.calibration import (
+    Claim,
+    Outcome,
+    cases_in,
+    check,
+    generated_cases,
+)
+from nearlink.scenarios.reports.figures import BLUE, GREY, RED, new_axes
+from nearlink.scenarios.reports.page import Report
+
+_COLUMNS = ("Links", "Precision said", "True precision", "Recall said", "True recall", "Verdict")
+
+
+def run(
+    out: Path,
+    seed: int = 1,
+    records: int = 1000,
+    seeds: int = 1,
+    presets: str = "standard,fields",
+    data: Path | None = None,
+) -> None:
+    if seeds < 1:
+        raise InputError("--seeds must be at least 1.")
+    names = [name.strip() for name in presets.split(",")]
+    runs = [
+        (preset, run_seed, case)
+        for preset, run_seed in product(names, range(seed, seed + seeds))
+        for case in (
+            cases_in(data, preset, run_seed) if data else generated_cases(preset, records, run_seed)
+        )
+    ]
+    labels = [{"preset": preset, "case": case.name, "seed": own} for preset, own, case in runs]
+    outcomes: list[Outcome] = []
+    with progress_display() as progress:
+        for _, run_seed, case in runs:
+            progress("Linking", len(outcomes), len(runs))
+            outcomes.append(check(case, run_seed))
+
+    report = Report(out, "Checking the estimates")
+    files = f"the files in {data.resolve().name}" if data else f"{records:,} generated records each"
+    report.introduce(
+        "A real linkage has no truth file. Can its ranges of precision and recall be believed?",
+        f"Each run links two files ({files}), with one thing changed to make it harder. The "
+        "linkage unit gives its ranges from the scores alone. Only then is the truth opened.",
+    )
+    report.define("Precision", "The share of the links that join two records of one person.")
+    report.define("Recall", "The share of the people in both files who were linked.")
+    for name in ("precision", "recall"):
+        report.figure(
+            name,
+            plot(name, [claim for one in outcomes if (claim := getattr(one, name))]),
+            f"Each upright line is one run's range of {name}. It holds the truth if it touches "
+            "the diagonal. A range wholly above the diagonal promised too much.",
+        )
+    report.table(
+        [*map(str.title, labels[0]), *_COLUMNS],
+        [[*label.values(), *cells(one)] for label, one in zip(labels, outcomes, strict=True)],
+        "A dash marks a figure that does not exist: precision with no links, or recall with "
+        "nobody shared.",
+    )
+    total = totals(outcomes)
+    report.write(
+        f"The ranges held the truth in {total['held']} of the {total['estimated']} runs that gave "
+        f"any. The worst true figure lay {total['worst_miss']:.3f} outside its range. Of "
+        f"{total['with_links']} runs with links, {total['declined']} declined to estimate.",
+        total | {"runs": [a | asdict(b) for a, b in zip(labels, outcomes, strict=True)]},
+        seed,
+    )
+
+
+def totals(outcomes: Sequence[Outcome]) -> dict[str, object]:
+    """A run that gives no range is not counted as holding the truth."""
+    return {
+        "estimated": sum(one.estimated for one in outcomes),
+        "held": sum(one.estimated and not one.miss for one in outcomes),
+        "worst_miss": max(one.miss for one in outcomes),
+        "with_links": sum(one.links > 0 for one in outcomes),
+        "declined": sum(one.declined for one in outcomes),
+    }
+
+
+def cells(one: Outcome) -> list[str]:
+    row = [f"{one.links:,}"]
+    for claim in (one.precision, one.recall):
+        row += [range_text(claim.said), f"{claim.true:.1%}"] if claim else ["\u2013"] * 2
+    return [*row, f"Out by {one.miss:.1%}" if one.miss else "Held" if one.estimated else "No range"]
+
+
+def plot(name: str, claims: Sequence[Claim]) -> Axes:
+    axes = new_axes(f"True {name} (share)", f"Estimated {name} (share)", height=4.8)
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1)
+    for missed, colour, marker, label in ((False, BLUE, "_", "Held"), (True, RED, "x", "Missed")):
+        drawn = [(one.true, one.said) for one in claims if one.said and bool(one.miss) == missed]
+        for index, (true, said) in enumerate(drawn):
+            axes.plot([true] * 2, said, color=colour, marker=marker, label=None if index else label)
+    if any(one.said for one in claims):
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    return axes

@@ -1,0 +1,81 @@
+"""The ranges against the truth, first of all where a single figure was once sure and wrong."""
+
+from functools import partial
+
+import pytest
+
+from nearlink.core.linkage.link import link_filters
+from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.linkage.summary import Doubt
+from nearlink.core.linkage.wording import range_text, warnings
+from nearlink.scenarios.experiments.calibration import Case, check
+from nearlink.scenarios.experiments.in_process import encode_all
+from nearlink.scenarios.experiments.known_files import files_in, generated_files
+from nearlink.scenarios.people.records import GENERATED_FIELDS
+from support.shared import shared_path
+
+WEAK = [field for field in GENERATED_FIELDS if field not in ("surname", "date_of_birth")]
+standard = partial(generated_files, "standard")
+
+HARD_CASES = [
+    Case("a high threshold", partial(standard, 1000, 1), 0.99),
+    Case("little overlap", partial(standard, 1000, 5, overlap=0.02)),
+    Case("no overlap", partial(standard, 1000, 3, overlap=0)),
+    Case("no surname or date of birth", partial(standard, 1000, 1, fields=WEAK)),
+    Case("twenty records and a high threshold", partial(standard, 20, 1), 0.99),
+]
+
+
+def summary_of(files, threshold=None):
+    filters = encode_all(files.sets, files.schema, 1)
+    return link_filters(filters, Scoring(threshold=threshold), files.schema).summary
+
+
+@pytest.mark.parametrize("case", HARD_CASES, ids=lambda case: case.name)
+def test_the_ranges_hold_the_truth_and_links_come_with_a_warning(case):
+    outcome = check(case, seed=1)
+    assert not outcome.miss and not outcome.declined
+    assert outcome.warned or not outcome.links
+
+
+@pytest.mark.parametrize("preset", ["standard", "hardened", "ngram"])
+@pytest.mark.slow
+def test_matches_that_score_like_strangers_are_allowed_for(preset):
+    outcome = check(Case("", partial(files_in, shared_path("eval/historical"), preset)), seed=1)
+    assert outcome.recall.true < 0.9
+    assert not outcome.miss and not outcome.declined and outcome.warned
+
+
+@pytest.mark.parametrize("preset", ["standard", "fields"])
+@pytest.mark.parametrize("threshold", [None, 0.95])
+@pytest.mark.slow
+def test_the_ranges_are_narrow_on_large_files_with_strong_fields(preset, threshold):
+    outcome = check(Case("", partial(generated_files, preset, 10_000, 1), threshold), seed=1)
+    assert not outcome.miss
+    assert max(claim.said[1] - claim.said[0] for claim in outcome.claims) <= 0.06
+
+
+def test_usual_files_get_no_warning():
+    assert warnings(summary_of(standard(1000, 1))) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "threshold", "doubt", "next_step"),
+    [
+        ({}, 0.99, Doubt.HIGH_THRESHOLD, "Lower --threshold"),
+        ({"overlap": 0.1}, 0.2, Doubt.LOW_THRESHOLD, "Raise --threshold"),
+        ({"overlap": 0.01}, None, Doubt.FEW_LINKS, "check each one"),
+        ({"repeated": (1 / 3, 1 / 3)}, None, Doubt.REPEATS, "--dedupe"),
+        ({"fields": ["given_name", "sex", "state"]}, None, Doubt.WEAK_FIELDS, "Add a field"),
+    ],
+)
+def test_each_trouble_is_named_with_its_next_step(options, threshold, doubt, next_step):
+    summary = summary_of(standard(1000, 1, **options), threshold)
+    assert doubt in summary.comparisons[0].doubts
+    assert any(next_step in warning for warning in warnings(summary))
+
+
+def test_a_range_is_rounded_outwards():
+    assert range_text((0.579, 0.991)) == "57% to 100%"
+    assert range_text((0.58, 0.58)) == "58%"
+    assert range_text(None) == "unknown"

@@ -1,0 +1,43 @@
+import json
+
+import pytest
+
+from nearlink.core.errors import InputError
+from nearlink.scenarios.experiments.calibration import Claim, Outcome
+from nearlink.scenarios.people.generator import generate
+from nearlink.scenarios.scripts import calibration
+
+
+def test_a_miss_counts_on_either_side_and_declining_is_not_holding():
+    fine = Claim((0.8, 0.9), 0.9)
+    recalls = [fine, Claim((0.8, 0.9), 0.5), Claim((0.8, 0.9), 1.0)]
+    outcomes = [Outcome(9, fine, recall, warned=False) for recall in recalls]
+    outcomes.append(Outcome(9, Claim(None, 1), Claim(None, 1), warned=True))
+    outcomes.append(Outcome(0, None, None, warned=False))
+    assert calibration.totals(outcomes) == pytest.approx(
+        {"estimated": 3, "held": 1, "worst_miss": 0.3, "with_links": 4, "declined": 1}
+    )
+    verdicts = [calibration.cells(one)[-1] for one in outcomes]
+    assert verdicts == ["Held", "Out by 30.0%", "Out by 10.0%", "No range", "No range"]
+
+
+@pytest.mark.slow
+def test_the_ranges_hold_over_the_generated_cases(tmp_path):
+    calibration.run(tmp_path, records=500, presets="standard")
+    result = json.loads((tmp_path / "result.json").read_text())
+    assert result["held"] >= 0.9 * result["estimated"] > 10
+    assert result["worst_miss"] <= 0.05
+    assert result["declined"] <= 0.1 * result["with_links"]
+
+
+@pytest.mark.slow
+def test_it_runs_on_a_folder_of_files(tmp_path):
+    generate(200, seed=1).write(tmp_path)
+    calibration.run(tmp_path, presets="standard", data=tmp_path)
+    given, cut, strict = json.loads((tmp_path / "result.json").read_text())["runs"]
+    assert cut["links"] < given["links"] > strict["links"]
+
+
+def test_no_seeds_are_refused(tmp_path):
+    with pytest.raises(InputError, match="--seeds must be at least 1"):
+        calibration.run(tmp_path, seeds=0)
