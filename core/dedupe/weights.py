@@ -17,7 +17,9 @@ from nearlink.core.dedupe.comparing import (
     EQUAL,
     FAINT,
     LEVELS,
+    MISSING,
     PART,
+    SLIP,
     Column,
     compare,
 )
@@ -106,7 +108,19 @@ class PairModel:
             doubt |= ~sign.agrees if name in ("given_name", "date_of_birth") else sign.differs
         sure = (log_odds >= _STRONG_LOG_ODDS) & ~(doubt & unequal)
         apart = conflict | ((np.minimum(relatives, housemates) < -1) & (strangers > -5))
-        return _chance(log_odds) * ~conflict, sure, apart
+        ruled_out = conflict | self._only_born_together(pairs.levels)
+        return _chance(log_odds) * ~ruled_out, sure & ~ruled_out, apart
+
+    def _only_born_together(self, levels: Ints) -> Mask:
+        """No given name, another surname and another home: two babies of one ward and day."""
+        by_name = {field.name: row for field, row in zip(self._fields, levels, strict=True)}
+        if not by_name.keys() >= {"given_name", "surname"}:
+            return np.zeros(levels.shape[1], bool)
+        contacts = [f.kind in ("text", "identifier") and not f.address for f in self._fields]
+        found: Mask = (by_name["given_name"] == MISSING) & (levels[contacts] < SLIP).all(axis=0)
+        for best in (by_name["surname"], levels[self._homes].max(axis=0, initial=MISSING)):
+            found &= (best > MISSING) & (best < PART)
+        return found
 
     def _weights(self, pairs: Compared, at: int) -> Floats:
         """The log of how much likelier each pair's level is for one person than for strangers."""
