@@ -44,8 +44,10 @@ def merge_crosswise(similarities: Floats, schema: Schema) -> Floats:
     for index, (first, second) in enumerate(_swappable(schema)):
         both, crosswise = [first, second], rest[2 * index : 2 * index + 2]
         swapped = np.nansum(crosswise, axis=0) > np.nansum(found[both], axis=0) + 0.5
-        # A swap is a slip too, so it does not count as two exact matches.
-        most = np.array([[0.99], [0.99 if schema.version == 1 else 1]])
+        # A swap is a slip too, so it costs an exact match. In version 1 it costs both.
+        most = np.full(crosswise.shape, 0.99)
+        if schema.version > 1:
+            most[1, crosswise[0] >= 0.999] = 1
         found[both] = np.where(swapped, np.minimum(crosswise, most), found[both])
     return found
 

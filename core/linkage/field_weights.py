@@ -23,6 +23,7 @@ from nearlink.core.linkage.relatives import (
     Sign,
     versus_any,
 )
+from nearlink.core.linkage.slips import slip_counts, slip_weights
 from nearlink.core.schema.model import Schema
 
 _COARSE_LEVEL = np.array([0, 1, 1, 2, 2, 3, 3, 4])
@@ -98,6 +99,7 @@ class FieldModel:
         self._m = np.tile(_PRIOR_M, (len(schema.clk_fields), 1))
         self._matches: tuple[Ints, Floats] = (inside[:, :0], np.zeros(0))
         self._log_prior = -np.log(max(1, *self._sizes))
+        self._slips: Floats | None = None
 
     def fit(self, rows: Ints, columns: Ints, patterns: Patterns) -> None:
         """`rows` and `columns` say which two people each candidate is of."""
@@ -119,6 +121,9 @@ class FieldModel:
                     chance *= ~self._namesakes.ruled_out(patterns.levels)
             self._m = _frequencies(patterns.levels, chance, _PRIOR_M)
             self._matches = (patterns.levels, chance)
+            if self._relatives:
+                person = ~self._address
+                self._slips = slip_weights(patterns.levels[person], chance, self._m[person, EXACT])
             free = [max(size - chance.sum(), size / 20, 1) for size in self._sizes]
             self._log_prior = np.log((chance.sum() + 1) / (free[0] * free[1]))
 
@@ -201,6 +206,8 @@ class FieldModel:
         versus_stranger += _IDENTIFIER_VERSUS_STRANGER[verdicts.identifier]
         versus_housemate += IDENTIFIER_VERSUS_RELATIVE[verdicts.identifier]
         log_odds: Floats = self._log_prior - np.logaddexp(-versus_stranger, -versus_housemate)
+        if self._slips is not None:
+            log_odds += self._slips[slip_counts(levels[person])]
         return log_odds
 
     def _address_weight(self, patterns: Patterns) -> Floats:
