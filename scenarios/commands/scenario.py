@@ -10,6 +10,7 @@ import typer
 
 from nearlink.core.errors import InputError
 from nearlink.parties.console import new_app, say
+from nearlink.parties.storage.output_folder import locked_folder, output_folder
 from nearlink.scenarios.commands import catalogue
 
 # The script's own flags, --help among them, are parsed once the script is known.
@@ -34,17 +35,23 @@ def scenario(context: typer.Context, name: Annotated[str, typer.Argument()] = "-
         say(path.read_text(encoding="utf-8").rstrip())
         return
     app = new_app("")
-    app.command(help=catalogue.description(path))(_as_command(catalogue.load_run(path)))
+    command = _as_command(catalogue.load_run(path), bundled=name in catalogue.bundled())
+    app.command(help=catalogue.description(path))(command)
     app(context.args, prog_name=f"nearlink scenario {name}")
 
 
-def _as_command(run: Callable[..., object]) -> Callable[..., None]:
+def _as_command(run: Callable[..., object], bundled: bool) -> Callable[..., None]:
     def command(out: Path, **options: object) -> None:
         for name, value in options.items():
             if isinstance(value, int) and value < 0:
                 raise InputError(f"--{name.replace('_', '-')} cannot be negative.")
-        out.mkdir(parents=True, exist_ok=True)
-        run(out, **options)
+        if bundled:
+            inputs = [value for value in options.values() if isinstance(value, Path)]
+            with output_folder(out, inputs=inputs) as draft:
+                run(draft, **options)
+        else:  # A user's script may read or print `out`, so it gets the real one.
+            with locked_folder(out):
+                run(out, **options)
         if (out / "report.html").exists() and (out / "result.json").exists():
             say(json.loads((out / "result.json").read_bytes()).get("finding", ""))
             say(f"Report: {out / 'report.html'}")

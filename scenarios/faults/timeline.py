@@ -4,13 +4,15 @@ from matplotlib.axes import Axes
 
 from nearlink.protocol.wire.frames import Kind
 from nearlink.scenarios.faults.network import Event, Network
-from nearlink.scenarios.reports.figures import BLUE, GREEN, GREY, ORANGE, RED, new_axes
+from nearlink.scenarios.reports.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, new_axes
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 
+PARTIES = {"a": "Custodian a", LINKAGE_UNIT: "Linkage unit", "b": "Custodian b"}
 _LANES = {"a": 0, LINKAGE_UNIT: 1, "b": 2}
 _MARKS = {
     "fault": ("X", RED, "Fault"),
     "noticed": ("D", ORANGE, "Noticed"),
+    "told": ("s", PURPLE, "Was told"),
     "recovery": ("o", GREEN, "Recovery"),
 }
 _MILESTONES = {
@@ -18,7 +20,14 @@ _MILESTONES = {
     "matching": "holds all the CLKs, and matches them",
     "collected": "holds its link ids",
 }
-_INCHES_A_STEP = 0.15
+_INCHES_A_STEP = 0.2
+
+
+def kind_of(network: Network, event: Event) -> str:
+    """The event's type, or "told" for a party that aborts on another's word."""
+    failure = network.machines[event.party].failure
+    aborts = failure and event.type == "noticed" and event.text.endswith(str(failure))
+    return "told" if failure and aborts and failure.by != event.party else event.type
 
 
 def story(network: Network) -> list[tuple[int, str, str]]:
@@ -26,15 +35,23 @@ def story(network: Network) -> list[tuple[int, str, str]]:
     return [
         (event.tick, event.party, text)
         for event in network.events
-        if (text := event.text if event.type in _MARKS else _MILESTONES.get(event.text))
+        if (text := _words(network, event))
     ]
+
+
+def _words(network: Network, event: Event) -> str | None:
+    if kind_of(network, event) == "told":
+        return "is told that the run is aborted, and stops"
+    if event.type in _MARKS:
+        return event.text.replace(LINKAGE_UNIT, "the linkage unit")
+    return _MILESTONES.get(event.text)
 
 
 def sequence_diagram(network: Network, title: str) -> Axes:
     steps = network.events[-1].tick
     axes = new_axes("", "Step", title, height=2 + _INCHES_A_STEP * steps)
-    axes.set(xlim=(-0.45, 2.45), ylim=(steps + 1, -1))
-    axes.set_xticks(list(_LANES.values()), ["Custodian a", "Linkage unit", "Custodian b"])
+    axes.set(xlim=(-0.3, 2.3), ylim=(steps + 1, -1))
+    axes.set_xticks(list(_LANES.values()), list(PARTIES.values()))
     axes.xaxis.tick_top()
     axes.grid(axis="y", visible=False)
     axes.grid(axis="x", color=GREY)
@@ -43,12 +60,12 @@ def sequence_diagram(network: Network, title: str) -> Axes:
         if event.type == "received":
             _draw_arrow(axes, event)
     for kind, (marker, colour, label) in _MARKS.items():
-        if marked := [event for event in network.events if event.type == kind]:
+        if marked := [event for event in network.events if kind_of(network, event) == kind]:
             lanes, ticks = [_LANES[e.party] for e in marked], [e.tick for e in marked]
             size = 170 if kind == "fault" else 60
             axes.scatter(lanes, ticks, size, colour, marker=marker, label=label, zorder=4)
     if axes.get_legend_handles_labels()[0]:
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4)
     return axes
 
 
@@ -57,17 +74,16 @@ def _draw_arrow(axes: Axes, event: Event) -> None:
     kind, start, end = event.message.kind, _LANES[event.peer], _LANES[event.party]
     bulk = kind in (Kind.CLKS, Kind.IDS)
     colour = RED if kind in (Kind.ABORT, Kind.REFUSAL) else BLUE if bulk else GREY
-    arrow = {"arrowstyle": "->", "color": colour, "linewidth": 1.6 if bulk else 0.8}
-    axes.annotate("", (end, event.tick), (start, event.sent_at), arrowprops=arrow)
-    label = f"{kind.label} {event.message.index + 1}" if bulk else kind.label
-    rightwards = end > start
+    # Level, at the step of its arrival. One message arrives in a step, so no two arrows meet.
+    arrow = {"arrowstyle": "->", "color": colour, "linewidth": 1.8 if bulk else 0.9, "shrinkB": 5}
+    axes.annotate("", (end, event.tick), (start, event.tick), arrowprops=arrow)
     axes.text(
-        end + (0.07 if rightwards else -0.07),
+        (start + end) / 2,
         event.tick,
-        label,
+        f"{kind.label} {event.message.index + 1}" if bulk else kind.label,
         fontsize=9,
         zorder=3.5,
-        ha="left" if rightwards else "right",
+        ha="center",
         va="center",
-        bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.3, "alpha": 0.85},
+        bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
     )

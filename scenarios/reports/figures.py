@@ -31,7 +31,7 @@ mpl.rcParams.update(
         "axes.spines.right": False,
         "axes.grid": True,
         "axes.axisbelow": True,
-        "grid.color": "#e6e9ed",
+        "grid.color": "#d5dae0",
         "legend.frameon": False,
         "legend.fontsize": 10,
         "savefig.dpi": 160,

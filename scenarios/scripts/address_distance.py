@@ -47,6 +47,7 @@ def run(out: Path, seed: int = 1, points: int = 10_000, tokens: int = 200, keys:
     if min(points - 1, tokens, keys) < 1:
         raise InputError("--points must be at least 2, and --tokens and --keys at least 1.")
     report = Report(out, "Similarity against distance")
+    introduce(report, points, tokens, keys)
     report.heading("Around Sydney")
     secrets = [seeded_key(seed, f"key {number}") for number in range(keys)]
     spearman: dict[str, dict[str, float]] = {place: {} for place in CENTRES}
@@ -65,10 +66,18 @@ def run(out: Path, seed: int = 1, points: int = 10_000, tokens: int = 200, keys:
                     add_violins(report, name, field, distance_rings.jaccard(runs[0]), tokens)
 
     report.heading("Rank correlation with distance")
-    report.text(f"Spearman's coefficient, the mean of {keys} keys. The best possible is -1.")
+    report.text(
+        "Does the nearer of two points have the higher similarity? Spearman's rank correlation is "
+        "-1 if it always does, and 0 if similarity says nothing about distance."
+    )
     labels = TITLES | {"unmoved": "E²LSH on latitude and longitude, meridian not moved"}
     rows = [[labels[n], *(f"{at[n]:.3f}" for at in spearman.values())] for n in labels]
-    report.table(["Encoding", *CENTRES], rows)
+    report.table(
+        ["Encoding", *CENTRES],
+        rows,
+        "The mean over the keys, for rings around each centre. Longitude jumps at the 180° "
+        "meridian, so the article moves the meridian to the data. The last row leaves it.",
+    )
 
     report.heading("Does dropping a dimension help?")
     north, east, km = distance_rings.ring_points(CENTRES["Sydney"], min(points, 200), seed)
@@ -89,10 +98,38 @@ def run(out: Path, seed: int = 1, points: int = 10_000, tokens: int = 200, keys:
     examples = add_examples(report, secrets[0], tokens)
     report.write(
         f"Around Sydney, similarity's rank correlation with distance is {sydney['default']:.3f}"
-        f" for our grid cells and {sydney['e2lsh-2d']:.3f} for the article's last encoding.",
+        f" for nearlink's grid cells and {sydney['e2lsh-2d']:.3f} for the article's choice, "
+        "E²LSH on latitude and longitude. At -1, a nearer point would always be the more similar.",
         {"spearman": sydney, "by_place": spearman, "bare_buckets": bare, "examples": examples},
         seed,
     )
+
+
+def introduce(report: Report, points: int, tokens: int, keys: int) -> None:
+    rings, width = distance_rings.RINGS, distance_rings.RING_KM
+    report.introduce(
+        "Can two encoded addresses show how far apart they are?",
+        [
+            "This repeats the experiment in Wilko Henecka's article “Distance aware address "
+            "encoding for Privacy-Preserving Record Linkage” (2019), and adds nearlink's encoding.",
+            f"Around a centre we drew {points:,} random points in each of {rings} rings, {width} "
+            f"km wide. Each point became {tokens:,} tokens, which we compared with the centre's.",
+            f"We did so for {len(TITLES)} encodings, {len(CENTRES)} centres and {keys} "
+            f"key{'s' * (keys > 1)}.",
+        ],
+    )
+    report.define("Token", "Which piece a point falls in, when a secret key cuts up the world.")
+    report.define(
+        "Jaccard similarity",
+        "The tokens that two points share, over all that either has: 1 for the same place.",
+    )
+    report.define("SimHash", "Each cut halves the globe.")
+    report.define(
+        "E²LSH",
+        "Each cut makes parallel strips about 50 km wide: through space (3-D), or on a flat map of "
+        "latitude and longitude (2-D).",
+    )
+    report.define("Grid cells", "Each cut makes cubes. Their widths run from 2 km to 500 km.")
 
 
 def correlation(km: Floats, runs: list[Floats]) -> float:
@@ -108,10 +145,13 @@ def add_violins(report: Report, name: str, field: LocationField, found: Floats, 
     )
     km = np.linspace(0.1, distance_rings.RINGS * distance_rings.RING_KM, 200)
     theory = distance_rings.jaccard(distance_rings.expected_agreement(km, field, count))
-    axes.plot(km, theory, color=INK, linestyle="--", linewidth=1.2, label="Theory")
+    axes.plot(km, theory, color=INK, linestyle="--", linewidth=1.2, label="Expected, by formula")
     axes.set(ylim=(0, 1.03))
-    axes.legend(loc="center right")
-    report.figure(name, axes, f"{TITLES[name]}, one key. Ticks mark the mean and the extremes.")
+    axes.legend(loc="lower left" if name == "simhash" else "upper right")
+    first, *_, last = found.reshape(distance_rings.RINGS, -1).mean(axis=1)
+    course = f"Mean similarity goes from {first:.2f} in the first ring to {last:.2f} in the last."
+    caption = f"{course} Each shape is one ring's spread under one key, with its mean and extremes."
+    report.figure(name, axes, caption, alt=f"{TITLES[name]}: similarity by distance. {course}")
 
 
 def bigrams(text: str) -> set[str]:
@@ -123,6 +163,7 @@ def add_examples(report: Report, key: bytes, tokens: int) -> dict[str, object]:
     report.heading("The article's examples")
     common = sorted(bigrams("Lucas") & bigrams("Lukas"))
     report.text(
+        "A bigram is two neighbouring letters. "
         f"Lucas and Lukas share {len(common)} of their {len(bigrams('Lucas Lukas'))} bigrams "
         f"({', '.join(common)}), so spelling suits names. For a move from Oxford Ave Bankstown it "
         "prefers the farther address. The positions are those of the suburbs."
@@ -139,5 +180,9 @@ def add_examples(report: Report, key: bytes, tokens: int) -> dict[str, object]:
         [name, f"{distance_km(*start, *at):.0f}", shared[name], f"{theirs:.2f}", f"{cells:.2f}"]
         for (name, at), theirs, cells in zip(moves, article, ours, strict=True)
     ]
-    report.table(["Moved to", "km", "Shared bigrams", "Jaccard, E²LSH", "Jaccard, cells"], rows)
+    report.table(
+        ["Moved to", "km", "Shared bigrams", "Jaccard, E²LSH", "Jaccard, cells"],
+        rows,
+        "In the last three columns, a higher figure means more alike.",
+    )
     return {"lucas_lukas": common, "shared_bigrams": shared}

@@ -7,7 +7,7 @@ from nearlink.protocol.wire.frames import Kind
 from nearlink.scenarios.faults.fixture import Cast
 from nearlink.scenarios.faults.network import Fault, FaultName, Network
 from nearlink.scenarios.faults.schedules import collected_ids, violations, was_aborted
-from nearlink.scenarios.faults.timeline import sequence_diagram, story
+from nearlink.scenarios.faults.timeline import PARTIES, kind_of, sequence_diagram, story
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 
@@ -23,6 +23,16 @@ _USUAL_TARGETS: dict[FaultName, Kind] = {
 }
 _MESSAGES = {kind.label: kind for kind in Kind if kind < Kind.REFUSAL}
 _RECORDS = 12
+_TERMS = {
+    "hello, welcome": "The parties greet each other, and check that they hold the same plan.",
+    "offer, share, confirm": "The custodians agree their keys: a signed public key, a secret "
+    "that is locked with it, and a check that the keys are equal. The linkage unit passes them on.",
+    "manifest, clks": "A custodian announces its CLKs, the rows of bits that stand for its people, "
+    "and sends them in numbered parts.",
+    "release, ids": "The linkage unit announces and sends the link ids, which say who is who.",
+    "ack, receipt, bye": "How many parts have arrived; a signature for the ids; the end.",
+    "refusal, abort": "A party drops one connection, or stops the whole run.",
+}
 
 
 def run(out: Path, seed: int = 1, fault: str = "swap-keys", message: str | None = None) -> None:
@@ -42,19 +52,29 @@ def run(out: Path, seed: int = 1, fault: str = "swap-keys", message: str | None 
     broken = violations(network, fault_free)
 
     report = Report(out, f"One fault: {fault}")
-    report.text(
-        f"Two custodians link {_RECORDS} invented people each. The parties are the real state "
-        "machines, joined by a network in memory. TLS is left out, so that every fault reaches "
-        "the protocol: on a real network, only a party could alter or reorder messages."
+    report.introduce(
+        "When one message of a run goes wrong, who notices, and are the links still right?",
+        f"Two custodians, a and b, each hold {_RECORDS} invented people, and a linkage unit "
+        "matches them. The parties run nearlink's real protocol on a network in memory, once "
+        "cleanly and once with the fault. Encryption (TLS) is left out, so that every fault "
+        "reaches the protocol: on a real network, only a party could alter or reorder messages.",
     )
     report.heading("Who noticed, and what followed")
-    report.table(["Step", "Party", "What happened"], story(network))
+    report.table(
+        ["Step", "Party", "What happened"],
+        [(step, PARTIES[party], text) for step, party, text in story(network)],
+        "In each step one thing happens, such as a message arriving. Routine ones are left out.",
+    )
     report.heading("Every message")
+    for term, meaning in _TERMS.items():
+        report.define(term, meaning)
     report.figure(
         "timeline",
         sequence_diagram(network, ""),
-        "Time runs down, and each arrow is named where it arrives. Offer, share and confirm "
-        "agree the keys. Thick blue arrows carry CLKs or link ids.",
+        "Time runs down, and each arrow is drawn at the step when it arrives. Find the fault's "
+        "cross, and read down from it. Thick arrows carry CLKs or link ids.",
+        alt="The messages between the three parties, in order. The table above tells the same "
+        f"story. {_outcome(network, fault_free)}",
     )
     report.heading("The other faults")
     report.table(
@@ -64,8 +84,10 @@ def run(out: Path, seed: int = 1, fault: str = "swap-keys", message: str | None 
             for name, kind in _USUAL_TARGETS.items()
             if name != fault
         ],
+        "Each fault, tried on one kind of message. --fault NAME draws any of them.",
     )
     (blow,) = (event.text for event in network.events if event.type == "fault")
+    blow = blow.replace(LINKAGE_UNIT, "the linkage unit")
     result = {
         "fault": fault,
         "message": chosen.message.label,
@@ -89,7 +111,8 @@ def _choose(fault: str, message: str | None) -> Fault:
 
 
 def _noticed_by(network: Network) -> list[str]:
-    return list(dict.fromkeys(event.party for event in network.events if event.type == "noticed"))
+    noticed = (event for event in network.events if kind_of(network, event) == "noticed")
+    return list(dict.fromkeys(event.party for event in noticed))
 
 
 def _clk_chunks_sent(network: Network) -> int:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from nearlink.protocol.wire.frames import Kind
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.runner.wiretap import Crossing
-from nearlink.scenarios.walkthrough.recording import Recording
+from nearlink.scenarios.walkthrough.recording import Holding, Recording
 
 PARTIES = {"a": "Clinic", LINKAGE_UNIT: "Linkage unit", "b": "Register"}
-_SHOWN_BYTES = 24
+_SHOWN_BYTES = 12
 
 _BODIES = {
     Kind.HELLO: "The fingerprint of the plan",
@@ -21,20 +21,24 @@ _BODIES = {
     Kind.CLKS: "The shuffled CLKs",
     Kind.RELEASE: "The number of link ids, and a checksum",
     Kind.IDS: "One link id for each CLK",
+    Kind.ACK: "How many parts have arrived",
+    Kind.RECEIPT: "A signature for the link ids",
+    Kind.BYE: "The end of the run",
 }
 
 # Name: (title, what happens, the kinds of message that belong to the step)
 _SCRIPT: dict[str, tuple[str, str, tuple[Kind, ...]]] = {
     "start": (
         "Two lists of people",
-        "A clinic and a register want to know whom they share. Neither may show a name. A third "
-        "party, the linkage unit, will do the matching. All three have agreed a plan.",
+        "The clinic and the register are the custodians: each keeps a list, and may not show a "
+        "name. A third party, the linkage unit, will do the matching. All three have agreed a "
+        "plan, which names the parties and the fields to compare.",
         (),
     ),
     "hello": (
         "Everyone checks the plan",
         "Each custodian connects to the linkage unit. They prove who they are, and check that "
-        "they have the same plan.",
+        "they have the same plan by comparing its fingerprint, a short summary of its bytes.",
         (Kind.HELLO, Kind.WELCOME),
     ),
     "offer": (
@@ -64,13 +68,15 @@ _SCRIPT: dict[str, tuple[str, str, tuple[Kind, ...]]] = {
     ),
     "upload": (
         "Only the patterns are sent",
-        "The linkage unit gets the shuffled CLKs, with no names and no record numbers.",
+        "The linkage unit gets the shuffled CLKs, with no names and no record numbers. Each is "
+        "shown here by its first bits, four to a hexadecimal digit.",
         (Kind.MANIFEST, Kind.CLKS),
     ),
     "match": (
         "The linkage unit pairs similar patterns",
-        "It scores every CLK of one list against every CLK of the other, and pairs them off, best "
-        "score first. It does not know whose they are.",
+        "It scores every CLK of one list against every CLK of the other: 1 if they are equal, and "
+        "near 0 for strangers. It pairs them off, best score first, down to a lowest score called "
+        "the threshold. It does not know whose they are.",
         (),
     ),
     "release": (
@@ -99,12 +105,20 @@ class Arrow:
 
 
 @dataclass(frozen=True)
+class Line:
+    text: str
+    about: str = ""
+    """The id of the record that it comes from, which its holder may not know."""
+
+
+@dataclass(frozen=True)
 class Item:
     label: str
-    lines: list[str]
+    lines: list[Line]
     since: str
     until: str | None = None
     """The step at which it is gone."""
+    why_gone: str = ""
 
 
 @dataclass(frozen=True)
@@ -114,6 +128,7 @@ class Step:
     text: str
     arrows: list[Arrow] = field(default_factory=list)
     holds: dict[str, list[Item]] = field(default_factory=dict)
+    deletes: dict[str, list[str]] = field(default_factory=dict)
 
 
 def tell(run: Recording) -> list[Step]:
@@ -128,6 +143,8 @@ def tell(run: Recording) -> list[Step]:
                 for item in reversed(owned)
                 if item.since in _ORDER[: at + 1] and item.until not in _ORDER[: at + 1]
             ]
+            gone = (item.why_gone for item in owned if item.until == step.name)
+            step.deletes[party] = list(dict.fromkeys(gone))
     return list(steps.values())
 
 
@@ -138,28 +155,27 @@ def _step_of(crossing: Crossing) -> str:
     return next(name for name, (_, _, kinds) in _SCRIPT.items() if kind in kinds)
 
 
-def _hex(data: bytes, count: int = 6) -> str:
+def short_hex(data: bytes, count: int = 4) -> str:
     return data[:count].hex() + "…" * (len(data) > count)
 
 
 def _arrow(crossing: Crossing) -> Arrow:
     message = crossing.message
-    fields = {"Written by": PARTIES[message.sender], "Size": f"{len(crossing.frame):,} bytes"}
+    fields = {"It is": _BODIES[message.kind], "Written by": PARTIES[message.sender]}
     if message.kind == Kind.ACK:
-        fields["Parts received so far"] = str(message.index)
+        fields["Parts received"] = str(message.index)
     if message.body:
-        fields["Contents"] = f"{_BODIES[message.kind]}: {len(message.body):,} bytes"
-        fields["It begins"] = _hex(message.body, _SHOWN_BYTES)
+        fields["Contents"] = f"{len(message.body):,} bytes: {short_hex(message.body, _SHOWN_BYTES)}"
     if message.signature:
-        fields["Signature"] = _hex(message.signature, _SHOWN_BYTES)
+        fields["Signature"] = short_hex(message.signature, _SHOWN_BYTES)
     ends = (crossing.custodian, LINKAGE_UNIT)
     source, target = ends if crossing.to_linkage_unit else ends[::-1]
     return Arrow(source, target, message.kind.label, len(crossing.frame), fields)
 
 
-def _received(run: Recording, party: str, kind: Kind) -> list[str]:
+def _received(run: Recording, party: str, kind: Kind) -> list[Line]:
     return [
-        f"from the {PARTIES[one.message.sender].lower()}: {_hex(one.message.body)}"
+        Line(f"from the {PARTIES[one.message.sender].lower()}: {short_hex(one.message.body)}")
         for one in run.crossings
         if one.message.kind == kind
         and party == (LINKAGE_UNIT if one.to_linkage_unit else one.custodian)
@@ -167,45 +183,60 @@ def _received(run: Recording, party: str, kind: Kind) -> list[str]:
 
 
 def _plan(run: Recording) -> Item:
-    return Item("The plan", [f"fingerprint {_hex(run.result.plan.digest)}"], "start")
+    return Item("The plan", [Line(f"fingerprint {short_hex(run.result.plan.digest)}")], "start")
+
+
+def _uploaded(own: Holding, named: bool) -> list[Line]:
+    rows = sorted(zip(own.sent_as.tolist(), own.table["id"], own.names, own.filters, strict=True))
+    return [
+        Line(f"row {row}: {short_hex(clk.tobytes())}" + f" {name}" * named, id_)
+        for row, id_, name, clk in rows
+    ]
 
 
 def _own_items(run: Recording, party: str) -> list[Item]:
     own = run.holdings[party]
-    people = sorted(zip(own.table["id"], own.names, own.table["suburb"], strict=True))
-    clks = [
-        f"{name}: {_hex(clk.tobytes())}" for name, clk in zip(own.names, own.filters, strict=True)
+    people = list(zip(own.table["id"], own.names, own.table["suburb"], strict=True))
+    homes = [Line(f"{name}, {suburb}".rstrip(", "), id_) for id_, name, suburb in people]
+    links = [
+        Line(f"{name}: {run.result.link_ids[party][id_][:8]}…", id_) for id_, name, _ in people
     ]
-    links = [f"{name}: {run.result.link_ids[party][id_][:8]}…" for id_, name, _ in people]
-    key_mark = _hex(hashlib.sha256(run.keys.master).digest())
+    keys = [Line(f"fingerprint {short_hex(hashlib.sha256(run.keys.master).digest())}")]
+    spent = ("encode", "the keys and what they were made from, so that nobody can steal them")
+    delivered = ("match", "its CLKs, now that they have arrived")
     return [
         _plan(run),
-        Item("Its own people", [f"{name}, {suburb}" for _, name, suburb in people], "start"),
-        Item("The other's padlock", _received(run, party, Kind.OFFER), "offer", "encode"),
-        Item("The shared keys", [f"fingerprint {key_mark}"], "share", "encode"),
-        Item("A check value, correct", _received(run, party, Kind.CONFIRM), "confirm", "encode"),
-        Item("Its CLKs, shuffled", clks, "encode", "match"),
+        Item("Its own people", homes, "start"),
+        Item("The other's padlock", _received(run, party, Kind.OFFER), "offer", *spent),
+        Item("The shared keys", keys, "share", *spent),
+        Item("A check value, correct", _received(run, party, Kind.CONFIRM), "confirm", *spent),
+        Item("Its CLKs, shuffled", _uploaded(own, named=True), "encode", *delivered),
         Item("A link id for everyone", links, "release"),
     ]
 
 
 def _unit_items(run: Recording) -> list[Item]:
+    matched = ("release", "all the CLKs: matching is over, and they are personal data")
     clks = [
-        Item(
-            f"CLKs from the {PARTIES[party].lower()}",
-            [f"row {row}: {_hex(clk.tobytes())}" for row, clk in enumerate(own.filters, 1)],
-            "upload",
-            "release",
-        )
-        for party, own in reversed(run.holdings.items())
+        Item(f"CLKs from the {PARTIES[p].lower()}", _uploaded(own, named=False), "upload", *matched)
+        for p, own in reversed(run.holdings.items())
     ]
-    pairs = [f"clinic row {a + 1} with register row {b + 1}" for a, b in run.linked_rows()]
+    a, b = run.holdings.values()
+    pairs = [
+        Line(
+            f"clinic row {a.sent_as[row]}, register row {b.sent_as[column]}: "
+            + run.shown(run.scores[row, column]),
+            a.table["id"][row],
+        )
+        for row, column in sorted(run.linked_rows(), key=lambda pair: -run.scores[pair])
+    ]
+    signed_for = ("end", "the pairs and their link ids, now that both custodians have signed")
     return [
         _plan(run),
         Item("Two padlocks, and no key", _received(run, LINKAGE_UNIT, Kind.OFFER), "offer"),
         Item("Two locked boxes", _received(run, LINKAGE_UNIT, Kind.SHARE), "share"),
         Item("Two check values", _received(run, LINKAGE_UNIT, Kind.CONFIRM), "confirm"),
         *clks,
-        Item("Pairs of rows", pairs, "match", "end"),
-        Item("A count", [f"{len(pairs)} links"], "end"),
+        Item(f"Pairs that reach {run.shown(run.threshold)}", pairs, "match", *signed_for),
+        Item("A count", [Line(f"links: {len(pairs)}")], "end"),
     ]

@@ -2,11 +2,13 @@
 
 import sys
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 import typer
 
 from nearlink.parties.console import say
+from nearlink.parties.storage.output_folder import output_folder
 from nearlink.parties.storage.spreadsheet import write_csv
 from nearlink.scenarios.walkthrough import endings
 from nearlink.scenarios.walkthrough.recording import record_run
@@ -15,8 +17,10 @@ from nearlink.scenarios.walkthrough.story import PARTIES, Step, tell
 
 def step_through(out: Path, seed: int) -> None:
     say("Running a clinic, a register and a linkage unit, each in its own process...")
-    run = record_run(out, seed)
-    write_csv(out / "pairs.csv", run.result.ids)
+    with output_folder(out) as draft:
+        run = record_run(draft, seed)
+        write_csv(draft / "pairs.csv", run.result.ids)
+    run = replace(run, files=[out / path.name for path in run.files])
     steps = tell(run)
     for number, step in enumerate(steps, 1):
         _show(f"Step {number} of {len(steps)}: {step.title}", step.text, _changes(step))
@@ -42,8 +46,9 @@ def _changes(step: Step) -> list[str]:
             if item.since == step.name:
                 lines += [
                     f"{PARTIES[party]} holds: {item.label}",
-                    *(f"    {x}" for x in item.lines),
+                    *(f"    {line.text}" for line in item.lines),
                 ]
+        lines += [f"{PARTIES[party]} deletes {what}" for what in step.deletes[party]]
     return lines
 
 

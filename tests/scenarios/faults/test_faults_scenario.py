@@ -3,6 +3,9 @@ import json
 import pytest
 
 from nearlink.core.errors import InputError
+from nearlink.scenarios.faults.fixture import Cast
+from nearlink.scenarios.faults.network import Network
+from nearlink.scenarios.faults.timeline import sequence_diagram
 from nearlink.scenarios.scripts import faults
 
 
@@ -29,3 +32,23 @@ def test_a_swapped_key_is_shown_as_the_linkage_units_doing(tmp_path):
     faults.run(tmp_path, fault="swap-keys")
     timeline = json.loads((tmp_path / "result.json").read_text())["timeline"]
     assert [row["party"] for row in timeline if "its own key" in row["event"]] == ["linkage-unit"]
+    (finder,) = json.loads((tmp_path / "result.json").read_text())["noticed_by"]
+    assert finder in ("a", "b")
+    assert {row["party"] for row in timeline if "is told" in row["event"]} >= {"linkage-unit"}
+
+
+def test_each_label_lies_on_its_own_arrow_and_no_other():
+    network = Network(Cast(records=4, seed=1), seed=1).run()
+    texts = sequence_diagram(network, "").texts
+    arrows, labels = texts[::2], texts[1::2]
+    arrived = [event.message.kind.label for event in network.events if event.type == "received"]
+    assert [label.get_text().split()[0] for label in labels] == arrived
+    for label in labels:
+        x, y = label.get_position()
+        spans = [(sorted((a.xy[0], a.xyann[0])), sorted((a.xy[1], a.xyann[1]))) for a in arrows]
+        met = [
+            a
+            for a, (xs, ys) in zip(arrows, spans, strict=True)
+            if xs[0] < x < xs[1] and ys[0] <= y <= ys[1]
+        ]
+        assert met == [arrows[labels.index(label)]]

@@ -1,0 +1,96 @@
+"""Puts the lesson together: its chapters, the run's data and the script, as one report."""
+
+import base64
+from dataclasses import asdict
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2.utils import htmlsafe_json_dumps
+
+from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.walkthrough import endings, town
+from nearlink.scenarios.walkthrough.encoding_rules import encoding_rules
+from nearlink.scenarios.walkthrough.exhibits import run_data
+from nearlink.scenarios.walkthrough.recording import Recording
+from nearlink.scenarios.walkthrough.sealing import sealed
+from nearlink.scenarios.walkthrough.story import PARTIES, tell
+
+_PACKAGE = "nearlink.scenarios.walkthrough"
+CHAPTERS = {
+    "start": "The two lists",
+    "run": "Who knows what, step by step",
+    "bits": "From a record to bits",
+    "score": "From shared bits to a score",
+    "move": "Move house",
+    "threshold": "Where to draw the line",
+    "play": "Play with two records",
+    "attack": "Put names to CLKs, with no key",
+    "cheat": "What if the linkage unit cheats?",
+    "seal": "Score without seeing a CLK",
+}
+
+
+def write_lesson(out: Path, run: Recording) -> None:
+    mapped, homes = endings.recovered_map(run)
+    cheats = [endings.swapped_keys(run), endings.collusion(run), mapped]
+    hiding_place = town.Town(run)
+    defences = town.defences(run, hiding_place)
+    data = run_data(run) | {
+        "parties": PARTIES,
+        "steps": [asdict(step) for step in tell(run)],
+        "rules": encoding_rules(),
+        "counting": town.counting(run),
+        "town": hiding_place.facts(),
+        "defences": defences,
+        "homes": homes,
+        "sealed": sealed(run, hiding_place),
+    }
+    report = Report(out, "How two lists are linked without a name being shown")
+    clinic, register = (len(own.table) for own in run.holdings.values())
+    report.introduce(
+        "Can two organisations find the people whom they share, without showing anyone a name?",
+        f"A clinic lists {clinic} invented people, and a register lists {register}. We ran "
+        "nearlink's three real programs on them, and recorded every message. Each number here "
+        "comes from that run, from a real attack, or from a sum that this page does as you watch.",
+    )
+    report.fragment(
+        _PACKAGE,
+        "page.html",
+        chapters=CHAPTERS,
+        endings=cheats,
+        data=htmlsafe_json_dumps(data, default=lambda array: array.tolist(), separators=(",", ":")),
+        modules=_import_map(),
+    )
+    links, truth = run.linked_rows(), run.true_rows()
+    right = len(set(links) & set(truth))
+    result = {
+        "links": len(links),
+        "correct": right,
+        "shared": len(truth),
+        "threshold": run.threshold,
+        "endings": [asdict(one) for one in cheats],
+        "defences": {name: one["cost"] | {"named": _named(one)} for name, one in defences.items()},
+    }
+    report.write(
+        f"The run found {right} of the {len(truth)} people whom they share, with "
+        f"{len(links) - right} wrongly linked, while the party that matched them saw only rows of "
+        f"bits. Yet from such rows and a public list, an attack named {_named(defences['none'])} "
+        f"of {len(defences['none']['guesses'])} people.",
+        result,
+        run.seed,
+    )
+
+
+def _named(attack: dict[str, Any]) -> int:
+    return sum(person == guess for person, guess in enumerate(attack["guesses"].tolist()))
+
+
+def _import_map() -> dict[str, dict[str, str]]:
+    """The script's modules, inside the page. One at a data: address cannot import by path."""
+    imports = {}
+    for module in sorted((files(_PACKAGE) / "script").iterdir(), key=lambda file: file.name):
+        source = module.read_bytes().replace(b' from "./', b' from "lesson/')
+        encoded = base64.b64encode(source).decode()
+        imports[f"lesson/{module.name}"] = f"data:text/javascript;base64,{encoded}"
+    return {"imports": imports}

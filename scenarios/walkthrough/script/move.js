@@ -1,0 +1,75 @@
+import { clean } from "./cleaning.js";
+import { encode } from "./clk.js";
+import { byId, fill, percent, show, table } from "./dom.js";
+import { runKeys } from "./keys.js";
+import * as map from "./map.js";
+import { clkOf, followed, scoreInPlace, standard } from "./people.js";
+import { byField } from "./score.js";
+import { shown } from "./similarity.js";
+import { indexOfMost, sum } from "./sums.js";
+
+const SPELLING = ["street", "suburb", "postcode"];
+const FAR_KM = 15;
+
+map.makeClickable("move-map", (place) => ({ place }));
+
+function movedTo(person, place) {
+  const { cleaned } = clean({ ...person.written, ...map.addressOf(place) }, person);
+  const address = [...SPELLING, "location"].map((name) => [name, cleaned[name]]);
+  return encode({ ...person.cleaned, ...Object.fromEntries(address) }, standard, runKeys);
+}
+
+function kept(a, b, names) {
+  const fields = byField(a, b).filter((field) => names.includes(field.name));
+  return [sum(fields.map((field) => field.shared.length)), sum(fields.map((field) => field.size))];
+}
+
+const inWords = ([part, whole]) =>
+  whole ? `${part} of ${whole} (${percent(part, whole)})` : "none";
+
+/** The distant address that is spelt most like home. */
+function lookAlike(one, home) {
+  const far = map.places.filter((place) => home && map.kmApart(home, place) > FAR_KM);
+  if (!far.length) return "";
+  const spelling = (place) => kept(clkOf(one), movedTo(one, place), SPELLING);
+  const place = far[indexOfMost(far.map((other) => spelling(other)[0]))];
+  const cells = kept(clkOf(one), movedTo(one, place), ["location"]);
+  return `Try ${map.placeName(place)}. It is ${map.kmApart(home, place).toFixed(0)} km away, and keeps ${inWords(spelling(place))} of the spelling's bits and ${inWords(cells)} of the cells'.`;
+}
+
+function cellTable(a, b) {
+  const [own, theirs] = [a, b].map((clk) => clk.fields.find((f) => f.name === "location").tokens);
+  const same = own.map((cell, at) => ({ ...cell, stays: cell.label === theirs[at]?.label }));
+  const widths = [...Map.groupBy(same, (cell) => cell.width.toFixed(0))];
+  const staying = ([, cells]) => cells.filter((cell) => cell.stays).length;
+  return table(
+    ["Width (km)", ...widths.map(([width]) => `#${width}`)],
+    [["Cells kept, of 5", ...widths.map(staying)]],
+  );
+}
+
+export function render() {
+  const who = followed();
+  const { one, other, same } = who;
+  const mover = same ? other : one;
+  const place = map.chosenPlace("place");
+  const [from, to] = [map.homeOf(one), place ?? map.homeOf(mover)];
+  const [a, b] = [clkOf(one), place ? movedTo(mover, place) : clkOf(mover)];
+  const parts = { spelling: kept(a, b, SPELLING), cells: kept(a, b, ["location"]) };
+  map.drawMove("move-map", "place", from, to);
+  for (const [name, [part, whole]] of Object.entries(parts)) {
+    byId(`${name}-bar`).value = part / (whole || 1);
+  }
+  fill("move-cells", cellTable(a, b));
+  show("move", {
+    from: map.placeName(one.written) || "no known address",
+    start: same
+      ? `The register has ${other.name} at ${map.placeName(other.written) || "no known address"}, and the figures start as those of chapter 3.`
+      : `${one.name} is not in the register, so imagine a copy of the record there.`,
+    distance: from && to ? `${map.kmApart(from, to).toFixed(0)} km` : "unknown, with no position",
+    spelling: inWords(parts.spelling),
+    cells: inWords(parts.cells),
+    score: shown(scoreInPlace(a, b, who).score),
+    lookAlike: runKeys.remember(`look-alike ${one.id}`, () => lookAlike(one, from)),
+  });
+}

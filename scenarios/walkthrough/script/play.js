@@ -1,0 +1,110 @@
+import { clean } from "./cleaning.js";
+import { encode } from "./clk.js";
+import { data } from "./data.js";
+import { byId, choice, fill, make, setValue, show, table } from "./dom.js";
+import { drawOverlay } from "./grid.js";
+import { sha256, utf8 } from "./hashes.js";
+import { Keys, runKeys } from "./keys.js";
+import * as map from "./map.js";
+import { fieldName, followed, scoreInPlace, threshold } from "./people.js";
+import { shown } from "./similarity.js";
+import * as state from "./state.js";
+
+const TYPED = ["given_name", "surname", "date_of_birth", "sex", "street", "suburb", "postcode"];
+const LONGEST = 60;
+const MEASURES = {
+  centred: "Shared bits beyond chance, as in chapter 3",
+  dice: "Dice: shared bits over the mean size",
+  jaccard: "Jaccard: shared bits over the bits in either",
+};
+
+const cleared = (names) => Object.fromEntries(names.map((name) => [name, null]));
+
+/** The settings that belong to one person, and lapse when another is followed. */
+export const EDITS = cleared(["b.place", ...TYPED.flatMap((name) => [`a.${name}`, `b.${name}`])]);
+
+const moveTo = (place) => ({
+  ...cleared(["b.street", "b.suburb", "b.postcode"]),
+  "b.place": place,
+});
+map.makeClickable("play-map", moveTo);
+byId("play-place").addEventListener("change", ({ target }) => state.choose(moveTo(target.value)));
+byId("play-reset").addEventListener("click", () =>
+  state.choose({ ...EDITS, ...cleared(["key", "keys", "preset", "threshold"]) }),
+);
+
+let latest = { phrase: "", keys: runKeys };
+
+/** The clinic's keys and the register's. */
+function chosenKeys() {
+  const phrase = state.text("key");
+  if (phrase !== latest.phrase) {
+    latest = { phrase, keys: phrase ? new Keys(sha256(utf8(phrase))) : runKeys };
+  }
+  const { keys } = latest;
+  const another = () => keys.remember("another key", () => new Keys(sha256(keys.master)));
+  return [keys, state.text("keys") === "differ" ? another() : keys];
+}
+
+function typedRecord(side, person, place) {
+  const written = { ...person.written, ...(place && map.addressOf(place)) };
+  for (const name of TYPED) {
+    written[name] = state.text(`${side}.${name}`, written[name]).slice(0, LONGEST);
+    setValue(`${side}.${name}`, written[name]);
+  }
+  return clean(written, person);
+}
+
+function tokenRow(own, theirs) {
+  const labels = (field) => field.tokens.map((token) => token.label);
+  const cell = (field, other) => {
+    const common = labels(field).filter((label) => labels(other).includes(label));
+    if (!field.tokens.length) return "missing";
+    if (field.name === "location") return `${common.length} of ${field.tokens.length} cells match`;
+    const chip = (label) => [make(common.includes(label) ? "mark" : "s", {}, label), " "];
+    return make("span", { class: "chips" }, labels(field).flatMap(chip));
+  };
+  return [fieldName(own.name), cell(own, theirs), cell(theirs, own)];
+}
+
+export function render() {
+  const who = followed();
+  const presets = Object.keys(data.rules.presets);
+  const presetName = state.oneOf("preset", presets);
+  const preset = data.rules.presets[presetName];
+  const keys = chosenKeys();
+  const place = map.chosenPlace("b.place");
+  const records = [typedRecord("a", who.one), typedRecord("b", who.other, place)];
+  const [a, b] = records.map(({ cleaned }, side) => encode(cleaned, preset, keys[side]));
+  const { shared, score, working, rivals } = scoreInPlace(a, b, who, preset, keys);
+  const blank = !a.bits.includes(1) || !b.bits.includes(1);
+  const notes = records.flatMap((record) => record.notes);
+  if (blank) notes.push("A record needs two of a given name, a surname, a date and an address.");
+  const hex = ({ bits }) =>
+    bits.join("").replace(/..../g, (four) => Number.parseInt(four, 2).toString(16));
+
+  setValue("key", state.text("key"));
+  setValue("play-threshold", threshold());
+  byId("keys").checked = keys[0] !== keys[1];
+  fill(
+    "presets",
+    presets.map((name) => choice("preset", name, name, name === presetName)),
+  );
+  map.drawMove("play-map", "play-place", map.homeOf(who.one), place ?? map.homeOf(who.other));
+  drawOverlay("play-grid", a.bits, b.bits);
+  const rows = a.fields.map((field, at) => tokenRow(field, b.fields[at]));
+  fill("play-tokens", table(["Field", "Clinic", "Register"], rows));
+  show("play", {
+    verdict: !blank && score >= threshold() ? "✓ Link" : "✗ No link",
+    score: shown(score),
+    threshold: shown(threshold()),
+    shared,
+    measure: MEASURES[preset.similarity],
+    working,
+    notes: notes.join(" "),
+    words: preset.words,
+    rivals: `${shown(Math.min(...rivals))} to ${shown(Math.max(...rivals))}`,
+    clkA: hex(a),
+    clkB: hex(b),
+  });
+}

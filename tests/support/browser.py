@@ -1,0 +1,60 @@
+"""Headless Chromium and the accessibility checker. CI must have both; elsewhere tests may skip."""
+
+import os
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+_AXE = Path(__file__).parents[1] / "browser" / "node_modules" / "axe-core" / "axe.min.js"
+
+
+def _lacking(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    if not program:
+        _lacking("chromium is not on PATH")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program, args=_QUIET)
+
+
+@contextmanager
+def opened(browser, report, width=1280, height=720, **options):
+    """The page must load nothing, and say nothing to the console."""
+    page = browser.new_page(viewport={"width": width, "height": height}, **options)
+    address, trouble = report.as_uri(), []
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", trouble.append)
+    page.on("request", lambda asked: asked.url.startswith(address) or trouble.append(asked.url))
+    page.goto(address)
+    yield page
+    page.close()
+    assert trouble == []
+
+
+def accessibility_faults(page):
+    """Every rule of axe-core's defaults and WCAG 2.2 that is broken seriously, light or dark."""
+    if not _AXE.exists():
+        _lacking("axe-core is not installed: run `npm ci --prefix tests/browser`")
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(_AXE.read_text(encoding="utf-8") + "; 0")
+    faults = []
+    for theme, rules in (("light", None), ("dark", ["color-contrast", "link-in-text-block"])):
+        page.emulate_media(color_scheme=theme)
+        options = {"runOnly": rules} if rules else {"rules": {"target-size": {"enabled": True}}}
+        options["resultTypes"] = ["violations"]
+        found = page.evaluate("async options => (await axe.run(options)).violations", options)
+        faults += [
+            (theme, rule["id"], rule["nodes"][0]["target"], rule["nodes"][0]["failureSummary"])
+            for rule in found
+            if rule["impact"] in ("serious", "critical")
+        ]
+    return faults
