@@ -20,7 +20,7 @@ HONEST, GREEDY, MARKING = "Follows the protocol", "Opens all that it may", "Mark
 READ = ("given_name", "surname", "suburb")
 
 
-def run(out: Path, seed: int = 1, records: int = 2000, known: int = 100) -> None:
+def run(out: Path, seed: int = 1, records: int = 1000, known: int = 100) -> None:
     if not (100 <= records <= MOST_RECORDS and 1 <= known <= records // 2):
         raise InputError(f"Give 100 to {MOST_RECORDS:,} --records, and 1 to half as many --known.")
     lab, attack = Lab(variant("standard"), seed, protocol="sealed"), attack_named("opened-pairs")
