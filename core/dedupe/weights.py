@@ -108,18 +108,21 @@ class PairModel:
             doubt |= ~sign.agrees if name in ("given_name", "date_of_birth") else sign.differs
         sure = (log_odds >= _STRONG_LOG_ODDS) & ~(doubt & unequal)
         apart = conflict | ((np.minimum(relatives, housemates) < -1) & (strangers > -5))
-        ruled_out = conflict | self._only_born_together(pairs.levels)
+        ruled_out = conflict | self._other_baby(pairs.levels)
         return _chance(log_odds) * ~ruled_out, sure & ~ruled_out, apart
 
-    def _only_born_together(self, levels: Ints) -> Mask:
-        """No given name, another surname and another home: two babies of one ward and day."""
+    def _other_baby(self, levels: Ints) -> Mask:
+        """With no given name and at two homes, one person needs the same surname and date."""
         by_name = {field.name: row for field, row in zip(self._fields, levels, strict=True)}
         if not by_name.keys() >= {"given_name", "surname"}:
             return np.zeros(levels.shape[1], bool)
         contacts = [f.kind in ("text", "identifier") and not f.address for f in self._fields]
         found: Mask = (by_name["given_name"] == MISSING) & (levels[contacts] < SLIP).all(axis=0)
-        for best in (by_name["surname"], levels[self._homes].max(axis=0, initial=MISSING)):
-            found &= (best > MISSING) & (best < PART)
+        home, surname = levels[self._homes].max(axis=0, initial=MISSING), by_name["surname"]
+        dates = levels[[field.kind == "date" for field in self._fields]]
+        other_date = ~np.isin(dates, (MISSING, PART, EQUAL)).all(axis=0)
+        found &= (home > MISSING) & (home < PART)
+        found &= other_date | ((surname > MISSING) & (surname < PART))
         return found
 
     def _weights(self, pairs: Compared, at: int) -> Floats:
