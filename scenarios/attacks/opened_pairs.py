@@ -69,7 +69,8 @@ def _fits(scores: Floats, bits: int) -> Floats:
     # Mistakes mostly lower a score.
     fits = (1 - _SPOILT) * close + _SPOILT * np.where(scores[:, None] < _LEVELS, 1, 0.05)
     best = fits.max(axis=1, keepdims=True)
-    return np.nan_to_num(fits / best, nan=1).astype(np.float32)
+    scaled: Floats = np.nan_to_num(fits / best, nan=1).astype(np.float32)
+    return scaled
 
 
 class _Beliefs:
