@@ -29,7 +29,7 @@ def advise(lab: Lab, audit: Audit, progress: Progress = silent) -> list[str]:
 def _under_seal(audit: Audit) -> list[str]:
     found = [
         "Bind the linkage unit to run the software unchanged. One that cheats learns more, and no "
-        "custodian can tell: `nearlink scenario sealed-cheating` measures it."
+        "custodian can tell. The sealed-cheating scenario measures it."
     ]
     if audit.schema.layout == "fields":
         found.insert(
