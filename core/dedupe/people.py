@@ -50,7 +50,8 @@ def find_people(
         )[1]
     ]
     count = int(known.max(initial=-1)) + 1
-    links, sure, labels = Pairs.none(), np.zeros(0, bool), np.arange(count)
+    links, sure = Pairs.none(), np.zeros(0, bool)
+    labels: Ints = np.arange(count)
     if len(np.unique(rows.person[kept])) > 1:
         columns = [column.take(kept) for column in columns]
         links, sure, labels = _link(

@@ -55,5 +55,4 @@ class Namesakes:
 
 def _all_below(levels: Ints, level: int) -> Mask:
     """Some of these fields are there, and none reaches the level."""
-    found: Mask = (levels > 0).any(axis=0) & (levels < level).all(axis=0)
-    return found
+    return np.asarray((levels > 0).any(axis=0) & (levels < level).all(axis=0))
