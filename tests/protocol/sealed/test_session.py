@@ -152,6 +152,12 @@ def test_the_fingerprint_covers_the_protocol_and_an_unknown_one_is_refused():
         parse_plan(json.dumps(document | {"variant": "os"}).encode())
 
 
+@pytest.mark.parametrize("preset", ["standard", "fields"])
+def test_a_custodian_is_warned_of_what_field_scores_show(preset):
+    words = terms.custodian_sends(sealed_cast(preset=preset).plan.schema, 12, 1 << 20)
+    assert ("re-identify" in words) == (preset == "fields")
+
+
 def test_the_frozen_plan_opens_with_its_fingerprint():
     plan = parse_plan((Path(__file__).parents[2] / "samples/sealed-v1/plan.json").read_bytes())
     assert plan.protocol == "sealed"
