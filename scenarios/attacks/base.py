@@ -6,9 +6,16 @@ from typing import Any, TypeVar
 
 from nearlink.core.base.registry import Registry, load_folder
 from nearlink.core.errors import InputError
+from nearlink.core.schema.model import Schema
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _FOLDER = __name__.rpartition(".")[0]
+
+
+@dataclass(frozen=True)
+class Aim:
+    words: str
+    suits: Callable[[Schema], bool]
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,8 @@ class Attack:
     """Whether it is handed the run's keys, as `derive`."""
     protocols: Sequence[str]
     """Those under which the attacker holds what it needs."""
+    only_for: Aim | None
+    """The defences that it is made for. An audit of another schema leaves it out."""
 
 
 _ATTACKS: Registry[Attack] = Registry("attack")
@@ -44,6 +53,7 @@ def attack(
     variants: Sequence[Mapping[str, Any]] = (),
     keys: bool = False,
     protocols: Sequence[str] = ("clk",),
+    only_for: Aim | None = None,
     **setup: Any,
 ) -> Callable[[Function], Function]:
     """Register a function. `name` defaults to its own, and `words` to its docstring."""
@@ -54,7 +64,17 @@ def attack(
         tag = name or function.__name__.replace("_", "-")
         text = words or " ".join((function.__doc__ or "").split())
         entry = Attack(
-            tag, function, title or tag, text, who, trial, setup, variants, keys, protocols
+            tag,
+            function,
+            title or tag,
+            text,
+            who,
+            trial,
+            setup,
+            variants,
+            keys,
+            protocols,
+            only_for,
         )
         _ATTACKS.add(tag, entry, function.__module__)
         return function

@@ -49,6 +49,11 @@ def match_graphs(clks: Graph, candidates: Sequence[Graph]) -> Ints:
         if tries[-1][0] > _CONVINCING:
             break
     _, people, pairs = max(tries, key=lambda one: one[0])
+    return grow_from_guessed(clks, people, pairs)
+
+
+def grow_from_guessed(clks: Graph, people: ListGraph, pairs: Ints) -> Ints:
+    """`pairs` come with the clearest first, and any of them may be wrong."""
     return grow(clks, people, pairs[:0], pairs[: max(1, min(len(pairs) // 2, 1000))], _ROUNDS)
 
 

@@ -94,7 +94,7 @@ def _unit_rows(table: csr_array) -> csr_array:
 
 def guesses(people: Records, schema: Schema) -> Iterator[GuessedTokens]:
     """The usual schemas: all of the list's fields or the usual few, split in the usual ways."""
-    kinds = {field.name: field.kind for field in schema.fields if field.name in people.text}
+    kinds = {field.name: field.kind for field in schema.clk_fields if field.name in people.text}
     tables = {}
     for name, kind in kinds.items():
         for way in _WAYS_OF_KIND.get(kind, _WAYS_OF_TEXT):
@@ -102,7 +102,9 @@ def guesses(people: Records, schema: Schema) -> Iterator[GuessedTokens]:
             tables[name, way, False], tables[name, way, True] = table, _unit_rows(table)
     names = [name for name, kind in kinds.items() if kind == "name"]
     dated = [name for name, kind in kinds.items() if kind in ("name", "date")]
-    personal = [field.name for field in schema.fields if field.name in kinds and not field.address]
+    personal = [
+        field.name for field in schema.clk_fields if field.name in kinds and not field.address
+    ]
     for fields in filter(None, dict.fromkeys(map(tuple, [dated, names, personal, kinds]))):
         # One key for all fields, as in most papers.
         joined = map("".join, zip(*(people.text[name] for name in fields), strict=True))

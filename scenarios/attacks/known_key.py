@@ -20,7 +20,6 @@ from nearlink.scenarios.attacks.view import Knowledge, View
     keys=True,
     protocols=("clk", "sealed"),
     listed=10_000,
-    fewest=2,
 )
 def known_key(view: View, knows: Knowledge, derive: DeriveKey) -> Ints:
     """Needs `people`, and the run's keys as `derive`. Only the private noise is beyond her."""

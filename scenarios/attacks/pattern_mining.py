@@ -57,7 +57,7 @@ def pattern_mining(view: View, knows: Knowledge) -> dict[Token, Ints]:
 def common_tokens(people: Records, schema: Schema, rarest: float = _RAREST) -> dict[Token, Mask]:
     """Who has each token that is neither rare nor nearly universal. Locations have none to name."""
     holders: dict[Token, Mask] = {}
-    for field in schema.fields:
+    for field in schema.clk_fields:
         if field.kind == "location":
             continue
         (tokens,) = tokenise(people, field, schema, own_key(0))

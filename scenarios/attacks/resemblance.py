@@ -25,6 +25,12 @@ def own_key(number: int) -> DeriveKey:
     return lambda *labels: hashlib.sha256(framed("attacker", str(number), *labels)).digest()
 
 
+def own_clks(people: Records, schema: Schema, key: int = 0) -> Filters:
+    """Her list under one of her own keys, and with noise that is the same each time."""
+    derive = own_key(key)
+    return encode(people, schema, derive, derive("noise"))[:, : schema.clk_bytes]
+
+
 def unit_rows(rows: Floats) -> Floats:
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     unit: Floats = rows / np.maximum(lengths, 1e-9)[:, None]
@@ -71,7 +77,7 @@ class Resemblance:
     def __init__(self, people: Records, schema: Schema) -> None:
         plain, self.count = unhardened(schema), people.count
         keys = min(_MOST_KEYS, -(-_PLAIN_BITS // schema.length))
-        filters = np.hstack([encode(people, plain, own_key(key)) for key in range(keys)])
+        filters = np.hstack([own_clks(people, plain, key) for key in range(keys)])
         self._plain = Correlations(filters, keys * schema.length)
         self._salts = salts_of(people, schema)
         mixing = tuple(step for step in schema.hardening if not isinstance(step, Salt | BitFlip))
@@ -82,7 +88,7 @@ class Resemblance:
     def _fit(self, people: Records, schema: Schema) -> Floats:
         """Weights of powers. None is negative, so the result is still a covariance."""
         sample = np.arange(min(people.count, _CALIBRATION_RECORDS))
-        own = Correlations(encode(people.take(sample), schema, own_key(0)), schema.output_length)
+        own = Correlations(own_clks(people.take(sample), schema), schema.output_length)
         plain, hardened = (one.between(sample, sample).ravel() for one in (self._plain, own))
         bins = np.rint(100 * (plain + 1)).astype(np.int64)
         counts = np.bincount(bins)

@@ -26,7 +26,7 @@ class View:
 
     def address_bits(self) -> Filters:
         """The address's own filters if it has any, and otherwise all the bits."""
-        own = [self.schema.segment(field) for field in self.schema.fields if field.address]
+        own = [self.schema.segment(field) for field in self.schema.clk_fields if field.address]
         if self.schema.layout == "single" or not own:
             return self.bits()
         return self.bits().take(np.concatenate(own), axis=1)

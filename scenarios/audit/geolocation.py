@@ -6,6 +6,7 @@ import numpy as np
 
 from nearlink.core.base.arrays import Floats
 from nearlink.core.base.geo import distance_km
+from nearlink.core.errors import InputError
 from nearlink.core.records import Positions, Records
 from nearlink.scenarios.attacks.base import Attack, attack_named
 from nearlink.scenarios.attacks.view import Knowledge
@@ -34,6 +35,8 @@ def place(
     lab: Lab, records: int = 5000, known: int = 500, attack: Attack | None = None
 ) -> Placement:
     attack = attack or attack_named("geolocation")
+    if known < 1:
+        raise InputError("The attacker needs at least one `known` address.")
     sample = lab.draw(records)
     homes = sample.homes
     if homes is None or len(placed := np.flatnonzero(~np.isnan(homes.latitude))) < FEWEST_RECORDS:

@@ -1,7 +1,6 @@
 """Trials of the attacks that put a name to a CLK."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -34,6 +33,8 @@ def try_naming(
     generator's mistakes and moves. With too few people to draw on, both sides shrink.
     Every row of a person is in the file, and one is on her list. Naming any of them counts.
     """
+    if not 0 <= overlap <= 1 or pairs < 0:
+        raise InputError("`overlap` is a share from 0 to 1, and `pairs` cannot be negative.")
     shared = round(records * overlap)
     listed = max(listed or records, shared)
     sample = lab.draw(records + listed - shared, fewest)
@@ -88,7 +89,7 @@ def _checked(guesses: Ints, clks: int, listed: int) -> Ints:
 def _identities(records: Records, schema: Schema) -> Ints:
     """Records that are equal in every encoded field count as one person."""
     columns: list[list[str]] = []
-    for field in schema.fields:
+    for field in schema.clk_fields:
         if at := records.positions.get(field.name):
             columns += [axis.astype(str).tolist() for axis in (at.latitude, at.longitude)]
         else:
@@ -97,6 +98,24 @@ def _identities(records: Records, schema: Schema) -> Ints:
 
 
 @trial("names", "put the right name to {} of the people on both", names=True)
-def try_names(lab: Lab, attack: Attack, records: int, **setup: Any) -> Outcome:
-    run = partial(attack.run, derive=lab.derive) if attack.keys else attack.run
-    return try_naming(lab, run, records=records, name=attack.name, **setup)
+def try_names(
+    lab: Lab,
+    attack: Attack,
+    records: int,
+    listed: int | None = None,
+    overlap: float = 1.0,
+    pairs: int = 0,
+    typos: bool = False,
+) -> Outcome:
+    return try_naming(
+        lab,
+        partial(attack.run, derive=lab.derive) if attack.keys else attack.run,
+        records=records,
+        listed=listed,
+        overlap=overlap,
+        pairs=pairs,
+        typos=typos,
+        name=attack.name,
+        # With the keys, each record is attacked by itself.
+        fewest=2 if attack.keys else FEWEST_RECORDS,
+    )

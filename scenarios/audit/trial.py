@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import signature
 from typing import TypeVar
 
 from nearlink.core.base.registry import Registry
@@ -20,6 +21,11 @@ class Trial:
     """Whether success is the share of people re-identified."""
     counts: bool
     """Counting is cheap and needs many records, so an audit gives it more."""
+
+    @property
+    def takes(self) -> list[str]:
+        """What a set-up may name."""
+        return list(signature(self.run).parameters)[3:]
 
 
 TRIALS: Registry[Trial] = Registry("trial")

@@ -1,7 +1,10 @@
 """Running one attack by its name, or all that apply to a schema."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, get_type_hints
+
+import msgspec
+import numpy as np
 
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.errors import InputError
@@ -10,6 +13,7 @@ from nearlink.scenarios.audit.given_clks import doubts
 from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, NotTriedError, Outcome
 from nearlink.scenarios.audit.results import Audit, trial_of
 from nearlink.scenarios.audit.subjects import Generated
+from nearlink.scenarios.audit.trial import Trial
 
 DEFAULT_RECORDS, MOST_RECORDS = 3000, 200_000
 _COUNTING_FACTOR, _MOST_COUNTED_BITS = 10, 100_000_000
@@ -24,7 +28,35 @@ def try_attack(lab: Lab, name: str, records: int, **setup: Any) -> Outcome:
             f"It needs what the linkage unit holds under the {' or '.join(attack.protocols)} "
             f"protocol, and does not get under the {lab.protocol} protocol."
         )
-    return trial_of(name).run(lab, attack, records, **{**attack.setup, **setup})
+    if attack.only_for and not suits(attack, lab):
+        raise NotTriedError(f"It is only for a known schema with {attack.only_for.words}.")
+    trial = trial_of(name)
+    return trial.run(lab, attack, records, **_checked(name, trial, {**attack.setup, **setup}))
+
+
+def suits(attack: Attack, lab: Lab) -> bool:
+    return not attack.only_for or (lab.schema_known and attack.only_for.suits(lab.schema))
+
+
+def _checked(name: str, trial: Trial, setup: Mapping[str, Any]) -> dict[str, Any]:
+    types, checked = get_type_hints(trial.run), {}
+    for key, value in setup.items():
+        if key not in trial.takes:
+            raise InputError(
+                f"The attack {name!r} cannot be given {key!r}. It takes "
+                f"{', '.join(trial.takes) or 'nothing'}."
+            )
+        try:
+            plain = value.item() if isinstance(value, np.generic) else value
+            checked[key] = msgspec.convert(plain, types.get(key, Any))
+        except msgspec.ValidationError as error:
+            raise InputError(f"`{key}` cannot be {value!r}: {error}.") from None
+    return checked
+
+
+def check_records(records: int) -> None:
+    if not FEWEST_RECORDS <= records <= MOST_RECORDS:
+        raise InputError(f"An attack takes {FEWEST_RECORDS} to {MOST_RECORDS:,} records.")
 
 
 def chosen_attacks(only: Collection[str] | None, protocol: str = "clk") -> list[Attack]:
@@ -49,13 +81,12 @@ def run_audit(
     variants: bool = True,
     origin: str = "a schema",
 ) -> Audit:
-    if not FEWEST_RECORDS <= records <= MOST_RECORDS:
-        raise InputError(f"An audit takes {FEWEST_RECORDS} to {MOST_RECORDS:,} records.")
+    check_records(records)
     usable = None if isinstance(lab.subjects, Generated) else lab.subjects.count
     audit = Audit(
         lab.schema, origin, lab.seed, lab.protocol, records, usable, lab.schema_known, doubts(lab)
     )
-    attacks = chosen_attacks(only, lab.protocol)
+    attacks = [one for one in chosen_attacks(only, lab.protocol) if only or suits(one, lab)]
     runs: list[tuple[Attack, Mapping[str, Any]]] = [(one, {}) for one in attacks]
     runs += [(one, variant) for one in attacks for variant in one.variants if variants]
     for done, (attack, variant) in enumerate(runs):

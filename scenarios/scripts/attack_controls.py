@@ -6,19 +6,25 @@
 from dataclasses import asdict
 from pathlib import Path
 
+from msgspec import structs
+
 from nearlink.core.errors import InputError
 from nearlink.parties.console import progress_display
 from nearlink.scenarios.audit.charts import add_chart
-from nearlink.scenarios.audit.lab import Lab, Outcome
+from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, Outcome
 from nearlink.scenarios.audit.results import sentence, share
 from nearlink.scenarios.audit.schemas import variant
 from nearlink.scenarios.audit.trials import try_attack
 from nearlink.scenarios.reports.page import Report
 
+_NAMES_AND_BIRTH = ("given_name", "surname", "date_of_birth")
 SCHEMAS = {
     "surnames alone": variant("standard", only=("surname",)),
     "names alone": variant("standard", only=("given_name", "surname")),
-    "names and birth": variant("standard", only=("given_name", "surname", "date_of_birth")),
+    "names and birth": variant("standard", only=_NAMES_AND_BIRTH),
+    "sparse diffusion": structs.replace(
+        variant("ngram", {"type": "diffusion", "inputs": 8}, only=_NAMES_AND_BIRTH), load=0.05
+    ),
     "standard": variant("standard"),
     "article": variant("article"),
 }
@@ -27,6 +33,7 @@ CONTROLS: list[tuple[str, str, int, float | None]] = [
     ("frequency", "surnames alone", 100_000, 0.4),
     ("pattern-mining", "names alone", 50_000, 0.9),
     ("graph-matching", "standard", 2000, 0.9),
+    ("tuple-matching", "sparse diffusion", 400, 0.5),
     ("seeded-matching", "standard", 2000, 0.95),
     ("known-plaintext", "standard", 3000, 0.95),
     ("known-key", "standard", 2000, 0.95),
@@ -53,7 +60,7 @@ def run(out: Path, seed: int = 1, scale: float = 1.0) -> None:
                 try_attack(
                     labs[schema],
                     trial,
-                    round(scale * records),
+                    max(FEWEST_RECORDS, round(scale * records)),
                     **({"release": "matched"} if trial == "membership" else {}),
                 )
             )

@@ -1,6 +1,6 @@
 """What does each preset and defence cost in linkage quality, and what does it stop?
 
-F1 is for two files of --records, and the list for known-plaintext is as long. The two matching
+F1 is for two files of --records, and the list for known-plaintext is as long. The three matching
 attacks get --attacked records, and the others three times that. Each defence is added to the
 standard preset.
 """
@@ -15,10 +15,11 @@ from nearlink.core.errors import InputError
 from nearlink.core.schema.epsilon import epsilon, epsilon_note
 from nearlink.core.schema.presets import PRESETS
 from nearlink.parties.console import progress_display
+from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.audit.results import LOWER_BOUND, names_without_keys, share
 from nearlink.scenarios.audit.schemas import variant
-from nearlink.scenarios.audit.trials import try_attack
+from nearlink.scenarios.audit.trials import suits, try_attack
 from nearlink.scenarios.audit.utility import linkage_f1
 from nearlink.scenarios.people.generator import Population, generate
 from nearlink.scenarios.reports.figures import COLOURS, INK, MARKERS, new_axes
@@ -51,11 +52,11 @@ def run(out: Path, seed: int = 1, records: int = 10_000, attacked: int = 1000) -
 
     report = Report(out, "Privacy against linkage quality")
     report.figure("frontier", chart(results), "Top left is best. Many points overlap at top right.")
-    first = results["standard"]["attacks"]
-    rows = [
-        [name, f"{one['f1']:.3f}", *(share(attack["success"]) for attack in one["attacks"])]
-        for name, one in results.items()
-    ]
+    first = list({a["name"]: a for one in results.values() for a in one["attacks"]}.values())
+    rows = []
+    for name, one in results.items():
+        shares = {attack["name"]: share(attack["success"]) for attack in one["attacks"]}
+        rows.append([name, f"{one['f1']:.3f}", *(shares.get(a["name"], "\u2013") for a in first)])
     rows.append(["Guessing", "\u2013", *(share(attack["chance"]) for attack in first)])
     report.table(["Encoding", "F1", *(attack["name"] for attack in first)], rows)
     report.bullets([f"{a['name']}: {a['records']:,} records, and {a['setting']}." for a in first])
@@ -76,6 +77,8 @@ def measure(lab: Lab, population: Population, records: int, attacked: int) -> di
         try_attack(lab, "known-plaintext", min(records, 3 * attacked), listed=records),
         try_attack(lab, "geolocation", min(records, 3 * attacked)),
     ]
+    if suits(attack_named("tuple-matching"), lab):
+        outcomes.append(try_attack(lab, "tuple-matching", attacked))
     return {
         "f1": linkage_f1(lab, population),
         "strongest": max(one.success for one in outcomes if names_without_keys(one)),

@@ -19,6 +19,7 @@ from nearlink.scenarios.audit.schemas import variant
 from nearlink.scenarios.audit.trials import try_attack
 from nearlink.scenarios.audit.utility import linkage_f1
 from nearlink.scenarios.people.generator import generate
+from nearlink.scenarios.scripts.attack_controls import SCHEMAS
 
 STANDARD, ARTICLE = variant("standard"), variant("article")
 NAMES = variant("standard", only=("given_name", "surname"))
@@ -27,6 +28,7 @@ CONTROLS = {
     "frequency": (SURNAMES, 0.4, {"records": 20_000}),
     "pattern-mining": (NAMES, 0.9, {"records": 10_000}),
     "graph-matching": (STANDARD, 0.9, {"records": 400}),
+    "tuple-matching": (SCHEMAS["sparse diffusion"], 0.5, {"records": 400}),
     "seeded-matching": (STANDARD, 0.95, {"records": 500}),
     "known-plaintext": (STANDARD, 0.95, {"records": 600, "listed": 1200}),
     "known-key": (STANDARD, 0.95, {"records": 600, "listed": 1200}),
@@ -43,7 +45,9 @@ class RandomBits(Lab):
         return replace(view, filters=rng.integers(256, size=view.filters.shape, dtype=np.uint8))
 
 
-@pytest.mark.parametrize("name", CONTROLS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n == "tuple-matching")) for n in CONTROLS]
+)
 def test_an_attack_breaks_its_control_and_not_random_bits(name):
     schema, target, setup = CONTROLS[name]
     real, blind = (try_attack(lab(schema), name, **setup) for lab in (Lab, RandomBits))

@@ -16,7 +16,7 @@ def test_attack_controls_reports_each_attack_against_its_target(tmp_path, monkey
     monkeypatch.setattr(attack_controls, "OVERLAPS", (0.6,))
     attack_controls.run(tmp_path, scale=0.1)
     attacks = {one["name"]: one for one in result_in(tmp_path)["attacks"]}
-    assert len(attacks) == 9
+    assert len(attacks) == 10
     assert attacks["known-key"]["reached"]
     assert attacks["membership"]["success"] > 0.9
 
@@ -28,6 +28,7 @@ def test_privacy_utility_shows_the_trade(tmp_path, monkeypatch):
     standard, hardened = result_in(tmp_path)["encodings"].values()
     assert standard["f1"] > hardened["f1"] > 0.9
     assert standard["strongest"] > 0.9 > 0.2 > hardened["strongest"]
+    assert "tuple-matching" in [one["name"] for one in hardened["attacks"]]
 
 
 def test_the_location_leak_grows_with_knowledge_and_shrinks_with_a_floor(tmp_path, monkeypatch):
