@@ -32,7 +32,9 @@ if TYPE_CHECKING:
     from nearlink.scenarios.library.linking import match as match
     from nearlink.scenarios.library.linking import propose_schema as propose_schema
     from nearlink.scenarios.library.research import AuditResult as AuditResult
+    from nearlink.scenarios.library.research import SweepResult as SweepResult
     from nearlink.scenarios.library.research import audit as audit
+    from nearlink.scenarios.library.research import sweep as sweep
     from nearlink.scenarios.library.results import Links as Links
     from nearlink.scenarios.library.results import Matches as Matches
     from nearlink.scenarios.library.truth import evaluate as evaluate
@@ -56,7 +58,7 @@ _HOMES = {
     "scenarios.attacks.view": "Knowledge View",
     "scenarios.experiments.people_evaluation": "Evaluation",
     "scenarios.library.arguments": "NearlinkWarning",
-    "scenarios.library.research": "AuditResult audit",
+    "scenarios.library.research": "AuditResult SweepResult audit sweep",
     "scenarios.library.results": "Links Matches",
     "scenarios.library.truth": "evaluate",
     "scenarios.library.linking": "encode link match propose_schema",

@@ -22,6 +22,7 @@ from nearlink.scenarios.commands.evaluate import evaluate
 from nearlink.scenarios.commands.generate import generate
 from nearlink.scenarios.commands.link import link
 from nearlink.scenarios.commands.scenario import SCENARIO_SETTINGS, scenario
+from nearlink.scenarios.commands.sweep import sweep
 from nearlink.scenarios.runner.starting import head_start
 
 
@@ -44,7 +45,7 @@ def _global_options(
 def build_app() -> typer.Typer:
     app = new_app("")
     app.callback(help=_global_options.__doc__)(_global_options)
-    for simulator_command in (demo, generate, link, evaluate, audit):
+    for simulator_command in (demo, generate, link, evaluate, audit, sweep):
         app.command()(with_plugins(simulator_command))
     app.command(**SCENARIO_SETTINGS)(with_plugins(scenario))
     for command in (schema, check, identity, plan, linkage_unit, custodian, encode, match):

@@ -1,11 +1,13 @@
 """nearlink from Python: attacking an encoding."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import polars as pl
+from matplotlib.figure import Figure
 
 from nearlink.core.schema.model import Schema
 from nearlink.parties.offline.clk_file import Clks
@@ -30,6 +32,17 @@ from nearlink.scenarios.library.arguments import (
 from nearlink.scenarios.library.results import Page
 from nearlink.scenarios.people.generator import Population
 from nearlink.scenarios.reports.notebook import notebook_html
+from nearlink.scenarios.sweep import report as sweep_report
+from nearlink.scenarios.sweep.tables import Tables
+from nearlink.scenarios.sweep.whole import (
+    DEFAULT_SCHEMAS,
+    SWEPT_RECORDS,
+    labs_for,
+    people_of,
+    run_sweep,
+)
+
+Encoding: TypeAlias = SchemaChoice | Encoder
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,8 +109,87 @@ def audit(
     chosen = None if schema is None else _schema(schema)
     lab, origin, notes = lab_for(_source(people), chosen, options, seed, protocol, given)
     warn(notes)
-    only = [attacks] if isinstance(attacks, str) else attacks
+    only = None if attacks is None else _several(attacks)
     return AuditResult(run_audit(lab, records, only=only, origin=origin), lab)
+
+
+@dataclass(frozen=True, repr=False)
+class SweepResult(Tables):
+    """`table` has each attack's mean and interval, and `quality` each schema's F1."""
+
+    _people: str
+    _seeds: list[int]
+
+    @property
+    def finding(self) -> str:
+        return sweep_report.finding(self)
+
+    @property
+    def chart(self) -> Figure:
+        figure = sweep_report.chart(self).get_figure(root=True)
+        assert figure is not None
+        return figure
+
+    @cached_property
+    def report(self) -> Page:
+        with scratch_folder() as folder:
+            sweep_report.write_sweep(folder, self, self._people, self._seeds)
+            return Page((folder / "report.html").read_text("utf-8"))
+
+    def __repr__(self) -> str:
+        return f"<SweepResult: {self.finding}>"
+
+    def _repr_html_(self) -> str:
+        return notebook_html([self.finding], self.table, len(self.table))
+
+
+def sweep(
+    schemas: Encoding | Sequence[Encoding] | Mapping[str, Encoding] = DEFAULT_SCHEMAS,
+    *,
+    attacks: str | Sequence[str] | None = None,
+    records: int | Iterable[int] = SWEPT_RECORDS,
+    seeds: int | Iterable[int] = 3,
+    given: Mapping[str, Any] | None = None,
+    people: Table | None = None,
+    protocol: str = "clk",
+    options: ReadOptions = DEFAULT_OPTIONS,
+    out: File | None = None,
+    threads: int | None = None,
+) -> SweepResult:
+    """Every attack on every schema, size and seed. With `out`, an interrupted sweep carries on.
+
+    `seeds` is a count, or the seeds. `given` varies what attackers have: {"overlap": [0.2, 0.6]}.
+    """
+    if not isinstance(schemas, Mapping):
+        schemas = {_label(one, n): one for n, one in enumerate(_several(schemas), 1)}
+    chosen = {str(name): one if callable(one) else _schema(one) for name, one in schemas.items()}
+    source = _source(people)
+    labs, notes = labs_for(source, chosen, options, protocol)
+    warn(notes)
+    numbers = list(range(1, seeds + 1) if isinstance(seeds, int) else sorted({*map(int, seeds)}))
+    tables = run_sweep(
+        labs,
+        None if attacks is None else _several(attacks),
+        list(map(int, _several(records))),
+        numbers,
+        {key: _several(values) for key, values in (given or {}).items()},
+        out=None if out is None else Path(out),
+        inputs=[one for one in (source, *chosen.values()) if isinstance(one, Path)],
+        threads=threads,
+    )
+    return SweepResult(**vars(tables), _people=people_of(labs), _seeds=numbers)
+
+
+def _several(choice: Any) -> list[Any]:
+    return (
+        list(choice) if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
+    )
+
+
+def _label(encoding: Encoding, number: int) -> str:
+    if isinstance(encoding, Schema) or callable(encoding):
+        return f"{getattr(encoding, '__name__', 'schema')} {number}"
+    return str(encoding)
 
 
 def _source(people: Table | None) -> Source | None:

@@ -1,0 +1,1 @@
+"""Many attacks on many encodings, with intervals over seeds."""
