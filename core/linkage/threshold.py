@@ -5,7 +5,7 @@ import numpy as np
 from nearlink.core.base.arrays import Floats, Mask
 from nearlink.core.linkage.candidates import Candidates
 from nearlink.core.linkage.mixture import chance_of, fit_mixture
-from nearlink.core.linkage.tallies import lowest_seen, tally
+from nearlink.core.linkage.tallies import heights, lowest_seen, tally
 
 _STEPS = 400
 # A link raises F1 if its chance of being right is over half of F1. Where F1 is poor whatever we
@@ -14,6 +14,8 @@ _LEAST_CHANCE = 0.38
 # In standard errors: where the odds are unsure, lean towards not linking.
 _CAUTION = 0.2
 _NEARLY_ALL = 0.95
+# A gap in the scores: how wide, how many matches it lacks, and the most that a link below scores.
+_GAP_WIDTH, _GAP_MATCHES, _UNDER_GAP = 0.12, 5, 0.6
 
 
 class ErrorCurve:
@@ -44,7 +46,20 @@ class ErrorCurve:
         # Between two links any threshold does as well, so take the one where the odds turn.
         best = int(np.argmax(gain + 1e-6 * np.cumsum(right - worthwhile)))
         noise = np.sqrt((added * right * (1 - right))[: best + 1].sum())
-        return float(thresholds[best if links[0] or gain[best] > noise / 2 else 0])
+        threshold = float(thresholds[best if links[0] or gain[best] > noise / 2 else 0])
+        return threshold if self.found.in_log_odds else self._above_any_gap(threshold)
+
+    def _above_any_gap(self, threshold: float) -> float:
+        """Matches grow no rarer as the score rises. So under a wide stretch with no link, where
+        the smooth curve expected several, the links are namesakes that no witness showed.
+        """
+        scores = self.scores[self.scores >= threshold]
+        below = np.append(0, np.cumsum(self.mixture.matches[:-1]))
+        lacking = -np.diff(np.interp(scores, self.tallies.edges, below))
+        high = heights(self.found, scores)
+        gaps = (-np.diff(high) >= _GAP_WIDTH) & (lacking >= _GAP_MATCHES) & (high[1:] < _UNDER_GAP)
+        middles = (scores[:-1] + scores[1:]) / 2
+        return float(middles[gaps].max(initial=threshold))
 
     def _lowest_threshold(self) -> float:
         """Under the first band a score is no evidence, but being the last ones left may be."""

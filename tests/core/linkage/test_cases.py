@@ -16,8 +16,6 @@ TROUBLES = {
     "aliases": "a second row under the same id has another surname",
     "swapped-names": "the names are swapped, and the person moved",
 }
-# One CLK scores these above every other stranger, and the automatic threshold takes some.
-LINKED_BY_ONE_CLK = {("newborns", "standard"), ("split-dob", "standard")}
 RLDATA_COLUMNS = {
     "given_name": "fname_c1",
     "middle_name": "fname_c2",
@@ -40,8 +38,6 @@ def test_each_trouble_gets_its_right_result(case, preset):
     links = links_of(files_in(folder), preset, columns)
     errors = set(links) ^ true_pairs(folder)
     assert not any(links.get(pair) for pair in errors), "a false link is graded sure"
-    if (case, preset) in LINKED_BY_ONE_CLK and len(errors) > 1:
-        pytest.xfail("the threshold comes down past a gap in the scores")
     assert sum("T" in a + b for a, b in errors) <= 1, TROUBLES[case]
     assert len(errors) <= 2
 
