@@ -43,7 +43,8 @@ def suburbs_around(centre: Point) -> pl.DataFrame:
 def km_from(centre: Point, latitude: Degrees, longitude: Degrees) -> Floats:
     """Each point's distance east and south of the centre, which is how a screen is laid out."""
     east = wrap_longitude(np.asarray(longitude) - centre[1]) * np.cos(np.radians(centre[0]))
-    return KM_PER_DEGREE * np.column_stack([east, centre[0] - latitude])
+    km: Floats = KM_PER_DEGREE * np.column_stack([east, centre[0] - latitude])
+    return km
 
 
 def home_map(people: pl.DataFrame) -> dict[str, Any]:
