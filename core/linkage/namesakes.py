@@ -13,6 +13,8 @@ from nearlink.core.schema.fields import AREAS
 from nearlink.core.schema.model import Schema
 
 _TIMES_EXPECTED = 3
+# A small file may have no such slip at home, and still one among those who moved.
+_BY_CHANCE = 1
 
 
 class Namesakes:
@@ -30,7 +32,8 @@ class Namesakes:
         for kind, wrong in enumerate(self._wrong(levels)):
             wrong_at_home = chance[wrong & stayed].sum() / (chance[~wrong & stayed].sum() + 1)
             expected = wrong_at_home * chance[~wrong & moved].sum()
-            self._too_many[kind] |= chance[wrong & moved].sum() > _TIMES_EXPECTED * expected
+            most = _TIMES_EXPECTED * expected + _BY_CHANCE
+            self._too_many[kind] |= chance[wrong & moved].sum() > most
 
     def ruled_out(self, levels: Ints) -> Mask:
         found: Mask = self._wrong(levels)[self._too_many].any(axis=0) & self._moved(levels)
