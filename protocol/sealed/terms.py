@@ -20,9 +20,9 @@ ERRANDS_AT_ONCE = 6
 
 _USUAL_TILE = 1 << 20
 _BYTES_PER_PAIR = 8
-# As the benchmark measures it, with all three parties on one machine of two cores.
-_SECONDS_PER_PAIR, _SECONDS_PER_PAIR_AND_BIT = 50e-9, 12e-12
-_SECONDS_TO_START = 5
+# As the benchmark measures it, with all three parties on two cores of 2 GHz.
+_SECONDS_PER_PAIR, _SECONDS_PER_PAIR_AND_BIT = 100e-9, 110e-12
+_SECONDS_TO_START = 8
 _LINK_BYTES_PER_SECOND = 100e6 / 8
 
 
