@@ -28,7 +28,8 @@ def light_tuples(filters: Filters, length: int) -> tuple[Ints, Floats]:
     bits, words = np.unpackbits(filters, axis=1, count=length), as_words(filters, simd.WORDS)
     pairs = _likeliest_pairs(filters, length, least_bias)
     width = min(length, max(1, len(pairs)).bit_length())
-    rng, found = np.random.default_rng(0), np.empty((0, 5), np.int64)
+    rng = np.random.default_rng(0)
+    found: Ints = np.empty((0, 5), np.int64)
     for _ in range(_HASHINGS):
         keys = bits[:, rng.permutation(length)[:width]] @ (1 << np.arange(width, dtype=np.int32))
         found = np.vstack([found, _collide(words, keys, pairs, width, heaviest)])
@@ -89,8 +90,8 @@ def _collide(words: Words, keys: Ints, pairs: Ints, width: int, heaviest: int) -
         key = keys[pairs[pair, 0]] ^ keys[pairs[pair, 1]]
         earlier[pair], latest[key] = latest[key], pair
     found, count = np.empty((_MOST_FOUND, 5), np.int64), 0
-    for pair in np.flatnonzero(earlier >= 0):
-        a, b, other = pairs[pair, 0], pairs[pair, 1], earlier[pair]
+    for later in np.flatnonzero(earlier >= 0):
+        a, b, other = pairs[later, 0], pairs[later, 1], earlier[later]
         for _ in range(_LONGEST_CHAIN):
             c, d = pairs[other, 0], pairs[other, 1]
             weight = _weight(words, a, b, c, d)

@@ -60,6 +60,8 @@ class Subjects(Protocol):
 
     def draw(self, count: int, schema: Schema, seed: int) -> Sample: ...
 
+    def __hash__(self) -> int: ...
+
 
 class Generated:
     count = MAX_RECORDS

@@ -58,7 +58,7 @@ class Store:
         # A few CLKs show a change in a defence's code, wherever that is.
         probe = lab.view(lab.draw(_PROBED, fewest=0).rows).filters.tobytes()
         settings = (run.attack, run.records, sorted(run.given.items()), lab.seed, lab.protocol)
-        parts = [version("nearlink"), repr(settings), _attack_digest(run.attack)]
+        parts = (version("nearlink"), repr(settings), _attack_digest(run.attack))
         key = framed(*parts, lab.schema.digest(), probe, self._digest_of(lab.subjects))
         return hashlib.sha256(key).hexdigest()[:32]
 
