@@ -42,15 +42,16 @@ class StoredInput:
 
     def keep(self, intake: Intake, clks: int, clk_of_row: Ints | None) -> None:
         """Until the CLKs are made, the latest reading says which row has which."""
-        self.store.commit({}, self._names(_CLKS))
+        rows = b"" if clk_of_row is None else np.append(clks, clk_of_row).astype(">u4").tobytes()
         saves = {}
+        if rows != self._whole(_CLKS):
+            self.store.commit({}, self._names(_CLKS))
+            saves |= _in_pieces(_CLKS, rows) if rows else {}
         if _DIGEST not in self.store:
             saves[_DIGEST] = self._with_options(intake.digest or b"")
             saves |= _in_pieces(_IDS, msgspec.json.encode(intake.ids))
             if self.options.gazetteer and intake.gazetteer_digest:
                 saves[_GAZETTEER] = intake.gazetteer_digest
-        if clk_of_row is not None:
-            saves |= _in_pieces(_CLKS, np.append(clks, clk_of_row).astype(">u4").tobytes())
         self.store.commit(saves)
 
     def ids(self) -> list[str]:

@@ -23,6 +23,7 @@ def live(die_before):
 
     def fatal_commit(store, saves, forgets=()):
         if not saves:
+            commit(store, saves, forgets)
             return
         if not die_before:
             commit(store, saves, forgets)
