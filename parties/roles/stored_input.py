@@ -43,7 +43,7 @@ class StoredInput:
     def keep(self, intake: Intake, clks: int, clk_of_row: Ints | None) -> None:
         """Until the CLKs are made, the latest reading says which row has which."""
         rows = b"" if clk_of_row is None else np.append(clks, clk_of_row).astype(">u4").tobytes()
-        saves = {}
+        saves: dict[str, bytes] = {}
         if rows != self._whole(_CLKS):
             self.store.commit({}, self._names(_CLKS))
             saves |= _in_pieces(_CLKS, rows) if rows else {}
