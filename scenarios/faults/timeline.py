@@ -1,5 +1,7 @@
 """A run in memory, drawn as a sequence diagram and told as a table."""
 
+import re
+
 from matplotlib.axes import Axes
 
 from nearlink.protocol.wire.frames import Kind
@@ -21,6 +23,7 @@ _MILESTONES = {
     "collected": "holds its link ids",
 }
 _INCHES_A_STEP = 0.2
+_CUSTODIAN = re.compile(r"((?:\b(?:from|to|for|in|that|crashes)|[,:]) )([ab])\b(?! message)")
 
 
 def kind_of(network: Network, event: Event) -> str:
@@ -43,8 +46,13 @@ def _words(network: Network, event: Event) -> str | None:
     if kind_of(network, event) == "told":
         return "is told that the run is aborted, and stops"
     if event.type in _MARKS:
-        return event.text.replace(LINKAGE_UNIT, "the linkage unit")
+        return in_words(event.text.replace(f": {event.party} found", ": it found"))
     return _MILESTONES.get(event.text)
+
+
+def in_words(text: str) -> str:
+    """A bare "a" would read as the article."""
+    return _CUSTODIAN.sub(r"\1custodian \2", text).replace(LINKAGE_UNIT, "the linkage unit")
 
 
 def sequence_diagram(network: Network, title: str) -> Axes:

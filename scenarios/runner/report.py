@@ -7,7 +7,7 @@ from string import ascii_lowercase
 import msgspec
 
 from nearlink.core.linkage.summary import Comparison
-from nearlink.core.linkage.wording import files_of, range_text
+from nearlink.core.linkage.wording import estimate_lines, files_of, range_text
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.report import IntakeReport
 from nearlink.scenarios.reports.figures import BLUE, INK, ORANGE, log_scale, new_axes
@@ -41,7 +41,7 @@ def write_link_report(
     report.heading("How sure are the links?")
     _add_estimates(report, result)
     for one in summary.comparisons:
-        _add_histogram(report, one)
+        _add_histogram(report, one, sealed=bool(summary.openings))
     report.heading("What was read and sent")
     _add_files(report, result, schema)
     if summary.openings:
@@ -63,7 +63,26 @@ def write_link_report(
             f"Keys merged: {changes['merges']:,}. Keys split: {changes['splits']:,}. "
             "changes.csv lists them, and every other key is as it was."
         )
-    report.write(finding(summary, keys.counts), msgspec.to_builtins(counts), seed)
+    report.write(_answer(result), msgspec.to_builtins(counts), seed)
+
+
+def _answer(result: RunResult) -> str:
+    """With many files, one range stands for all of theirs. The table has each."""
+    summary = result.summary
+    words, each = finding(summary, result.keys.counts), summary.comparisons
+    precisions = [one.precision_range for one in each if one.precision_range]
+    recalls = [one.recall_range for one in each if one.recall_range]
+    if not 1 < len(each) == len(precisions) == len(recalls):
+        return words
+    precision, recall = (
+        range_text((min(map(min, ranges)), max(map(max, ranges))))
+        for ranges in (precisions, recalls)
+    )
+    return (
+        f"{words.removesuffix(' '.join(estimate_lines(summary)))}For any two of the files, the "
+        f"estimated precision is {precision} (links that are right), and recall {recall} (shared "
+        "people who were linked)."
+    )
 
 
 def _setup(result: RunResult, schema: Schema, files: Sequence[str], origin: str) -> list[str]:
@@ -72,8 +91,8 @@ def _setup(result: RunResult, schema: Schema, files: Sequence[str], origin: str)
     fields = ", ".join(field.name for field in schema.fields)
     lines = [
         which,
-        f"Each file's custodian turned its records into CLKs: strings of {schema.output_length:,} "
-        f"bits, made with a secret key from {fields}. The encoding is "
+        "Each file's holder, or custodian, turned its records into CLKs: strings of "
+        f"{schema.output_length:,} bits, made from {fields} with a secret key. The encoding is "
         f"{origin or 'the one in schema-used.toml'}.",
         f"A third party, the linkage unit, scored the pairs. It saw {unit_saw(result)}.",
     ]
@@ -103,11 +122,19 @@ def _add_estimates(report: Report, result: RunResult) -> None:
     report.define("Recall", "The share of the people in both files who were linked.")
     score = _SCORES.get(each[0].measure, "how alike two CLKs are")
     report.define("Score", f"From 0 to 1: {score}. The threshold is the lowest score that links.")
-    report.define("Close call", "A link that barely beat the threshold, or a rival record.")
+    report.define("Close call", "A link whose score is barely above the threshold or a rival's.")
+    report.define(
+        "Sure, possible",
+        "The grades in people.csv. A sure link leaves little doubt. A possible one may join "
+        "relatives or namesakes.",
+    )
+    if len(each) > 1:
+        report.define("Group", "One person's records in two or more of the files.")
     report.text(
-        "Nobody here knows the right answer, so the ranges come from the scores alone. They allow "
+        "No party knows the right answer, so the ranges come from the scores alone. They allow "
         "for relatives, namesakes, repeated rows and matches that score like strangers. They "
-        "cannot see people whose two records have next to nothing in common."
+        "cannot see people whose two records have next to nothing in common. If you have a truth "
+        "file, nearlink evaluate checks the links against it."
     )
 
 
@@ -122,9 +149,11 @@ def _pairs_written(result: RunResult, comparison: Comparison) -> int:
     return len(set(pairs) if len(result.ids) > 2 else pairs)
 
 
-def _add_histogram(report: Report, comparison: Comparison) -> None:
+def _add_histogram(report: Report, comparison: Comparison, sealed: bool) -> None:
     files = files_of(comparison)
-    axes = new_axes(f"Score ({comparison.measure}, 0 to 1)", "Records", f"Files {files}")
+    axes = new_axes(
+        f"Score ({comparison.measure}, 0 to 1)", "Records (log scale)", f"Files {files}"
+    )
     edges = comparison.bin_edges
     axes.stairs(
         comparison.best_counts, edges, fill=True, color=BLUE, alpha=0.75, label="Best match"
@@ -141,7 +170,9 @@ def _add_histogram(report: Report, comparison: Comparison) -> None:
         axes,
         "The filled bars are the records' best matches, and those right of the dashed threshold "
         "became links. The line is their second best, which shows what different people score. "
-        "The less the line reaches past the threshold, the safer the links.",
+        "The less the line reaches past the threshold, the safer the links."
+        + " Under the sealed protocol, only the pairs that were opened can be drawn."
+        * sealed,
         f"Scores between files {files}: {comparison.links:,} best matches reach the threshold of "
         f"{comparison.threshold:.3f}.",
     )
@@ -165,12 +196,13 @@ def _add_files(report: Report, result: RunResult, schema: Schema) -> None:
         ["Count", *(f"File {name}" for name in result.reports)],
         rows,
         "Check these against what you know of the files. Fill is the share of a CLK's bits that "
-        "are set. A position is given in the file, or looked up from the address.",
+        "are set. A position is given in the file, looked up from the address, or unplaced.",
     )
 
 
 def _add_openings(report: Report, result: RunResult) -> None:
     each = result.summary.openings
+    report.heading("What the sealed protocol opened")
     report.table(
         ["Files", *map(files_of, result.summary.comparisons)],
         [
@@ -179,7 +211,8 @@ def _add_openings(report: Report, result: RunResult) -> None:
             ["Lowest score opened", *(f"{one.floor:.3f}" for one in each)],
             ["Higher, but with no room to open", *(f"{one.did_not_fit:,}" for one in each)],
         ],
-        "The linkage unit learnt which two records a score belongs to only for the opened pairs.",
+        "The linkage unit learnt which two records a score belongs to only for the opened pairs. "
+        "The last row should be 0, since a pair that is not opened cannot be linked.",
     )
 
 

@@ -75,8 +75,9 @@ def run(out: Path, seed: int = 1, points: int = 10_000, tokens: int = 200, keys:
     report.table(
         ["Encoding", *CENTRES],
         rows,
-        "The mean over the keys, for rings around each centre. Longitude jumps at the 180° "
-        "meridian, so the article moves the meridian to the data. The last row leaves it.",
+        "The nearer to -1, the better. Each is the mean over the keys, for rings around one "
+        "centre. Longitude jumps at the 180° meridian, so the article moves the meridian to the "
+        "data. The last row shows what happens if it is left.",
     )
 
     report.heading("Does dropping a dimension help?")
@@ -92,7 +93,7 @@ def run(out: Path, seed: int = 1, points: int = 10_000, tokens: int = 200, keys:
     report.text(
         f"The article finds 2-D much better than 3-D. Here 3-D gives {sydney['e2lsh-3d']:.3f} and "
         f"2-D gives {sydney['e2lsh-2d']:.3f}. By the formula, agreement depends on distance alone. "
-        "If a token is the bare bucket number, without the index of its hash function, they are "
+        "If a token is the bare number of its strip, and does not say which cut made it, they are "
         f"{bare['e2lsh-3d']:.3f} and {bare['e2lsh-2d']:.3f}. We do not know which the article used."
     )
     examples = add_examples(report, secrets[0], tokens)
@@ -165,8 +166,8 @@ def add_examples(report: Report, key: bytes, tokens: int) -> dict[str, object]:
     report.text(
         "A bigram is two neighbouring letters. "
         f"Lucas and Lukas share {len(common)} of their {len(bigrams('Lucas Lukas'))} bigrams "
-        f"({', '.join(common)}), so spelling suits names. For a move from Oxford Ave Bankstown it "
-        "prefers the farther address. The positions are those of the suburbs."
+        f"({', '.join(common)}), so spelling suits names. But for a move from Oxford Ave "
+        "Bankstown, spelling prefers the farther address. The positions are those of the suburbs."
     )
     (home, start), *moves = ADDRESSES.items()
     north, east = np.array(list(ADDRESSES.values())).T
@@ -183,6 +184,7 @@ def add_examples(report: Report, key: bytes, tokens: int) -> dict[str, object]:
     report.table(
         ["Moved to", "km", "Shared bigrams", "Jaccard, E²LSH", "Jaccard, cells"],
         rows,
-        "In the last three columns, a higher figure means more alike.",
+        "In the last three columns, a higher figure means more alike. See which of them put the "
+        "nearer address first.",
     )
     return {"lucas_lukas": common, "shared_bigrams": shared}

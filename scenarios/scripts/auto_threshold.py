@@ -45,31 +45,47 @@ def run(
     scored = {name: one for name, one in medians.items() if one["true"]}
 
     report = Report(out, "The automatic threshold")
+    source = (
+        f"The files in {data.resolve().name}" if data else f"Two generated files of {records:,}"
+    )
     report.introduce(
         "How much is lost by choosing the threshold from the scores, with no truth to hand?",
-        f"Two files are linked under the preset {preset}, at the automatic threshold and at the "
-        "best one. Only “best” saw the truth.",
+        f"{source} are linked under the preset {preset}, at the automatic threshold and at the "
+        "best one. Only “best” saw the truth. "
+        + (f"Each case is run with {seeds} seeds." if seeds > 1 else "Each case is run once."),
     )
+    report.define("Threshold", "The lowest score at which two records are linked.")
     report.define("F1", "One figure for false and missed links together. 1 is perfect.")
     report.define("Overlap", "The share of each file's people who are in the other too.")
+    if not data:
+        report.define("A third repeated", "A third of each file's people have a second row.")
     report.define("Optimal solver", "Takes the highest total score, and not the best pair first.")
-    columns = {"greedy": "F1, automatic", "optimal": "F1, optimal solver", "best": "F1, best"}
-    columns["lost"] = "F1 lost"
-    rows = [
-        [name, f"{one['links']:,.0f}"]
-        + [f"{one[key]:.4f}" if one["true"] else "\u2013" for key in columns]
-        for name, one in medians.items()
-    ]
-    caption = "With nobody shared there is no F1, and every link is false."
+    columns = {"lost": "F1 lost", "greedy": "F1, automatic", "best": "F1, best"}
+    columns["optimal"] = "F1, optimal solver"
+    caption = "The nearer the loss is to 0, the better."
+    if len(scored) < len(medians):
+        caption += " With nobody shared there is no F1, and every link is false."
     if seeds > 1:
-        caption += f" Each cell is its own median of {seeds} seeds, so a row need not subtract."
-    report.table(["Data", "Links", *columns.values()], rows, caption)
+        columns = {"most": "F1 lost, worst seed"} | columns
+        caption += " But for the worst seed, each cell is a median, so a row need not subtract."
+    rows = []
+    for name, one in medians.items():
+        shown = one | {"most": max(each["lost"] for each in runs[name])}
+        figures = [f"{shown[key]:.4f}" if one["true"] else "\u2013" for key in columns]
+        rows.append([name, *figures, f"{one['links']:,.0f}"])
+    report.table(["Data", *columns.values(), "Links"], rows, caption)
     axes = new_axes("F1 lost against the best threshold", "Data")
     for name in scored:
         losses = [one["lost"] for one in runs[name]]
         axes.plot(losses, [name] * seeds, "o", color=BLUE)
     axes.margins(y=0.2)
-    report.figure("lost", axes, "One point for each seed. At 0, nothing was lost.")
+    axes.invert_yaxis()
+    report.figure(
+        "lost",
+        axes,
+        "One point for each seed. At 0, nothing was lost, and the point farthest right is the "
+        "worst run.",
+    )
     worst = max((one["lost"] for one in scored.values()), default=0)
     worst_run = max((one["lost"] for name in scored for one in runs[name]), default=0)
     finding = f"Against the best threshold, the automatic one loses at most {worst_run:.4f} F1."

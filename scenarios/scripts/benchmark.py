@@ -15,7 +15,7 @@ from nearlink.parties.console import note, say
 from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.scenarios.benchmark import whole_runs
 from nearlink.scenarios.benchmark.bench import MPYC, Bench, python_with, wall_seconds
-from nearlink.scenarios.reports.figures import new_axes
+from nearlink.scenarios.reports.figures import INK, new_axes
 from nearlink.scenarios.reports.page import Report
 
 DICE = 0.8
@@ -41,8 +41,10 @@ def run(
     report, result, findings = Report(out, "Speed"), dict[str, object](), []
     report.introduce(
         "How fast is nearlink, beside the tools that do the same jobs?",
-        f"Each job runs on generated people on this machine, and gets its best of {rounds} rounds.",
+        "Each job runs on generated people on this machine, "
+        + (f"and gets its best time of {rounds} rounds." if rounds > 1 else "and is timed once."),
     )
+    report.define("CLK", "The row of bits that stands for one record. To encode is to make it.")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         jobs = {
@@ -67,9 +69,12 @@ def time_start(report: Report, scratch: Path, seed: int, rounds: int) -> Finding
             [f"nearlink link, {whole_runs.SMALL_RECORDS} a side", f"{seconds['link']:.2f}"],
             [f'python -c "{whole_runs.BARE_IMPORT}"', f"{seconds['import']:.2f}"],
         ],
+        "The second row only starts Python and loads libraries, which a link must do too. The "
+        "nearer the first is to it, the less nearlink adds.",
     )
     ratio = seconds["link"] / seconds["import"]
-    return f"A small link takes {ratio:.1f} times a bare import.", {"start": seconds}
+    finding = f"A small link takes {ratio:.1f} times as long as loading its libraries."
+    return finding, {"start": seconds}
 
 
 def time_sealed(
@@ -92,11 +97,14 @@ def time_sealed(
             ]
             for protocol, cost in costs.items()
         ],
-        f"The whole of nearlink link at {records:,} a side, with all three parties.",
+        f"The whole of nearlink link at {records:,} a side, with all three parties. Under "
+        "clk the party that matches sees the CLKs, and under sealed it does not. The gap between "
+        "the rows is the price.",
     )
     report.text(
-        f"MPyC takes {1e9 * mpyc:,.0f} processor ns a pair for the products and comparisons "
-        "alone. It hides more: no party sees a histogram."
+        f"MPyC, a general library for computing on secrets, takes {1e9 * mpyc:,.0f} processor "
+        "nanoseconds (ns) a pair for the products and comparisons alone. It hides more: no party "
+        "sees the scores, even shuffled."
     )
     sealed = costs["sealed"]
     return (
@@ -135,6 +143,13 @@ def against_peers(
 
     # Other work on the machine only ever adds time, so each side gets its quickest round.
     seconds = {name: np.min([one[name] for one in timed], axis=0).tolist() for name in timed[0]}
+    return show_peers(report, seconds, records, encoded, links)
+
+
+def show_peers(
+    report: Report, seconds: dict[str, list[float]], records: int, encoded: int, links: int
+) -> Finding:
+    """`seconds` has nearlink's time and the other's, for each job."""
     one_thread = seconds["Kernel, anonlink"][0]
     ratios = {name: other / own for name, (own, other) in seconds.items()}
     for name, (own, other) in seconds.items():
@@ -142,20 +157,29 @@ def against_peers(
     report.heading("Against the peers")
     report.text(
         f"{records:,} CLKs a side of 1,024 bits, with Dice at {DICE}, and {encoded:,} records to "
-        f"encode. Both tools found the same {links:,} links. Times are the best of {rounds}."
+        f"encode. Both tools found the same {links:,} links."
     )
+    report.define("Peers", "anonlink matches CLKs, clkhash makes them, and faiss searches bits.")
+    report.define("Kernel", "Only the comparing of every pair, with the CLKs already in memory.")
+    report.define("Dice", "The score of two CLKs: their shared bits over their mean number set.")
     report.table(
         ["Job", "nearlink (s)", "The other (s)", "Times faster"],
         [
             [n, f"{own:.2f}", f"{other:.2f}", f"{ratios[n]:.1f}"]
             for n, (own, other) in seconds.items()
         ],
+        "Each job names what nearlink is timed against. Above 1 in the last column, it is faster.",
     )
     axes = new_axes("Times faster", "")
     axes.bar_label(axes.barh(list(ratios), list(ratios.values())), fmt="%.1f", padding=3)
     axes.invert_yaxis()
     axes.margins(x=0.15)
-    report.figure("ratios", axes, "The other's time divided by nearlink's.")
+    axes.axvline(1, color=INK, linestyle="--", linewidth=1)
+    report.figure(
+        "ratios",
+        axes,
+        "The other's time divided by nearlink's. Past the dashed line, nearlink is the faster.",
+    )
     return (
         f"On one thread nearlink compares {records**2 / one_thread / 1e6:,.0f} million pairs a "
         f"second, {ratios['Kernel, anonlink']:.1f} times anonlink's rate.",

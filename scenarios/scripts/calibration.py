@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import product
 from pathlib import Path
+from statistics import median
 
 from matplotlib.axes import Axes
 
@@ -61,6 +62,9 @@ def run(
     )
     report.define("Precision", "The share of the links that join two records of one person.")
     report.define("Recall", "The share of the people in both files who were linked.")
+    report.define("Overlap", "The share of each file's people who are in the other too.")
+    report.define("Threshold", "The lowest score that links. It is automatic unless one is named.")
+    report.heading("The ranges against the truth")
     for name in ("precision", "recall"):
         report.figure(
             name,
@@ -68,17 +72,17 @@ def run(
             f"Each upright line is one run's range of {name}. It holds the truth if it touches "
             "the diagonal. A range wholly above the diagonal promised too much.",
         )
+    report.heading("Every run")
     report.table(
         [*map(str.title, labels[0]), *_COLUMNS],
         [[*label.values(), *cells(one)] for label, one in zip(labels, outcomes, strict=True)],
-        "A dash marks a figure that does not exist: precision with no links, or recall with "
-        "nobody shared.",
+        "Each true figure should lie within the range to its left, and the narrower that is, the "
+        "more it tells. A dash marks a figure that does not exist: precision with no links, or "
+        "recall with nobody shared.",
     )
     total = totals(outcomes)
     report.write(
-        f"The ranges held the truth in {total['held']} of the {total['estimated']} runs that gave "
-        f"any. The worst true figure lay {total['worst_miss']:.3f} outside its range. Of "
-        f"{total['with_links']} runs with links, {total['declined']} declined to estimate.",
+        finding(outcomes),
         total | {"runs": [a | asdict(b) for a, b in zip(labels, outcomes, strict=True)]},
         seed,
     )
@@ -93,6 +97,20 @@ def totals(outcomes: Sequence[Outcome]) -> dict[str, object]:
         "with_links": sum(one.links > 0 for one in outcomes),
         "declined": sum(one.declined for one in outcomes),
     }
+
+
+def finding(outcomes: Sequence[Outcome]) -> str:
+    """With the ranges' width, since one from 0% to 100% always holds."""
+    total = totals(outcomes)
+    claims = [claim for one in outcomes for claim in (one.precision, one.recall) if claim]
+    widths = [claim.said[1] - claim.said[0] for claim in claims if claim.said]
+    words = f"The ranges held the truth in {total['held']} of the {total['estimated']} runs that "
+    words += "gave any."
+    if total["worst_miss"]:
+        words += f" The worst true figure lay {total['worst_miss']:.1%} outside its range."
+    if widths:
+        words += f" The median range is {100 * median(widths):.0f} percentage points wide."
+    return f"{words} Of {total['with_links']} runs with links, {total['declined']} gave no range."
 
 
 def cells(one: Outcome) -> list[str]:

@@ -7,7 +7,7 @@ from nearlink.protocol.wire.frames import Kind
 from nearlink.scenarios.faults.fixture import Cast
 from nearlink.scenarios.faults.network import Fault, FaultName, Network
 from nearlink.scenarios.faults.schedules import collected_ids, violations, was_aborted
-from nearlink.scenarios.faults.timeline import PARTIES, kind_of, sequence_diagram, story
+from nearlink.scenarios.faults.timeline import PARTIES, in_words, kind_of, sequence_diagram, story
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 
@@ -54,16 +54,18 @@ def run(out: Path, seed: int = 1, fault: str = "swap-keys", message: str | None 
     report = Report(out, f"One fault: {fault}")
     report.introduce(
         "When one message of a run goes wrong, who notices, and are the links still right?",
-        f"Two custodians, a and b, each hold {_RECORDS} invented people, and a linkage unit "
-        "matches them. The parties run nearlink's real protocol on a network in memory, once "
-        "cleanly and once with the fault. Encryption (TLS) is left out, so that every fault "
-        "reaches the protocol: on a real network, only a party could alter or reorder messages.",
+        f"Two custodians, a and b, each hold {_RECORDS} invented people, and turn each into a "
+        "row of bits called a CLK. A third party, the linkage unit, matches those. They run "
+        "nearlink's real protocol on a network in memory, once cleanly and once with the fault. "
+        "Encryption (TLS) is left out, so that every fault reaches the protocol: on a real "
+        "network, only a party could alter or reorder messages.",
     )
     report.heading("Who noticed, and what followed")
     report.table(
-        ["Step", "Party", "What happened"],
+        ["Step", "Where", "What happened"],
         [(step, PARTIES[party], text) for step, party, text in story(network)],
-        "In each step one thing happens, such as a message arriving. Routine ones are left out.",
+        "Find the fault, and read down to see who reacts. In each step one thing happens, such as "
+        "a message arriving. Routine ones are left out.",
     )
     report.heading("Every message")
     for term, meaning in _TERMS.items():
@@ -77,17 +79,17 @@ def run(out: Path, seed: int = 1, fault: str = "swap-keys", message: str | None 
         f"story. {_outcome(network, fault_free)}",
     )
     report.heading("The other faults")
+    others = {
+        name: Network(cast, [Fault(name, kind)], seed).run()
+        for name, kind in _USUAL_TARGETS.items()
+        if name != fault
+    }
     report.table(
-        ["Fault", "Message", "Outcome"],
-        [
-            [name, kind.label, _outcome(Network(cast, [Fault(name, kind)], seed).run(), fault_free)]
-            for name, kind in _USUAL_TARGETS.items()
-            if name != fault
-        ],
-        "Each fault, tried on one kind of message. --fault NAME draws any of them.",
+        ["Fault", "What went wrong", "Outcome"],
+        [[name, _blow(other), _outcome(other, fault_free)] for name, other in others.items()],
+        "Each should end in the same links or in an abort, and never in other links. --fault NAME "
+        "draws any of them.",
     )
-    (blow,) = (event.text for event in network.events if event.type == "fault")
-    blow = blow.replace(LINKAGE_UNIT, "the linkage unit")
     result = {
         "fault": fault,
         "message": chosen.message.label,
@@ -97,7 +99,9 @@ def run(out: Path, seed: int = 1, fault: str = "swap-keys", message: str | None 
         "violations": broken,
         "timeline": [dict(zip(("step", "party", "event"), r, strict=True)) for r in story(network)],
     }
-    report.write(f"What went wrong: {blow}. {_outcome(network, fault_free)}", result, seed)
+    report.write(
+        f"What went wrong: {_blow(network)}. {_outcome(network, fault_free)}", result, seed
+    )
 
 
 def _choose(fault: str, message: str | None) -> Fault:
@@ -108,6 +112,11 @@ def _choose(fault: str, message: str | None) -> Fault:
     if message is not None and message not in allowed:
         raise InputError(f"{name} cannot strike {message!r}. Choose from {', '.join(allowed)}.")
     return Fault(name, _MESSAGES[message] if message else _USUAL_TARGETS[name])
+
+
+def _blow(network: Network) -> str:
+    blows = (in_words(event.text) for event in network.events if event.type == "fault")
+    return next(blows, "nothing, as no message could be struck")
 
 
 def _noticed_by(network: Network) -> list[str]:

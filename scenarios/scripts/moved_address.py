@@ -82,6 +82,7 @@ def run(
             "threshold of each rival, which favours them: standard chose its own from the scores.",
         ],
     )
+    report.define("Threshold", "The lowest score at which two records are linked.")
     report.define("Address weight", "The share of a record's bits that its address sets.")
     report.define("ngram", "Every field as pairs of letters. “No address” leaves the address out.")
     report.define("article", "The location as in Henecka's “Distance aware address encoding”.")
@@ -89,7 +90,9 @@ def run(
     report.table(
         ["Encoding", "Best address weight", "Errors"],
         [[name, f"{weights[name]}%", with_interval(*usual[name])] for name in usual],
-        "Fewer errors are better. Where intervals overlap, the difference may be chance.",
+        "Fewer errors are better. "
+        + ("Where intervals overlap, the" if seeds > 1 else "With one seed, a small")
+        + " difference may be chance.",
     )
     by_distance = new_axes("Distance moved (km)", "Recall (share of true pairs)", height=4.6)
     by_share = new_axes("People who moved (%)", "Errors (false plus missed links)", height=4.6)
@@ -105,22 +108,25 @@ def run(
     by_share.set_ylim(bottom=0)
     for axes in (by_distance, by_share):
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    bars = " Bars are 95% intervals." * (seeds > 1)
     report.figure(
         "recall-by-distance",
         by_distance,
         "The share of people who were found, by how far they moved. The more a line falls, the "
-        "more that encoding loses movers.",
+        f"more that encoding loses movers.{bars}",
     )
     report.figure(
         "errors-by-share",
         by_share,
-        "Errors as more people move, at the same weights. The lowest line is the best encoding.",
+        ("Errors as more people move, at the same weights." if sweep else "The table's errors.")
+        + f" The lowest mark is the best encoding.{bars}",
     )
     report.write(
-        f"With each at its best address weight, standard makes {usual['standard'][0]:.0f} errors, "
-        f"against {usual['article'][0]:.0f} for the article's encoding and "
-        f"{usual['ngram'][0]:.0f} for n-gram addresses, or "
-        f"{usual['standard, text, Dice'][0]:.0f} when those get our name and date tokens.",
+        f"nearlink's standard encoding makes {usual['standard'][0]:.0f} errors, and "
+        f"{usual['standard, text'][0]:.0f} with the address as text alone. The classic encoding, "
+        f"ngram, makes {usual['ngram'][0]:.0f}, or {usual['standard, text, Dice'][0]:.0f} with our "
+        f"way of cutting up names and dates. That of Henecka's article makes "
+        f"{usual['article'][0]:.0f}.",
         {"weights": weights, "errors": errors, "bands_km": list(BANDS), "recall": recalls},
         seed,
     )

@@ -42,9 +42,16 @@ def run(
         raise InputError("--records must be 10 or more.")
     report = Report(out, "Scale and blocking")
     report.introduce(
-        "How long does `nearlink link` take on large files, and what does blocking lose?",
-        "Generated people, half of them in both files. Each time is that of the whole command.",
+        "How long does nearlink take to link large files, and what does blocking lose?",
+        "Two files of generated people, half of them in both, are linked on this machine. Each "
+        "time is that of the whole command, with its three parties.",
     )
+    report.define(
+        "Blocking",
+        "On large files, only records that agree on a few chosen bits are compared. That saves "
+        "time, and can lose a link that comparing all pairs would find.",
+    )
+    report.define("F1", "One figure for false and missed links together. 1 is perfect.")
     result: dict[str, Any] = {}
     findings = []
     if only in ("all", "pairs"):
@@ -72,6 +79,8 @@ def show_pairs(report: Report, small: dict[str, float], large: dict[str, float])
             ]
             for one in (small, large)
         ],
+        "With ten times the records, comparing all pairs would be a hundred times the work. See "
+        "how the time grows, and whether F1 holds.",
     )
     return (
         f"Linking {large['records']:,} records a side took {large['link']:.0f} seconds, "
@@ -81,6 +90,10 @@ def show_pairs(report: Report, small: dict[str, float], large: dict[str, float])
 
 def show_extract(report: Report, extract: dict[str, float], crowd: dict[str, float]) -> str:
     report.heading("An extract against a register, with --dedupe")
+    report.text(
+        "An extract has a row for each visit, so its people repeat, and a register has one row a "
+        "person. --dedupe finds the repeats, and gives each person that it finds one key."
+    )
     names = {
         "Link (s)": f"{extract['seconds']:.1f}",
         "All processes together (GB)": f"{extract['total_gb']:.2f}",
@@ -88,9 +101,16 @@ def show_extract(report: Report, extract: dict[str, float], crowd: dict[str, flo
         "F1 of pairs within the extract": f"{extract['f1_within']:.4f}",
         "F1 of people linked to the register": f"{extract['f1_people']:.4f}",
     }
-    report.table(["", f"{extract['rows']:,} rows"], list(names.items()))
     report.table(
-        ["The same number of rows", "CPU (s)"], [[k, f"{v:.1f}"] for k, v in crowd.items()]
+        ["", f"{extract['rows']:,} rows"],
+        list(names.items()),
+        f"The extract really has {extract['people']:,} people, so that many keys would be right.",
+    )
+    report.table(
+        ["The same number of rows", "CPU (s)"],
+        [[k, f"{v:.1f}"] for k, v in crowd.items()],
+        "See whether one person with very many rows slows a run down. With --column the file "
+        "says whose each row is, and with --dedupe nearlink finds out.",
     )
     return (
         f"De-duplicating {extract['rows']:,} rows of {extract['people']:,} people and linking them "
@@ -104,7 +124,9 @@ def show_blocking(report: Report, kept: dict[str, float], records: int) -> str:
         return f"Nothing is blocked at {records:,} a side, so --blocked must be higher to test it."
     report.heading(f"Correct links that blocking keeps, at {records:,} a side")
     report.table(
-        ["Of those found by all pairs", "Kept"], [[k, f"{v:.2%}"] for k, v in kept.items()]
+        ["Of those found by all pairs", "Kept"],
+        [[k, f"{v:.2%}"] for k, v in kept.items()],
+        "At 100%, blocking lost nothing. See whether people whose details changed lose more.",
     )
     return f"Blocking kept {kept['Everyone']:.1%} of the correct links."
 

@@ -43,6 +43,14 @@ def run(out: Path, seed: int = 1, records: int = 1000, known: int = 100) -> None
         f"exact list of them all, and knows who is behind {known:,} rows of the first file. The "
         "custodians are honest, and answer with the protocol's own code.",
     )
+    report.define("Custodian", "The holder of one file, who shows nobody a name.")
+    report.define("Linkage unit", "The third party, which finds the pairs of rows that match.")
+    report.define(
+        "Sealed protocol",
+        "A way to link in which the linkage unit sees every pair's score, but shuffled, so that it "
+        "cannot tell whose each is.",
+    )
+    report.define("Re-identified", "A row to which the linkage unit put the right name.")
     report.heading("Spending the openings")
     report.text(
         "To open a pair is to learn which two rows a score belongs to. The custodians limit how "
@@ -52,19 +60,21 @@ def run(out: Path, seed: int = 1, records: int = 1000, known: int = 100) -> None
     report.table(
         ["The linkage unit", "Pairs opened", "Re-identified"],
         [[name, f"{o.details['opened']:,}", share(o.success)] for name, o in named.items()],
-        f"The standard preset. Shares are of the {named[HONEST].scored:,} other people in the "
-        f"first file. Guessing gets {share(named[HONEST].chance)}.",
+        "What the lower rows add to the first is the gain from cheating, under the standard "
+        f"preset. Shares are of the first file's {named[HONEST].scored:,} people who were not "
+        f"known. Guessing gets {share(named[HONEST].chance)}.",
     )
     report.heading("Fingerprinting each field")
     report.text(
-        "With the fields preset, it can have every row of the smaller file compared with a vector "
-        "of its own. Equal values then give equal numbers, so a known row gives away all who "
-        "share a value with it. This needs no list."
+        "The fields preset encodes each field apart. The linkage unit can then have every row of "
+        "the smaller file compared with a row that it made up. Equal values give equal numbers, "
+        "so a known row gives away all who share a value with it. This needs no list."
     )
     report.table(
         ["Field", "Read rightly", "Guessing"],
         [[name, share(one["success"]), share(one["chance"])] for name, one in read.items()],
-        "Shares of the other rows. Guessing gives everyone the commonest known value.",
+        "The gap between the columns is what leaks. Shares are of the rows that were not known, "
+        "and guessing gives each the commonest known value.",
     )
     report.text(LOWER_BOUND)
     worst = max(named[GREEDY].success, named[MARKING].success)
