@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+PHONE = (375, 667)
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 _AXE = Path(__file__).parents[1] / "browser" / "node_modules" / "axe-core" / "axe.min.js"
 
@@ -38,6 +39,25 @@ def opened(browser, report, width=1280, height=720, **options):
     yield page
     page.close()
     assert trouble == []
+
+
+def faults_on_a_phone(page):
+    """There tables scroll and targets crowd, so that most can go wrong."""
+    too_wide = page.evaluate("document.documentElement.scrollWidth") > PHONE[0]
+    return accessibility_faults(page) + [("any", "too-wide")] * too_wide
+
+
+def reading_faults(page):
+    """A page opens with its question, set-up and answer, and each table and chart has a caption."""
+    opening = page.locator(".opening dt").all_text_contents()
+    bare = page.locator("figure:not(:has(figcaption))").all_inner_texts()
+    return ["no opening"] * (opening != ["Question", "Set-up", "Answer"]) + bare
+
+
+def report_faults(folder):
+    """For a test that has built a page anyway. Call it last, as it may skip."""
+    with chromium() as browser, opened(browser, folder / "report.html", *PHONE) as page:
+        return faults_on_a_phone(page) + reading_faults(page)
 
 
 def accessibility_faults(page):

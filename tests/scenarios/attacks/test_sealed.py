@@ -21,6 +21,7 @@ from nearlink.scenarios.audit.trials import try_attack
 from nearlink.scenarios.commands.audit import audit
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.scripts import sealed_cheating
+from support.browser import report_faults
 
 pytestmark = pytest.mark.slow
 RECORDS = 300
@@ -80,6 +81,7 @@ def test_the_scenario_shows_what_cheating_gains(tmp_path):
     honest, greedy, _ = result["named"].values()
     assert greedy["success"] > honest["success"] + 0.02
     assert result["read"]["suburb"]["success"] > result["read"]["suburb"]["chance"] + 0.1
+    assert report_faults(tmp_path) == []
 
 
 def test_a_sealed_audit_of_a_file_gives_clks_to_none_but_the_holder_of_the_keys(tmp_path):

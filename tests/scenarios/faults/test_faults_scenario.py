@@ -5,7 +5,7 @@ import pytest
 from nearlink.core.errors import InputError
 from nearlink.scenarios.faults.fixture import Cast
 from nearlink.scenarios.faults.network import Network
-from nearlink.scenarios.faults.timeline import sequence_diagram
+from nearlink.scenarios.faults.timeline import in_words, sequence_diagram
 from nearlink.scenarios.scripts import faults
 
 
@@ -35,6 +35,19 @@ def test_a_swapped_key_is_shown_as_the_linkage_units_doing(tmp_path):
     (finder,) = json.loads((tmp_path / "result.json").read_text())["noticed_by"]
     assert finder in ("a", "b")
     assert {row["party"] for row in timeline if "is told" in row["event"]} >= {"linkage-unit"}
+
+
+@pytest.mark.parametrize(
+    ("event", "words"),
+    [
+        ("the ids message from linkage-unit to a is lost", "the linkage unit to custodian a is"),
+        ("it found that a message from a was altered", "that a message from custodian a was"),
+        ("it found that a sent a frame", "that custodian a sent a frame"),
+        ("times out waiting for a, b", "for custodian a, custodian b"),
+    ],
+)
+def test_a_custodians_letter_is_not_left_to_be_read_as_a_word(event, words):
+    assert words in in_words(event)
 
 
 def test_each_label_lies_on_its_own_arrow_and_no_other():

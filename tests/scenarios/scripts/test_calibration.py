@@ -6,6 +6,7 @@ from nearlink.core.errors import InputError
 from nearlink.scenarios.experiments.calibration import Claim, Outcome
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.scripts import calibration
+from support.browser import report_faults
 
 
 def test_a_miss_counts_on_either_side_and_declining_is_not_holding():
@@ -19,6 +20,8 @@ def test_a_miss_counts_on_either_side_and_declining_is_not_holding():
     )
     verdicts = [calibration.cells(one)[-1] for one in outcomes]
     assert verdicts == ["Held", "Out by 30.0%", "Out by 10.0%", "No range", "No range"]
+    assert "lay 30.0% outside its range. The median range is 10 " in calibration.finding(outcomes)
+    assert "outside" not in calibration.finding(outcomes[:1])
 
 
 @pytest.mark.slow
@@ -36,6 +39,7 @@ def test_it_runs_on_a_folder_of_files(tmp_path):
     calibration.run(tmp_path, presets="standard", data=tmp_path)
     given, cut, strict = json.loads((tmp_path / "result.json").read_text())["runs"]
     assert cut["links"] < given["links"] > strict["links"]
+    assert report_faults(tmp_path) == []
 
 
 def test_no_seeds_are_refused(tmp_path):

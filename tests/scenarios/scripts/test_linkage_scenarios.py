@@ -13,6 +13,7 @@ from nearlink.scenarios.scripts import (
     benchmark,
     moved_address,
 )
+from support.browser import report_faults
 from support.command import nearlink
 from support.shared import F1_TARGETS, shared_path
 
@@ -31,6 +32,7 @@ def test_address_distance_ranks_the_encodings(tmp_path):
     assert set(spearman) == {"simhash", "e2lsh-3d", "e2lsh-2d", "default"}
     assert spearman["default"] < spearman["e2lsh-2d"] < -0.9 < spearman["simhash"]
     assert list(result["examples"]["shared_bigrams"].values()) == [8, 2]
+    assert report_faults(tmp_path) == []
 
 
 def test_moved_address_compares_every_encoding(tmp_path, monkeypatch):
@@ -41,6 +43,7 @@ def test_moved_address_compares_every_encoding(tmp_path, monkeypatch):
     assert errors["standard"] < errors["ngram"]
     page = (tmp_path / "report.html").read_text()
     assert "from one seed" in page and "95% interval" not in page
+    assert report_faults(tmp_path) == []
 
 
 def test_an_interval_of_errors_stops_at_zero():
@@ -56,6 +59,7 @@ def test_auto_threshold_covers_each_overlap(tmp_path):
     assert f">{worst}<" in (tmp_path / "report.html").read_text()
     assert [one["true"] for one in medians.values()] == [0, 50, 250, 500, 250]
     assert medians["50% overlap"]["greedy"] > 0.97
+    assert report_faults(tmp_path) == []
 
 
 @pytest.mark.parametrize(("name", "preset", "least"), F1_TARGETS)
