@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from nearlink.scenarios.attacks.view import Knowledge as Knowledge
     from nearlink.scenarios.attacks.view import View as View
     from nearlink.scenarios.experiments.people_evaluation import Evaluation as Evaluation
+    from nearlink.scenarios.faults.behaviour import Behaviour as Behaviour
     from nearlink.scenarios.library.arguments import NearlinkWarning as NearlinkWarning
     from nearlink.scenarios.library.linking import encode as encode
     from nearlink.scenarios.library.linking import link as link
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from nearlink.scenarios.library.research import sweep as sweep
     from nearlink.scenarios.library.results import Links as Links
     from nearlink.scenarios.library.results import Matches as Matches
+    from nearlink.scenarios.library.simulation import Simulation as Simulation
+    from nearlink.scenarios.library.simulation import simulate as simulate
     from nearlink.scenarios.library.truth import evaluate as evaluate
     from nearlink.scenarios.people.generator import generate as generate
     from nearlink.scenarios.people.population import Population as Population
@@ -57,9 +60,11 @@ _HOMES = {
     "scenarios.attacks.base": "attack",
     "scenarios.attacks.view": "Knowledge View",
     "scenarios.experiments.people_evaluation": "Evaluation",
+    "scenarios.faults.behaviour": "Behaviour",
     "scenarios.library.arguments": "NearlinkWarning",
     "scenarios.library.research": "AuditResult SweepResult audit sweep",
     "scenarios.library.results": "Links Matches",
+    "scenarios.library.simulation": "Simulation simulate",
     "scenarios.library.truth": "evaluate",
     "scenarios.library.linking": "encode link match propose_schema",
     "scenarios.people.generator": "generate",

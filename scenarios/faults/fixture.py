@@ -2,34 +2,40 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from string import ascii_lowercase
 
 import numpy as np
-import polars as pl
 
-from nearlink.core.base.arrays import Filters
+from nearlink.core.base.arrays import Filters, Ints
 from nearlink.core.base.randomness import DeriveKey
 from nearlink.core.encoding.encoder import encode
+from nearlink.core.encoding.variants import pick_variants
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.schema.model import SCHEMA_VERSION, Schema
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.lasting.pseudonyms import name_people
+from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
+from nearlink.parties.tables.reading import Source
 from nearlink.protocol.keys.probe import probe_digest
-from nearlink.protocol.plan import Plan, Release, draft_plan, parse_plan
+from nearlink.protocol.plan import Plan, Release, draft_plan, knows_people, parse_plan
 from nearlink.protocol.protocols import DEFAULT_PROTOCOL, role_of
 from nearlink.protocol.session.machine import SEED, Machine
 from nearlink.protocol.wire.identity import new_identity
-from nearlink.scenarios.people.generator import generate
+from nearlink.scenarios.people.generator import Population, generate
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.runner.seeds import simulated_party_seed, simulated_run_id
 
 _FIELDS = ("given_name", "surname", "date_of_birth", "suburb", "postcode")
+_SCORING = Scoring(threshold=0.5, exhaustive=True)
 
 
 class Cast:
-    """Real identities, records and encoder. What is encoded is remembered by its input."""
+    """Real identities, records and encoder. What is encoded is remembered by its input.
+
+    `tables` stand in for the generated records, and `schema` for the preset.
+    """
 
     def __init__(
         self,
@@ -42,34 +48,53 @@ class Cast:
         protocol: str = DEFAULT_PROTOCOL,
         preset: str = "standard",
         version: int = SCHEMA_VERSION,
-        tables: Sequence[pl.DataFrame] | None = None,
+        tables: Sequence[Source] | None = None,
+        options: Sequence[ReadOptions] | None = None,
+        schema: Schema | None = None,
+        scoring: Scoring = _SCORING,
     ) -> None:
         self.seed = seed
         names = list(ascii_lowercase[:custodians])
         now = datetime.now(UTC)
         self.identities = {name: new_identity(name, now) for name in (*names, LINKAGE_UNIT)}
-        self.people = generate(records, seed=seed, custodians=custodians)
-        tables = tables or self.people.tables
-        schema = preset_schema(preset, _FIELDS, version=version)
+        self._generate = partial(generate, records, seed=seed, custodians=custodians)
+        schema = schema or preset_schema(preset, _FIELDS, version=version)
+        inputs = names, tables or self.people.tables, options or [DEFAULT_OPTIONS] * custodians
+        self.intakes = {
+            name: load_records(table, schema, reading)
+            for name, table, reading in zip(*inputs, strict=True)
+        }
+        self.records = {
+            name: pick_variants(intake.records, schema) if knows_people(schema) else intake.records
+            for name, intake in self.intakes.items()
+        }
+        """One for each CLK."""
         *roster, unit = (identity.party for identity in self.identities.values())
         self.plan_text = draft_plan(
             simulated_run_id(seed),
             roster,
             unit,
             schema,
-            Scoring(threshold=0.5, exhaustive=True),
+            scoring,
             release,
-            max_records=max(map(len, tables)),
+            max_records=max(one.count for one in self.records.values()),
             chunk_bytes=chunk_bytes,
             protocol=protocol,
         )
         self.plan = parse_plan(self.plan_text)
-        self._intakes = {
-            name: load_records(table, schema) for name, table in zip(names, tables, strict=True)
-        }
-        self.records = {name: intake.records for name, intake in self._intakes.items()}
         self._probes: dict[bytes, bytes] = {}
         self._encodings: dict[tuple[str, bytes, bytes], Filters] = {}
+
+    @cached_property
+    def people(self) -> Population:
+        return self._generate()
+
+    def persons(self, name: str) -> tuple[Ints, Ints]:
+        """Whose each row of a custodian's table is, and whose each of its CLKs, from 0 up."""
+        if self.plan.knows_people:
+            return self.intakes[name].records.person, self.records[name].person
+        rows = np.arange(self.records[name].count)
+        return rows, rows
 
     def new_store(self, name: str) -> dict[str, bytes]:
         return {SEED: simulated_party_seed(self.seed, name)}
@@ -91,7 +116,7 @@ class Cast:
             filters = encode(self.records[name], self.plan.schema, derive, noise_key)
             if self.plan.knows_people:
                 seed = simulated_party_seed(self.seed, name)
-                people = name_people(self._intakes[name], name, seed, self.plan.run_id, None)
+                people = name_people(self.intakes[name], name, seed, self.plan.run_id, None)
                 filters = np.hstack([filters, people.row_endings(self.records[name].person)])
             self._encodings[key] = filters
         return self._encodings[key]

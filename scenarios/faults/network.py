@@ -1,5 +1,6 @@
 """The parties' state machines on a network in memory, where anything can go wrong."""
 
+import math
 import random
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
@@ -22,7 +23,7 @@ FaultName: TypeAlias = Literal[
 Route: TypeAlias = tuple[str, str]
 """From, to."""
 
-_MAX_TICKS = 5_000
+_TICKS_A_COUPLE = 5_000
 _MAX_TIMEOUTS = 12
 
 
@@ -77,8 +78,8 @@ class Network:
         """Go on until every party has settled, or running the commands again no longer helps."""
         for name, machine in self.machines.items():
             self._apply(name, machine.start())
-        timeouts = 0
-        while self.tick < _MAX_TICKS and timeouts < _MAX_TIMEOUTS and not until():
+        timeouts, most_ticks = 0, _TICKS_A_COUPLE * math.comb(len(self.cast.plan.custodians), 2)
+        while self.tick < most_ticks and timeouts < _MAX_TIMEOUTS and not until():
             self.tick += 1
             if choices := self._choices():
                 self._random.choice(choices)()
@@ -158,9 +159,16 @@ class Network:
         self.events.append(
             Event(self.tick, "received", target, "", source, message, parcel.sent_at)
         )
+        return self._hand_over(target, source, message)
+
+    def _hand_over(self, name: str, peer: str, message: Message) -> Effects:
         if message.kind == Kind.HEARTBEAT:
             return Effects()
-        return self.machines[target].receive(source, message)
+        return self.machines[name].receive(peer, message)
+
+    def _send(self, name: str, peer: str, message: Message) -> None:
+        self.events.append(Event(self.tick, "sent", name, "", peer, message))
+        self._wires[name, peer].append(_Parcel(message, to_frame(message), self.tick))
 
     def _due_fault(self, route: Route) -> Fault | None:
         wire = self._wires[route]
@@ -236,8 +244,7 @@ class Network:
     def _apply(self, name: str, effects: Effects) -> None:
         self._commit(name, effects)
         for peer, message in effects.sends:
-            self.events.append(Event(self.tick, "sent", name, "", peer, message))
-            self._wires[name, peer].append(_Parcel(message, to_frame(message), self.tick))
+            self._send(name, peer, message)
         for peer, complaint in effects.hang_ups:
             self._log("noticed", name, f"drops the connection: {complaint}", peer)
             self._cut(name, peer)
