@@ -1,43 +1,60 @@
-"""An audit's report.html and result.json."""
+"""An audit's report.html and result.json, for a privacy officer first and a specialist last."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from nearlink.core.schema.epsilon import epsilon, epsilon_note
 from nearlink.core.schema.model import schema_table
+from nearlink.parties.intake.schemas import schema_text
+from nearlink.parties.storage.files import write_whole
 from nearlink.scenarios.attacks.base import attack_named
+from nearlink.scenarios.audit import advice_words, leak_words
+from nearlink.scenarios.audit.advice import CROSS_CHECKED, Advice, Attempt
 from nearlink.scenarios.audit.charts import add_chart, add_table
-from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Outcome
+from nearlink.scenarios.audit.lab import FEWEST_RECORDS
+from nearlink.scenarios.audit.leaks import Leak, by_topic, leaks_of, topic_of
+from nearlink.scenarios.audit.remedies import Remedy
 from nearlink.scenarios.audit.results import (
-    LOWER_BOUND,
     Audit,
     beats_guessing,
     names_without_keys,
     sentence,
     share,
 )
-from nearlink.scenarios.audit.sealed_files import MOST_RECORDS
-from nearlink.scenarios.audit.sealed_trials import CONTROL
+from nearlink.scenarios.audit.summary import answer, standing_cautions
 from nearlink.scenarios.reports.page import Report
 
-_SEALED = (
-    f"The people were dealt into two files of at most {MOST_RECORDS:,} that share half of them, "
-    "and linked by the sealed protocol. The linkage unit followed it, and the attacks got all that "
-    "it then held. Nobody outside the project has reviewed this protocol."
+_QUESTION = "If this linkage goes ahead, who could learn what about a person?"
+_PARTIES = (
+    "Each custodian, an organisation with a file of people, scrambles every person's details into "
+    "a CLK, a string of 0s and 1s. It uses a secret key that only custodians hold."
 )
-_RULE = (
-    "An attack is listed if it beats guessing by one percentage point, and by more than luck "
-    "explains (three standard errors). Those that name people without a key come first."
-)
-_TERMS = {
-    "Custodian": "An organisation that holds one of the files.",
-    "Linkage unit": "The third party that finds which records belong to one person.",
-    "CLK": "A person's details, scrambled into bits under a key that only the custodians hold.",
-    "List": "Names and details that the attacker has from elsewhere, such as an electoral roll.",
-    "Known pair": "A record whose owner the attacker knows already.",
-    "Guessing": "What the attacker would get without anything from the linkage.",
+_UNIT = {
+    "clk": "A third party, the linkage unit, gets the CLKs and finds which are of the same person.",
+    "sealed": "A third party, the linkage unit, finds which records are of the same person. Under "
+    "the sealed protocol, audited here, it gets no CLK. It sees how alike pairs of records are, "
+    "and is told which records they are only for the likeliest pairs, which it “opens”.",
 }
+_LEAK_RULE = (
+    "A leak is an attack that beats guessing, which is what the attacker would get with nothing "
+    "from the linkage. It must do so by one percentage point, and by more than luck explains "
+    "(three standard errors)."
+)
+_ORDER_RULE = (
+    "Leaks that name people come first. Those that need the key or a changed setting come last."
+)
+_ADVICE_RULE = (
+    "Each change was made by itself, and the attack run again. It is advised only if it took over "
+    "a quarter off the attack's lead over guessing, and more than luck explains (two standard "
+    "errors). The most effective is first, unless a published attack breaks it and another does "
+    "nearly as well. Once you have chosen, audit again with that change."
+)
+_BROKEN = " A published attack breaks its kind."
+_METHOD = (
+    "After a change, the best-informed of a leak's most successful attacks runs again at full "
+    f"size. Its other attacks run on at most {CROSS_CHECKED} records, and the worst result is "
+    "given. Under a change of protocol, that protocol's own attacks run instead."
+)
 
 
 def finding(audit: Audit) -> str:
@@ -58,60 +75,186 @@ def finding(audit: Audit) -> str:
     return f"Not broken by these keyless attacks at this size. The best re-identified {result}"
 
 
-def _gravity(outcome: Outcome) -> tuple[bool, bool, float]:
-    needs_keys = attack_named(outcome.name).keys
-    return not names_without_keys(outcome), needs_keys, outcome.chance - outcome.success
-
-
-def _with_base(outcome: Outcome) -> str:
-    return f"{sentence(outcome)} ({outcome.name}, scored on {outcome.scored:,})"
-
-
-def write_report(out: Path, audit: Audit, advice: Sequence[str]) -> None:
-    report, schema = Report(out, "What this encoding leaks"), audit.schema
-    people = "generated people" if audit.usable is None else f"your {audit.usable:,} usable records"
-    setup = f"Schema: {audit.origin}, {schema.output_length:,} bits. Tried on {people}, at the "
-    setup += f"sizes below. {_SEALED if audit.protocol == 'sealed' else ''}"
-    report.introduce("If this linkage goes ahead, who could learn what about a person?", setup)
-    report.text(LOWER_BOUND)
-    for term, meaning in _TERMS.items():
-        report.define(term, meaning)
-    for caution in audit.cautions:
+def write_report(out: Path, audit: Audit, advice: Advice, kept_in: Path | None = None) -> None:
+    """With `kept_in`, where `out` will end up, each schema that is advised is written too."""
+    report, leaks = Report(out, "What this linkage would leak"), leaks_of(audit)
+    report.introduce(_QUESTION, _setup(audit))
+    for caution in (*audit.cautions, *standing_cautions(audit)):
         report.caution(caution)
-    report.bullets([f"{step.title}: {step.words}" for step in schema.hardening])
-    if noise := epsilon_note(schema):
-        report.text(noise)
+    _add_overview(report, audit, advice)
+    explained: set[str] = set()
+    for number, leak in enumerate(leaks, 1):
+        report.heading(f"Leak {number}: {leak_words.title(leak.topic)}")
+        _add_leak(report, leak)
+        report.heading("What to do", 3)
+        for attempt in advice.advised(leak.topic):
+            _add_advice(report, leak, attempt, explained, kept_in)
+        if words := advice_words.unadvised(leak, advice):
+            report.text(" ".join(words))
+        if lines := advice_words.in_vain(leak, advice):
+            report.bullets(lines)
+    _add_detail(report, audit, advice)
+    for remedy in advice.remedies:
+        if kept_in and remedy.edit:
+            write_whole(out / remedy.file_name, schema_text(remedy.schema))
+    report.write(answer(audit, advice), _result(audit, advice, kept_in), audit.seed)
+
+
+def _setup(audit: Audit) -> list[str]:
+    schema = f"The schema, or recipe for scrambling, is {audit.origin}."
+    if audit.preset:
+        schema += " A preset is a ready-made one."
+    if audit.usable is None:
+        people = f"{audit.records:,} generated people, who are invented."
+    else:
+        people = f"your {audit.usable:,} usable records"
+        people += f", {audit.records:,} at a time" * (audit.usable > audit.records)
+        people += ". Any list that it was given is an exact copy from them, the worst case."
+    attack = (
+        f"The audit played the attacker on {people} Larger files leak more, and other attacks may "
+        "do better, so each figure is the least that could leak."
+    )
+    return [f"{_PARTIES} {schema}", _UNIT[audit.protocol], attack]
+
+
+def _add_overview(report: Report, audit: Audit, advice: Advice) -> None:
+    leaks = {leak.topic: leak.easiest for leak in leaks_of(audit)}
+    rows = [
+        (f"{number}. {leak_words.title(topic)}", "Leaks", outcome)
+        for number, (topic, outcome) in enumerate(leaks.items(), 1)
+    ]
+    for topic, outcomes in by_topic(audit).items():
+        if topic not in leaks:
+            best = max(outcomes, key=lambda one: one.success)
+            rows.append((leak_words.title(topic), "Not shown", best))
+    if rows:
+        report.heading("At a glance")
+        report.text(f"{_LEAK_RULE} {_ORDER_RULE}")
+        report.table(
+            ["What could be learnt", "Verdict", "Attack", "Guessing"],
+            [
+                [f"{what} ({leak_words.base_of(one)})", said, share(one.success), share(one.chance)]
+                for what, said, one in rows
+            ],
+            "Shares are of the number in brackets. “Not shown” means not broken by these attacks "
+            "at this size.",
+        )
+    if any(advice.attempts.values()):
+        report.text(_ADVICE_RULE)
+    if basis := advice_words.cost_basis(advice):
+        report.text(basis)
+
+
+def _add_leak(report: Report, leak: Leak) -> None:
+    report.define("Who learns what", leak_words.learnt(leak.easiest))
+    if meaning := leak_words.MEANINGS.get(leak.topic):
+        report.define("What that means for a person", meaning)
+    report.define("What it needs", leak_words.needs(leak.easiest))
+    if others := [one for one in leak.outcomes if one is not leak.easiest]:
+        report.text("Other attackers also beat guessing:")
+        report.bullets(list(map(leak_words.in_brief, others)))
+
+
+def _add_advice(
+    report: Report, leak: Leak, attempt: Attempt, explained: set[str], kept_in: Path | None
+) -> None:
+    remedy = attempt.remedy
+    measured = f"{advice_words.effect(leak, attempt)} {advice_words.cost_in_links(attempt)}"
+    if remedy.name in explained:
+        report.define(f"{remedy.title} (see above)", measured + _BROKEN * remedy.is_broken)
+        return
+    explained.add(remedy.name)
+    report.define(remedy.title, f"{remedy.words} {measured}")
+    _add_paste(report, remedy, kept_in)
+    if remedy.caveat:
+        report.caution(remedy.caveat)
+
+
+def _add_paste(report: Report, remedy: Remedy, kept_in: Path | None) -> None:
+    if flags := remedy.paste(kept_in):
+        label = f"Add this to {_commands_taking(flags)}"
+        if "--schema" in flags or "--preset" in flags:
+            label += ", in place of any --schema or --preset"
+        report.paste(flags, f"{label}:")
+    if remedy.edit:
+        words = f"{'That file is ready to use. Or edit your own. ' * bool(kept_in)}{remedy.edit}"
+        if remedy.lines:
+            report.paste(remedy.lines, f"{words}:")
+        else:
+            report.text(f"{words}.")
+
+
+def _commands_taking(flags: str) -> str:
+    if "--release" in flags:
+        return "“nearlink plan”"
+    if "--preset" not in flags:
+        return "“nearlink link” or “nearlink plan”"
+    across = " (--protocol goes to “nearlink plan”)" * ("--protocol" in flags)
+    return f"“nearlink link” or “nearlink schema”{across}"
+
+
+def _add_detail(report: Report, audit: Audit, advice: Advice) -> None:
+    if audit.not_tried:
+        report.heading("Not tried")
+        report.text("The audit says nothing either way about these attacks.")
+        names: dict[str, list[str]] = {}
+        for name, reason in audit.not_tried.items():
+            names.setdefault(reason, []).append(f"{attack_named(name).title} ({name})")
+        report.bullets([f"{', '.join(some)}: {reason}" for reason, some in names.items()])
+    report.heading("For a specialist")
+    report.text(
+        f"A CLK here has {audit.schema.output_length:,} bits. {epsilon_note(audit.schema) or ''}"
+    )
+    if audit.schema.hardening:
+        report.bullets([f"{step.title}: {step.words}" for step in audit.schema.hardening])
+    if audit.protocol == "sealed":
+        report.text(
+            "The people were dealt into two files that share half of them, and linked by the "
+            "sealed protocol. The attacks got all that the linkage unit then held."
+        )
+    for control in (one for one in audit.outcomes if topic_of(one.name) is None):
+        report.text(
+            f"{control.name} is a control, not a leak. It shows that the attack works, by giving "
+            f"it scores that the protocol withholds. {sentence(control)}"
+        )
+    if any(advice.attempts.values()):
+        report.text(_METHOD)
     if audit.attacks:
         add_chart(report, audit.attacks)
-    controls = [one for one in audit.outcomes if attack_named(one.name).trial == CONTROL]
-    if broken := [one for one in audit.outcomes if beats_guessing(one) and one not in controls]:
-        report.heading("Who could learn what")
-        report.text(_RULE)
-        report.bullets(list(map(_with_base, sorted(broken, key=_gravity))))
-    for control in controls:
-        report.heading("Does the attack work at all?")
-        report.text(f"{sentence(control)} This is a control: the protocol withholds those scores.")
-    if advice:
-        report.heading("What to change")
-        report.bullets(advice)
-    if audit.outcomes:
-        report.heading("Every attack tried")
+        report.text("A known pair is a record whose owner the attacker knows already.")
         add_table(report, audit.outcomes)
         tried = (attack_named(one.name) for one in audit.attacks)
         report.bullets([f"{one.title} ({one.name}): {one.words}" for one in tried])
-    if audit.not_tried:
-        report.heading("Not tried")
-        names: dict[str, list[str]] = {}
-        for name, reason in audit.not_tried.items():
-            names.setdefault(reason, []).append(name)
-        report.bullets([f"{', '.join(some)}: {reason}" for reason, some in names.items()])
-    result = {
+
+
+def _result(audit: Audit, advice: Advice, kept_in: Path | None) -> dict[str, object]:
+    leaks = [
+        {
+            "topic": leak.topic,
+            "attack": leak.easiest.name,
+            "success": leak.easiest.success,
+            "changes": [_change(one, kept_in) for one in advice.attempts.get(leak.topic, ())],
+        }
+        for leak in leaks_of(audit)
+    ]
+    return {
+        "finding": finding(audit),
         "attacks": list(map(asdict, audit.attacks)),
         "variants": list(map(asdict, audit.variants)),
         "not_tried": audit.not_tried,
-        "epsilon": epsilon(schema),
-        "schema": schema_table(schema) if audit.schema_known else None,
+        "epsilon": epsilon(audit.schema),
+        "schema": schema_table(audit.schema) if audit.schema_known else None,
         "cautions": audit.cautions,
         "protocol": audit.protocol,
+        "leaks": leaks,
     }
-    report.write(finding(audit), result, audit.seed)
+
+
+def _change(attempt: Attempt, kept_in: Path | None) -> dict[str, object]:
+    return {
+        "name": attempt.remedy.name,
+        "verdict": attempt.verdict,
+        "paste": attempt.remedy.paste(kept_in) if attempt.advised else None,
+        "after": attempt.after and asdict(attempt.after),
+        "cost": attempt.cost and asdict(attempt.cost),
+    }

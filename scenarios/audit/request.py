@@ -16,6 +16,7 @@ from nearlink.parties.tables.reading import Source
 from nearlink.scenarios.audit.encoder_function import Encoder, bits_from
 from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.audit.own_file import own_file
+from nearlink.scenarios.audit.results import preset_origin
 from nearlink.scenarios.audit.schemas import variant
 
 _STAND_IN = "ngram"
@@ -55,7 +56,7 @@ def _chosen(
     if isinstance(schema, Path):
         return load_schema(schema), schema.name
     fitted = variant(schema) if source is None else shared_schema([source], [options], schema)
-    return fitted, f"the {schema} preset"
+    return fitted, preset_origin(schema)
 
 
 def _stand_in(source: Source | None, options: ReadOptions) -> Schema:

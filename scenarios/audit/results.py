@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from nearlink.core.base.registry import load_folder
 from nearlink.core.errors import InputError
 from nearlink.core.schema.model import Schema
+from nearlink.core.schema.presets import PRESETS
 from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.audit.lab import Outcome
 from nearlink.scenarios.audit.trial import TRIALS, Trial
@@ -40,6 +41,14 @@ class Audit:
     @property
     def outcomes(self) -> list[Outcome]:
         return self.attacks + self.variants
+
+    @property
+    def preset(self) -> str | None:
+        return next((name for name in PRESETS if self.origin == preset_origin(name)), None)
+
+
+def preset_origin(name: str) -> str:
+    return f"the {name} preset"
 
 
 def trial_of(attack: str) -> Trial:

@@ -1,20 +1,40 @@
 """What a schema costs in linkage quality, on the default generated data."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec import structs
+
 from nearlink.core.linkage.link import link_filters
 from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.schema.model import Schema
+from nearlink.parties.tables.headers import usual_name
 from nearlink.scenarios.audit.lab import Lab, NotTriedError, Outcome
 from nearlink.scenarios.audit.subjects import Generated, generated_records
-from nearlink.scenarios.experiments.evaluation import evaluate_rows
+from nearlink.scenarios.experiments.evaluation import Quality, evaluate_rows
+from nearlink.scenarios.experiments.sealed_run import link_sealed
 from nearlink.scenarios.people.generator import Population, generate
+from nearlink.scenarios.people.records import GENERATED_FIELDS
+
+# Fewer would make too few mistakes to compare.
+_FEWEST_LINKED, _MOST_LINKED = 1000, 5000
 
 
 def linkage_f1(lab: Lab, population: Population) -> float:
+    return linkage_quality(lab, population).f1
+
+
+def linkage_quality(lab: Lab, population: Population) -> Quality:
     """At the automatic threshold, as a real run would have it."""
     filters = [
         lab.view(generated_records(table, lab.schema), custodian).filters
         for custodian, table in zip("ab", population.tables, strict=True)
     ]
-    return evaluate_rows(link_filters(filters, Scoring(), lab.schema).groups, population.truth).f1
+    if lab.protocol == "sealed":
+        linkage = link_sealed(filters, Scoring(), lab.schema, lab.seed).linkage
+    else:
+        linkage = link_filters(filters, Scoring(), lab.schema)
+    return evaluate_rows(linkage.groups, population.truth)
 
 
 def try_linkage(lab: Lab, records: int) -> Outcome:
@@ -23,3 +43,50 @@ def try_linkage(lab: Lab, records: int) -> Outcome:
         raise NotTriedError("F1 is measured for a schema, on generated people, under clk.")
     f1 = linkage_f1(lab, generate(records, seed=lab.seed))
     return Outcome("linkage", f1, 0.0, records, "the automatic threshold")
+
+
+@dataclass(frozen=True)
+class Cost:
+    before: Quality
+    after: Quality
+    records: int
+    """In each of the two generated files."""
+    left_out: tuple[str, ...]
+    """The schema's fields that generated people lack."""
+
+
+class LinkCosts:
+    """A custodian's one file has no true links to count, so generated people stand in for it."""
+
+    def __init__(self, lab: Lab, records: int) -> None:
+        self._lab, self._records = lab, min(max(records, _FEWEST_LINKED), _MOST_LINKED)
+        self._left_out = tuple(
+            field.name
+            for field in lab.schema.fields
+            if field.kind != "location" and usual_name(field.name) not in GENERATED_FIELDS
+        )
+
+    def of(self, schema: Schema, protocol: str) -> Cost | None:
+        """None if generated people have too few of the fields."""
+        after = self._quality(schema, protocol)
+        if after is None or self._before is None:
+            return None
+        return Cost(self._before, after, self._records, self._left_out)
+
+    @cached_property
+    def _before(self) -> Quality | None:
+        return self._quality(self._lab.schema, self._lab.protocol)
+
+    @cached_property
+    def _population(self) -> Population:
+        return generate(self._records, seed=self._lab.seed)
+
+    def _quality(self, schema: Schema, protocol: str) -> Quality | None:
+        kept = tuple(field for field in schema.fields if field.name not in self._left_out)
+        if 2 * len(kept) <= len(schema.fields):
+            return None
+        try:
+            lab = Lab(structs.replace(schema, fields=kept), self._lab.seed, protocol=protocol)
+        except ValueError:  # A defence needs one of the others.
+            return None
+        return linkage_quality(lab, self._population)

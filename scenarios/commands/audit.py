@@ -33,6 +33,9 @@ def audit(
         list[str] | None, typer.Option(metavar="NAME", help="Run only this attack. Repeatable.")
     ] = None,
     protocol: Annotated[str, typer.Option(metavar="NAME", help="clk or sealed.")] = "clk",
+    no_advice: Annotated[
+        bool, typer.Option("--no-advice", help="Try no changes, which is quicker.")
+    ] = False,
     column: reading.ColumnOption = None,
     date_format: reading.DateFormatOption = None,
     gazetteer: reading.GazetteerOption = None,
@@ -42,10 +45,11 @@ def audit(
     """Attack an encoding on this machine, and report who could learn what."""
     from nearlink.core.schema.epsilon import epsilon_note
     from nearlink.parties.storage.output_folder import output_folder
-    from nearlink.scenarios.audit.advice import advise
+    from nearlink.scenarios.audit.advice import NOT_ASKED, advise
     from nearlink.scenarios.audit.report import finding, write_report
     from nearlink.scenarios.audit.request import lab_for
     from nearlink.scenarios.audit.results import share
+    from nearlink.scenarios.audit.summary import terminal_lines
     from nearlink.scenarios.audit.trials import chosen_attacks, run_audit
 
     if schema and preset:
@@ -62,10 +66,11 @@ def audit(
             note(f"note: {warning}")
         with progress_display() as progress:
             result = run_audit(lab, records, progress, only=attack, origin=origin)
-            advice = advise(lab, result, progress)
-        write_report(draft, result, advice)
+            advice = NOT_ASKED if no_advice else advise(lab, result, progress)
+        write_report(draft, result, advice, kept_in=out)
     for caution in result.cautions:
         note(f"warning: {caution}")
+    say("\n".join([*terminal_lines(result, advice, out), "", "For a specialist:"]))
     for one in result.attacks:
         say(f"  {one.name:<17}{share(one.success):>7}   guessing {share(one.chance):>6}")
     for name, reason in result.not_tried.items():

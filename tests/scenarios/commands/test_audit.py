@@ -15,7 +15,7 @@ hardening = [{ type = "bit-flip" }]
 
 def audited(folder, table, **options):
     table.write_csv(folder / "mine.csv")
-    audit(folder / "out", folder / "mine.csv", **options)
+    audit(folder / "out", folder / "mine.csv", no_advice=True, **options)
     return json.loads((folder / "out/result.json").read_text())
 
 

@@ -45,3 +45,12 @@ def test_a_count_of_clks_that_differs_from_the_rows_is_refused(tmp_path):
     clks.write_text(json.dumps({"clks": json.loads(clks.read_text())["clks"][1:]}))
     with pytest.raises(InputError, match=r"(?=.*\b119\b)(?=.*\b120\b)"):
         audit(tmp_path / "out", people, clks=clks)
+
+
+def test_advice_on_clks_made_elsewhere_is_said_to_be_unmeasured(tmp_path, capsys):
+    people, clks = people_and_clks(tmp_path, 120)
+    audit(tmp_path / "out", people, clks=clks, attack=["known-plaintext"])
+    (leak,) = json.loads((tmp_path / "out/result.json").read_text())["leaks"]
+    assert (leak["topic"], leak["changes"]) == ("names", [])
+    assert "No change can be measured" in capsys.readouterr().out
+    assert "No change can be measured" in (tmp_path / "out/report.html").read_text("utf-8")

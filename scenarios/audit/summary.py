@@ -1,0 +1,102 @@
+"""An audit's answer in a few lines, for the top of the report and for the terminal."""
+
+import textwrap
+from pathlib import Path
+
+from nearlink.scenarios.audit import advice_words, leak_words
+from nearlink.scenarios.audit.advice import Advice
+from nearlink.scenarios.audit.lab import FEWEST_RECORDS
+from nearlink.scenarios.audit.leaks import AVOIDABLE, Leak, by_topic, leaks_of
+from nearlink.scenarios.audit.remedies import DIFFUSION_IS_BROKEN, SEALED_IS_UNREVIEWED, diffuses
+from nearlink.scenarios.audit.results import Audit
+
+_WIDTH = 80
+_PARTIES = (
+    "A custodian holds a file of people, and scrambles each record into a CLK under a secret key. "
+    "The linkage unit is the third party that matches the records."
+)
+
+
+def verdict(audit: Audit) -> str:
+    topics = [leak.topic for leak in leaks_of(audit) if leak.topic not in AVOIDABLE]
+    if "names" in topics or "values" in topics:
+        return "Treat what the linkage unit gets as identifiable data."
+    if audit.cautions:
+        return "Do not rely on this audit until its caution is resolved."
+    if "names" not in by_topic(audit):
+        if audit.usable is not None and audit.usable < FEWEST_RECORDS:
+            return "There are too few records to try naming anyone, so this audit shows little."
+        return "No attack that names people without the key was tried, so this audit shows little."
+    if topics:
+        return "These attacks named no more people than guessing does, but other things leak."
+    return (
+        "Not broken by these attacks at this size, so long as the linkage unit never gets the key. "
+        "That is no proof of privacy."
+    )
+
+
+def standing_cautions(audit: Audit) -> list[str]:
+    """What holds of this linkage whatever the attacks found."""
+    cautions = [DIFFUSION_IS_BROKEN] * diffuses(audit.schema)
+    cautions += [SEALED_IS_UNREVIEWED] * (audit.protocol == "sealed")
+    if beside := " and ".join(audit.schema.beside_clk):
+        cautions.append(
+            f"The linkage unit can see which records have equal or nearly equal values of {beside}."
+            " No attack here uses that, and no change to the CLKs hides it."
+        )
+    return cautions
+
+
+def answer(audit: Audit, advice: Advice) -> str:
+    parts = [verdict(audit)]
+    worst = next((leak for leak in leaks_of(audit) if leak.topic not in AVOIDABLE), None)
+    if worst:
+        needs = leak_words.needs(worst.easiest)
+        parts += [leak_words.learnt(worst.easiest), f"What it needs: {needs}"]
+        if advised := advice.advised(worst.topic):
+            title, effect = advised[0].remedy.title, advice_words.effect(worst, advised[0])
+            parts += [f"What to do: {title}, as described below.", effect]
+            parts += [DIFFUSION_IS_BROKEN] * advised[0].remedy.is_broken
+        else:
+            parts += advice_words.unadvised(worst, advice)[-1:]
+    if diffuses(audit.schema):
+        parts.append("A published attack breaks this kind of scrambling: see the caution below.")
+    return " ".join(parts)
+
+
+def terminal_lines(audit: Audit, advice: Advice, folder: Path) -> list[str]:
+    """Each leak with the best change for it. The report has the others."""
+    lines = [_wrapped(_PARTIES), "", _wrapped(verdict(audit))]
+    lines += [_wrapped(f"Caution: {caution}") for caution in standing_cautions(audit)]
+    shown: set[str] = set()
+    for number, leak in enumerate(leaks_of(audit), 1):
+        lines += ["", f"{number}. {leak_words.title(leak.topic)}"]
+        lines.append(_wrapped(leak_words.learnt(leak.easiest), "   "))
+        lines.append(_wrapped(leak_words.needs(leak.easiest), "   Needs: "))
+        lines += _what_to_do(leak, advice, folder, shown)
+    if advice.unmeasured and leaks_of(audit):
+        lines += ["", _wrapped(advice.unmeasured)]
+    return lines
+
+
+def _what_to_do(leak: Leak, advice: Advice, folder: Path, shown: set[str]) -> list[str]:
+    if not (advised := advice.advised(leak.topic)):
+        words = advice_words.unadvised(leak, advice)[bool(advice.unmeasured) :]
+        return [_wrapped(" ".join(words), "   Do:    ")]
+    best = advised[0]
+    words = [f"{best.remedy.title}.", advice_words.effect(leak, best)]
+    if best.remedy.name in shown:
+        return [_wrapped(" ".join(words), "   Do:    ")]
+    shown.add(best.remedy.name)
+    words += filter(None, [advice_words.cost_in_links(best), best.remedy.caveat])
+    return [_wrapped(" ".join(words), "   Do:    "), f"   Paste: {best.remedy.paste(folder)}"]
+
+
+def _wrapped(text: str, label: str = "") -> str:
+    return textwrap.fill(
+        text,
+        _WIDTH,
+        initial_indent=label,
+        subsequent_indent=" " * len(label),
+        break_on_hyphens=False,
+    )
