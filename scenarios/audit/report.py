@@ -11,7 +11,7 @@ from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.audit import advice_words, leak_words
 from nearlink.scenarios.audit.advice import CROSS_CHECKED, Advice, Attempt
 from nearlink.scenarios.audit.charts import add_chart, add_table
-from nearlink.scenarios.audit.lab import FEWEST_RECORDS
+from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Outcome
 from nearlink.scenarios.audit.leaks import Leak, by_topic, leaks_of, topic_of
 from nearlink.scenarios.audit.remedies import Remedy
 from nearlink.scenarios.audit.results import (
@@ -21,7 +21,7 @@ from nearlink.scenarios.audit.results import (
     sentence,
     share,
 )
-from nearlink.scenarios.audit.summary import answer, standing_cautions
+from nearlink.scenarios.audit.summary import answer, not_tried, standing_cautions
 from nearlink.scenarios.reports.page import Report
 
 _QUESTION = "If this linkage goes ahead, who could learn what about a person?"
@@ -38,16 +38,21 @@ _UNIT = {
 _LEAK_RULE = (
     "A leak is an attack that beats guessing, which is what the attacker would get with nothing "
     "from the linkage. It must do so by one percentage point, and by more than luck explains "
-    "(three standard errors)."
+    "(three standard errors). Any leak of names makes the data identifiable."
 )
 _ORDER_RULE = (
     "Leaks that name people come first. Those that need the key or a changed setting come last."
+)
+_OVERVIEW = (
+    "Shares are of the number in brackets. “Not shown” means not broken by these attacks at this "
+    "size."
 )
 _ADVICE_RULE = (
     "Each change was made by itself, and the attack run again. It is advised only if it took over "
     "a quarter off the attack's lead over guessing, and more than luck explains (two standard "
     "errors). The most effective is first, unless a published attack breaks it and another does "
-    "nearly as well. Once you have chosen, audit again with that change."
+    "nearly as well. A change answers only the leaks under which it is listed, so audit again "
+    "with the one that you choose."
 )
 _BROKEN = " A published attack breaks its kind."
 _METHOD = (
@@ -118,31 +123,33 @@ def _setup(audit: Audit) -> list[str]:
 
 
 def _add_overview(report: Report, audit: Audit, advice: Advice) -> None:
-    leaks = {leak.topic: leak.easiest for leak in leaks_of(audit)}
+    leaks, tried = {leak.topic: leak.easiest for leak in leaks_of(audit)}, by_topic(audit)
     rows = [
-        (f"{number}. {leak_words.title(topic)}", "Leaks", outcome)
+        _row(f"{number}. {leak_words.title(topic)}", "Leaks", outcome)
         for number, (topic, outcome) in enumerate(leaks.items(), 1)
     ]
-    for topic, outcomes in by_topic(audit).items():
-        if topic not in leaks:
-            best = max(outcomes, key=lambda one: one.success)
-            rows.append((leak_words.title(topic), "Not shown", best))
-    if rows:
-        report.heading("At a glance")
-        report.text(f"{_LEAK_RULE} {_ORDER_RULE}")
-        report.table(
-            ["What could be learnt", "Verdict", "Attack", "Guessing"],
-            [
-                [f"{what} ({leak_words.base_of(one)})", said, share(one.success), share(one.chance)]
-                for what, said, one in rows
-            ],
-            "Shares are of the number in brackets. “Not shown” means not broken by these attacks "
-            "at this size.",
-        )
+    rows += [
+        _row(leak_words.title(topic), "Not shown", max(outcomes, key=lambda one: one.success))
+        for topic, outcomes in tried.items()
+        if topic not in leaks
+    ]
+    rows += [
+        [leak_words.title(topic), "Not tried", "\u2013", "\u2013"]
+        for topic in dict.fromkeys(map(topic_of, audit.not_tried))
+        if topic and topic not in tried
+    ]
+    report.heading("At a glance")
+    report.text(f"{_LEAK_RULE} {_ORDER_RULE}")
+    report.table(["What could be learnt", "Verdict", "Attack", "Guessing"], rows, _OVERVIEW)
     if any(advice.attempts.values()):
         report.text(_ADVICE_RULE)
     if basis := advice_words.cost_basis(advice):
         report.text(basis)
+
+
+def _row(what: str, verdict: str, outcome: Outcome) -> list[str]:
+    shares = share(outcome.success), share(outcome.chance)
+    return [f"{what} ({leak_words.base_of(outcome)})", verdict, *shares]
 
 
 def _add_leak(report: Report, leak: Leak) -> None:
@@ -198,7 +205,7 @@ def _add_detail(report: Report, audit: Audit, advice: Advice) -> None:
         report.heading("Not tried")
         report.text("The audit says nothing either way about these attacks.")
         names: dict[str, list[str]] = {}
-        for name, reason in audit.not_tried.items():
+        for name, reason in not_tried(audit).items():
             names.setdefault(reason, []).append(f"{attack_named(name).title} ({name})")
         report.bullets([f"{', '.join(some)}: {reason}" for reason, some in names.items()])
     report.heading("For a specialist")
@@ -211,6 +218,8 @@ def _add_detail(report: Report, audit: Audit, advice: Advice) -> None:
         report.text(
             "The people were dealt into two files that share half of them, and linked by the "
             "sealed protocol. The attacks got all that the linkage unit then held."
+            + " The shared records are exact copies, so a real run may open more pairs."
+            * (audit.usable is not None)
         )
     for control in (one for one in audit.outcomes if topic_of(one.name) is None):
         report.text(

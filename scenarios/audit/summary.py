@@ -3,6 +3,7 @@
 import textwrap
 from pathlib import Path
 
+from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.audit import advice_words, leak_words
 from nearlink.scenarios.audit.advice import Advice
 from nearlink.scenarios.audit.lab import FEWEST_RECORDS
@@ -45,6 +46,15 @@ def standing_cautions(audit: Audit) -> list[str]:
             " No attack here uses that, and no change to the CLKs hides it."
         )
     return cautions
+
+
+def not_tried(audit: Audit) -> dict[str, str]:
+    """Each attack that was left out, with the reason."""
+    reasons = dict(audit.not_tried)
+    for name in reasons:
+        if audit.protocol == "sealed" and "sealed" not in attack_named(name).protocols:
+            reasons[name] = "It needs CLKs, and the linkage unit gets none."
+    return reasons
 
 
 def answer(audit: Audit, advice: Advice) -> str:

@@ -49,7 +49,7 @@ def audit(
     from nearlink.scenarios.audit.report import finding, write_report
     from nearlink.scenarios.audit.request import lab_for
     from nearlink.scenarios.audit.results import share
-    from nearlink.scenarios.audit.summary import terminal_lines
+    from nearlink.scenarios.audit.summary import not_tried, terminal_lines
     from nearlink.scenarios.audit.trials import chosen_attacks, run_audit
 
     if schema and preset:
@@ -73,7 +73,7 @@ def audit(
     say("\n".join([*terminal_lines(result, advice, out), "", "For a specialist:"]))
     for one in result.attacks:
         say(f"  {one.name:<17}{share(one.success):>7}   guessing {share(one.chance):>6}")
-    for name, reason in result.not_tried.items():
+    for name, reason in not_tried(result).items():
         say(f"  {name:<17}not tried. {reason}")
     for line in filter(None, [epsilon_note(lab.schema), finding(result)]):
         say(line)

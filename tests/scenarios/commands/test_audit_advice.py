@@ -72,8 +72,14 @@ def follow_all(tmp_path, encoding, *common, attacks):
     return advised, said
 
 
+@pytest.fixture
+def uncosted(monkeypatch):
+    """Linking again takes longer than these attacks, and has a test of its own."""
+    monkeypatch.setattr(LinkCosts, "of", lambda *_: None)
+
+
 @pytest.mark.slow
-def test_advice_on_a_preset_does_what_it_says(tmp_path):
+def test_advice_on_a_preset_does_what_it_says(tmp_path, uncosted):
     attacks = ["known-plaintext", "geolocation", "households", "known-key"]
     advised, said = follow_all(tmp_path, [], "--records", 600, attacks=attacks)
     assert advised["names"] == {"sealed", "diffusion"}
@@ -87,7 +93,7 @@ def test_advice_on_a_preset_does_what_it_says(tmp_path):
 
 
 @pytest.mark.slow
-def test_advice_against_counting_does_what_it_says(tmp_path):
+def test_advice_against_counting_does_what_it_says(tmp_path, uncosted):
     for preset, records, attack, topic, remedy in [
         ("fields", 2000, "frequency", "values", "one-filter"),
         ("standard", 200, "pattern-mining", "tokens", "diffusion"),
@@ -106,6 +112,7 @@ def test_advice_on_ones_own_file_and_schema_does_what_it_says_and_shows_no_value
     assert advised == {"names": {"sealed", "diffusion"}}
     written = [path for path in (tmp_path / "first").iterdir() if path.suffix != ".png"]
     assert "qzqzq" not in said + "".join(path.read_text("utf-8") for path in written)
+    assert "Cost: of 500 true links" in said
     assert diffuses(load_schema(tmp_path / "first/schema-diffusion.toml"))
 
 
