@@ -79,23 +79,29 @@ def uncosted(monkeypatch):
 
 
 @pytest.mark.slow
-def test_advice_on_a_preset_does_what_it_says(tmp_path, uncosted):
-    attacks = ["known-plaintext", "geolocation", "households", "known-key"]
-    advised, said = follow_all(tmp_path, [], "--records", 600, attacks=attacks)
-    assert advised["names"] == {"sealed", "diffusion"}
-    assert advised["places"] >= {"sealed", "diffusion", "floor-200km", "no-address"}
-    assert advised["homes"] >= {"diffusion", "no-address"}
-    assert advised["keys"] == set()
+def test_advice_on_names_does_what_it_says(tmp_path, uncosted):
+    attacks = ["known-plaintext", "known-key"]
+    advised, said = follow_all(tmp_path, [], "--records", 200, attacks=attacks)
+    assert advised == {"names": {"sealed", "diffusion"}, "keys": set()}
     assert "No change that was tried helped" in said
     assert "Paste: --protocol sealed" in said
+
+
+@pytest.mark.slow
+def test_advice_on_addresses_does_what_it_says(tmp_path, uncosted):
+    # In a smaller file, the share placed differs by over ten points from seed to seed.
+    advised, _ = follow_all(tmp_path, [], "--records", 1500, attacks=["geolocation", "households"])
+    assert advised["places"] >= {"sealed", "diffusion", "floor-200km", "no-address"}
+    assert advised["homes"] >= {"diffusion", "no-address"}
     page = (tmp_path / "first/report.html").read_text("utf-8")
-    assert page.count(BROKEN) == 3  # Under each leak for which hardened is advised.
+    leaks = page.split("<h2>Leak")[1:]
+    assert [BROKEN in leak for leak in leaks] == [True, True]
 
 
 @pytest.mark.slow
 def test_advice_against_counting_does_what_it_says(tmp_path, uncosted):
     for preset, records, attack, topic, remedy in [
-        ("fields", 2000, "frequency", "values", "one-filter"),
+        ("fields", 1000, "frequency", "values", "one-filter"),
         ("standard", 200, "pattern-mining", "tokens", "diffusion"),
     ]:
         words = ["--preset", preset], "--records", records
@@ -108,7 +114,9 @@ def test_advice_on_ones_own_file_and_schema_does_what_it_says_and_shows_no_value
     table = generate(450, seed=4).tables[0]
     table.with_columns(table["surname"] + "qzqzq").write_csv(people := tmp_path / "mine.csv")
     (schema := tmp_path / "my schema.toml").write_text(schema_text(variant("ngram")))
-    advised, said = follow_all(tmp_path, ["--schema", schema], people, attacks=["known-plaintext"])
+    advised, said = follow_all(
+        tmp_path, ["--schema", schema], people, "--records", 450, attacks=["known-plaintext"]
+    )
     assert advised == {"names": {"sealed", "diffusion"}}
     written = [path for path in (tmp_path / "first").iterdir() if path.suffix != ".png"]
     assert "qzqzq" not in said + "".join(path.read_text("utf-8") for path in written)
