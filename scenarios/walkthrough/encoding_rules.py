@@ -37,7 +37,7 @@ def encoding_rules() -> dict[str, Any]:
 
 def _preset(name: str) -> dict[str, Any]:
     schema = lesson_schema(name)
-    table: dict[str, Any] = schema_table(schema) | {"words": PRESETS[name]}
+    table: dict[str, Any] = schema_table(schema) | {"name": name, "words": PRESETS[name]}
     for entry, field in zip(table["fields"], schema.fields, strict=True):
         entry["insertions"] = schema.insertions(field)
     return table

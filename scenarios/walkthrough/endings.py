@@ -51,7 +51,7 @@ def swapped_keys(run: Recording) -> Ending:
         return None
 
     try:
-        run_parties(run.files, run.schema, seed=run.seed, tap=swap)
+        run_parties(run.files, run.schema, scoring=run.result.plan.scoring, seed=run.seed, tap=swap)
     except RunError:
         if not (aborts := [message.body for message in seen if message.kind == Kind.ABORT]):
             raise

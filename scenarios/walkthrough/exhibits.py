@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from nearlink.core.linkage.link import link_filters
+from nearlink.core.linkage.scoring import Scoring
 from nearlink.scenarios.walkthrough.places import home_map
-from nearlink.scenarios.walkthrough.recording import Holding, Recording
+from nearlink.scenarios.walkthrough.recording import DECIMALS, THRESHOLD, Holding, Recording
 from nearlink.scenarios.walkthrough.schemas import COLUMNS
 
 
@@ -15,11 +17,17 @@ def run_data(run: Recording) -> dict[str, Any]:
         "lists": {p: _people(own, run.result.link_ids[p]) for p, own in run.holdings.items()},
         "truth": run.true_rows(),
         "scores": run.scores,
-        "threshold": run.threshold,
-        "decimals": run.decimals,
+        "threshold": THRESHOLD,
+        "automatic": _automatic_threshold(run),
+        "decimals": DECIMALS,
         "master": run.keys.master.hex(),
         "map": home_map(pl.concat(own.table for own in run.holdings.values())),
     }
+
+
+def _automatic_threshold(run: Recording) -> float:
+    filters = [own.filters for own in run.holdings.values()]
+    return link_filters(filters, Scoring(), run.schema).summary.comparisons[0].threshold
 
 
 def _people(own: Holding, link_ids: dict[str, str]) -> list[dict[str, Any]]:

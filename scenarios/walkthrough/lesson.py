@@ -12,7 +12,7 @@ from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.walkthrough import endings, town
 from nearlink.scenarios.walkthrough.encoding_rules import encoding_rules
 from nearlink.scenarios.walkthrough.exhibits import run_data
-from nearlink.scenarios.walkthrough.recording import Recording
+from nearlink.scenarios.walkthrough.recording import THRESHOLD, Recording
 from nearlink.scenarios.walkthrough.sealing import sealed
 from nearlink.scenarios.walkthrough.story import PARTIES, tell
 
@@ -46,7 +46,7 @@ def write_lesson(out: Path, run: Recording) -> None:
         "homes": homes,
         "sealed": sealed(run, hiding_place),
     }
-    report = Report(out, "How two lists are linked without a name being shown")
+    report = Report(out, "Linking two lists without showing a name")
     clinic, register = (len(own.table) for own in run.holdings.values())
     report.introduce(
         "Can two organisations find the people whom they share, without showing anyone a name?",
@@ -64,19 +64,20 @@ def write_lesson(out: Path, run: Recording) -> None:
     )
     links, truth = run.linked_rows(), run.true_rows()
     right = len(set(links) & set(truth))
+    false = len(links) - right
     result = {
         "links": len(links),
         "correct": right,
         "shared": len(truth),
-        "threshold": run.threshold,
+        "threshold": THRESHOLD,
         "endings": [asdict(one) for one in cheats],
         "defences": {name: one["cost"] | {"named": _named(one)} for name, one in defences.items()},
     }
     report.write(
-        f"The run found {right} of the {len(truth)} people whom they share, with "
-        f"{len(links) - right} wrongly linked, while the party that matched them saw only rows of "
-        f"bits. Yet from such rows and a public list, an attack named {_named(defences['none'])} "
-        f"of {len(defences['none']['guesses'])} people.",
+        f"The run found {right} of the {len(truth)} people whom they share, and made {false} false "
+        f"link{'s' * (false != 1)}. The party that matched them saw only rows of bits. Yet from "
+        f"such rows and a public list, an attack named {_named(defences['none'])} of "
+        f"{len(defences['none']['guesses'])} people.",
         result,
         run.seed,
     )

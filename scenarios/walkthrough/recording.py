@@ -1,5 +1,6 @@
 """A real run on a few invented people, with everything that crossed the wire."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from nearlink.core.base.arrays import Filters, Floats, Ints
 from nearlink.core.compare.similarity import MEASURES, prepare, score_pairs
 from nearlink.core.encoding.encoder import encode
 from nearlink.core.errors import InputError, RunError
+from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.load import load_records
@@ -24,7 +26,9 @@ from nearlink.scenarios.walkthrough.cast import read_cast
 from nearlink.scenarios.walkthrough.schemas import lesson_schema
 
 SOURCES = {"a": "clinic.csv", "b": "register.csv"}
-_FEWEST_DECIMALS = 3
+THRESHOLD = 0.5
+"""Halfway from strangers to equals. The plan fixes it, as a dozen links are too few to judge by."""
+DECIMALS = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,27 +60,10 @@ class Recording:
     def schema(self) -> Schema:
         return self.result.plan.schema
 
-    @property
-    def threshold(self) -> float:
-        return self.result.summary.comparisons[0].threshold
-
     @cached_property
     def scores(self) -> Floats:
         """One row for each of the clinic's records, and one column for each of the register's."""
         return all_scores(self.holdings["a"].filters, self.holdings["b"].filters, self.schema)
-
-    @cached_property
-    def decimals(self) -> int:
-        """Enough that no score is shown as equal to the threshold and yet falls short of it."""
-        below = self.scores[self.scores < self.threshold]
-        digits = _FEWEST_DECIMALS
-        while (_cut(below, digits) == _cut(np.array(self.threshold), digits)).any() and digits < 9:
-            digits += 1
-        return digits
-
-    def shown(self, score: float) -> str:
-        """Rounded down, so that a score that is shown as reaching a threshold does reach it."""
-        return f"{_cut(np.array(score), self.decimals):.{self.decimals}f}"
 
     def linked_rows(self) -> list[tuple[int, int]]:
         a, b = (holding.table["id"].to_list() for holding in self.holdings.values())
@@ -88,9 +75,9 @@ class Recording:
         return [(row, b.index(person)) for row, person in enumerate(a) if person in b]
 
 
-def _cut(scores: Floats, digits: int) -> Floats:
-    cut: Floats = np.floor(scores * 10**digits + 1e-9) / 10**digits
-    return cut
+def shown(score: float) -> str:
+    """Rounded down, so that a score that is shown as reaching a threshold does reach it."""
+    return f"{math.floor(score * 10**DECIMALS + 1e-9) / 10**DECIMALS:.{DECIMALS}f}"
 
 
 def names_of(table: pl.DataFrame) -> list[str]:
@@ -111,8 +98,14 @@ def record_run(folder: Path, seed: int, people: Path | None = None) -> Recording
     for path, table in zip(paths, tables.values(), strict=True):
         write_csv(path, table.drop("person").to_dict())
     crossings: list[Crossing] = []
-    transcripts = folder / "transcripts"
-    result = run_parties(paths, schema, seed=seed, tap=crossings.append, transcripts=transcripts)
+    result = run_parties(
+        paths,
+        schema,
+        scoring=Scoring(threshold=THRESHOLD),
+        seed=seed,
+        tap=crossings.append,
+        transcripts=folder / "transcripts",
+    )
     crossings = [one for one in crossings if one.message.kind != Kind.HEARTBEAT]
     run = Recording(paths, seed, result, simulated_keys(result.plan, seed), crossings, {})
     holdings = {n: _holding(run, n, p, tables[n]) for n, p in zip(SOURCES, paths, strict=True)}

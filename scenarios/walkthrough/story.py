@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from nearlink.protocol.wire.frames import Kind
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.runner.wiretap import Crossing
-from nearlink.scenarios.walkthrough.recording import Holding, Recording
+from nearlink.scenarios.walkthrough.recording import THRESHOLD, Holding, Recording, shown
 
 PARTIES = {"a": "Clinic", LINKAGE_UNIT: "Linkage unit", "b": "Register"}
 _SHOWN_BYTES = 12
@@ -73,10 +73,9 @@ _SCRIPT: dict[str, tuple[str, str, tuple[Kind, ...]]] = {
         (Kind.MANIFEST, Kind.CLKS),
     ),
     "match": (
-        "The linkage unit pairs similar patterns",
-        "It scores every CLK of one list against every CLK of the other: 1 if they are equal, and "
-        "near 0 for strangers. It pairs them off, best score first, down to a lowest score called "
-        "the threshold. It does not know whose they are.",
+        "Similar patterns are paired",
+        "It scores each clinic CLK against each register CLK: 1 if equal, near 0 for strangers. It "
+        f"pairs them off, best first, down to the plan's lowest score, or threshold: {THRESHOLD}.",
         (),
     ),
     "release": (
@@ -225,7 +224,7 @@ def _unit_items(run: Recording) -> list[Item]:
     pairs = [
         Line(
             f"clinic row {a.sent_as[row]}, register row {b.sent_as[column]}: "
-            + run.shown(run.scores[row, column]),
+            + shown(run.scores[row, column]),
             a.table["id"][row],
         )
         for row, column in sorted(run.linked_rows(), key=lambda pair: -run.scores[pair])
@@ -237,6 +236,6 @@ def _unit_items(run: Recording) -> list[Item]:
         Item("Two locked boxes", _received(run, LINKAGE_UNIT, Kind.SHARE), "share"),
         Item("Two check values", _received(run, LINKAGE_UNIT, Kind.CONFIRM), "confirm"),
         *clks,
-        Item(f"Pairs that reach {run.shown(run.threshold)}", pairs, "match", *signed_for),
+        Item(f"Pairs that reach {THRESHOLD}", pairs, "match", *signed_for),
         Item("A count", [Line(f"links: {len(pairs)}")], "end"),
     ]

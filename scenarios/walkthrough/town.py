@@ -126,7 +126,8 @@ def defences(run: Recording, town: Town) -> dict[str, dict[str, Any]]:
             for party, own in run.holdings.items()
         )
         results[name] = town.attacked(town.clks(schema), schema) | {
-            "cost": cost | {"records": _COSTED},
+            "cost": cost
+            | {"records": _COSTED, "threshold": linkage.summary.comparisons[0].threshold},
             "pairScores": all_scores(a, b, schema),
         }
     return results

@@ -83,9 +83,10 @@ function renderPuzzle(defence) {
     guesser("names", guesses, at, rowName(person), listed),
     marked("names", rights[at], names[person]),
   ];
-  drawGraph("seen-graph", "The CLKs that you were sent.", byRow, defence.seen, (person) => [
-    rowName(person),
-  ]);
+  drawGraph("seen-graph", "The CLKs that you were sent.", byRow, defence.seen, (person) => {
+    const name = listed[guesses[byRow.indexOf(person)]];
+    return name ? [rowName(person), name.replace(/ (\S)\S*$/u, " $1?")] : [rowName(person)];
+  });
   drawGraph(
     "list-graph",
     "The public list, under your own key.",
@@ -119,7 +120,8 @@ function renderTown(defence) {
   const costs = Object.entries(DEFENCES).map(([key, title]) => {
     const { cost, pairScores } = data.defences[key];
     const named = count(namedRightly(data.defences[key]));
-    const cells = [title, named, cost.missed, cost.false, shown(pairScores[row][column])];
+    const scores = [cost.threshold, pairScores[row][column]].map(shown);
+    const cells = [title, named, cost.missed, cost.false, ...scores];
     return { class: key === defenceName() && "total", cells };
   });
   fill(
@@ -130,14 +132,13 @@ function renderTown(defence) {
         `#Named, of ${names.length}`,
         "#Missed links",
         "#False links",
-        "#Score of the pair",
+        "#Threshold",
+        "#The pair",
       ],
       costs,
     ),
   );
   show("attack", {
-    town: names.length,
-    distinct: data.town.distinct,
     named: `${namedRightly(defence)} of the ${names.length} (${percent(namedRightly(defence), names.length)})`,
     row: rowName(row),
     guess: `${nameOf(row)}, which is ${guesses[row] === row ? "right" : "wrong"}`,
@@ -154,12 +155,16 @@ byId("try-all").addEventListener("click", () => {
   guess("names", every[indexOfMost(every.map((order) => -misfit(order, people, defence)))]);
 });
 
-export function render() {
+export function render(at) {
   const defence = data.defences[defenceName()];
   const button = ([key, title]) => choice("defence", key, title, key === defenceName());
   fill("defences", Object.entries(DEFENCES).map(button));
-  renderCounting();
-  renderPuzzle(defence);
-  renderTown(defence);
-  show("attack", { defence: DEFENCES[defenceName()] });
+  [renderCounting, renderPuzzle, renderTown, renderTown][at](defence);
+  const title = DEFENCES[defenceName()];
+  show("attack", {
+    town: names.length,
+    distinct: data.town.distinct,
+    defence: title,
+    defended: defenceName() === "none" ? "" : `The defence “${title}” is on, from step 4.`,
+  });
 }

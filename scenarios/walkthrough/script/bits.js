@@ -27,7 +27,8 @@ export function render() {
   const group = ({ name, tokens }, at) => {
     const value = name === "location" ? one.cleaned.location?.join(", ") : one.written[name];
     const caption = [`${fieldName(name)}: `, make("b", {}, value || "missing")];
-    return [make("p", {}, caption, ` · ${hitCount(tokens)} hits`), ...groups[at].map(button)];
+    const tally = ` · ${hitCount(tokens)} hits on ${bitsOf(tokens).size} bits`;
+    return [make("p", {}, caption, tally), ...groups[at].map(button)];
   };
   fill("tokens", fields.flatMap(group));
   const picked = bitsOf([chosen]);

@@ -39,7 +39,7 @@ drawHomes(
 );
 drawHomes(
   "guessed-homes",
-  `Where the linkage unit put them. ${count(sameSide)} of ${count(homes.length)} are on their own side of the line. Off the map: ${guessed.filter((point) => !onMap(point)).length}.`,
+  `Where the linkage unit put them, often several on one spot. ${count(sameSide)} of ${count(homes.length)} are on their own side of the line. Off the map: ${guessed.filter((point) => !onMap(point)).length}.`,
   guessed,
   (person) => (homes[person][0] < 0 ? "up" : "disc"),
   { up: "really live west (left) of the line", disc: "really live east of it" },

@@ -35,10 +35,12 @@ export function tokensOf(value, field, preset, keys) {
   if (!value) return [];
   const name = field.key ?? field.name;
   const hmac = keys.remember(name, () => hmacWith(keys.derive("field", name, "hmac")));
-  const hits = (token, toBytes, count) =>
-    keys.remember(`${name} ${preset.length} ${count} ${token}`, () =>
-      positions(toBytes(token), count, hmac, preset.length),
-    );
+  const known = keys.remember(`hits ${name} ${preset.length}`, () => new Map());
+  const hits = (token, toBytes, count) => {
+    const label = `${count} ${token}`;
+    if (!known.has(label)) known.set(label, positions(toBytes(token), count, hmac, preset.length));
+    return known.get(label);
+  };
   if (field.kind === "location") {
     return cellsOf(value, field, keys).map(({ width, numbers }) => ({
       label: `${numbers}`,
@@ -65,8 +67,8 @@ function diffused(bits, { inputs }, keys) {
     );
   });
   const mixed = new Uint8Array(bits.length);
-  for (let at = 0; at < inputs * bits.length; at++) {
-    mixed[Math.floor(at / inputs)] ^= bits[sources[at]];
+  for (let bit = 0, at = 0; bit < bits.length; bit++) {
+    for (let input = 0; input < inputs; input++) mixed[bit] ^= bits[sources[at++]];
   }
   return mixed;
 }

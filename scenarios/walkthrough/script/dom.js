@@ -22,7 +22,11 @@ export const fill = (id, ...children) => byId(id).replaceChildren(...children.fl
 /** Writes each value into the elements of a chapter whose `data-show` names it. */
 export function show(id, values) {
   for (const element of all("[data-show]", byId(id))) {
-    if (element.dataset.show in values) element.textContent = values[element.dataset.show];
+    const name = element.dataset.show;
+    // Writing the same text again would make a screen reader say it again.
+    if (name in values && element.textContent !== `${values[name]}`) {
+      element.textContent = values[name];
+    }
   }
 }
 
@@ -66,5 +70,5 @@ export function table(headers, rows) {
   );
 }
 
-export const count = (value) => value.toLocaleString("en");
+export const count = new Intl.NumberFormat("en").format;
 export const percent = (part, whole) => `${Math.round((100 * part) / whole)}%`;

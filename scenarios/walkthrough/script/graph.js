@@ -21,20 +21,25 @@ export const pairsOf = (items) =>
 
 export const rowName = (person) => `row ${rows[person]}`;
 
+const edgesAmong = (people, scores) =>
+  pairsOf(people).filter(([one, other]) => scores[one][other] >= FAINTEST);
+
 /** The order round a circle with the fewest crossing lines. */
 function seating([first, ...rest], edges) {
-  const crossings = (order) =>
-    pairsOf(edges.map((edge) => edge.map((end) => order.indexOf(end)).sort())).filter(
-      ([[a, b], [c, d]]) => (a < c && c < b && b < d) || (c < a && a < d && d < b),
-    ).length;
+  const everyTwo = pairsOf(edges).filter(([one, other]) => !one.some((end) => other.includes(end)));
+  const crossings = (order) => {
+    const isPast = (end, other) => order.indexOf(end) > order.indexOf(other);
+    const isInside = (end, [from, to]) => isPast(end, from) !== isPast(end, to);
+    return everyTwo.filter(([one, [a, b]]) => isInside(a, one) !== isInside(b, one)).length;
+  };
   const every = orders(rest).map((order) => [first, ...order]);
   return every[indexOfMost(every.map((order) => -crossings(order)))];
 }
 
-/** `linesOf` gives each person's label, as one or two lines. */
-export function drawGraph(id, caption, people, scores, linesOf) {
-  const edges = pairsOf(people).filter(([one, other]) => scores[one][other] >= FAINTEST);
-  const seats = seating(people, edges);
+/** `linesOf` gives each person's label, as one or two lines. `seatBy` are the scores to lay out. */
+export function drawGraph(id, caption, people, scores, linesOf, seatBy = scores) {
+  const edges = edgesAmong(people, scores);
+  const seats = seating(people, edgesAmong(people, seatBy));
   const at = (person) => {
     const angle = (2 * Math.PI * seats.indexOf(person)) / seats.length;
     return [50 + 40 * Math.sin(angle), 47 - 40 * Math.cos(angle)];
@@ -48,7 +53,11 @@ export function drawGraph(id, caption, people, scores, linesOf) {
     });
   const figure = (edge) => {
     const [[x1, y1], [x2, y2]] = edge.map(at);
-    return shape("text", { x: (x1 + x2) / 2, y: (y1 + y2) / 2 + 1.2 }, score(edge));
+    const [x, y] = [(x1 + x2) / 2, (y1 + y2) / 2];
+    return [
+      shape("rect", { class: "backing", x: x - 4.6, y: y - 2, width: 9.2, height: 4 }),
+      shape("text", { x, y: y + 1.4 }, score(edge)),
+    ];
   };
   const node = (person) => {
     const [[x, y], lines] = [at(person), linesOf(person)];
@@ -71,7 +80,7 @@ export function drawGraph(id, caption, people, scores, linesOf) {
       { class: "drawing graph", viewBox: "0 0 100 90", role: "img", "aria-label": label },
       edges.map(line),
       people.map(node),
-      edges.map(figure),
+      edges.flatMap(figure),
     ),
     make("figcaption", {}, `${caption} A line joins two that score ${FAINTEST} or more.`),
   );

@@ -27,16 +27,14 @@ export function legend(entries) {
 
 /** `meanings` says what each kind of mark stands for. The legend counts them. */
 export function drawGrid(id, label, length, kindOf, meanings, across = 32) {
-  const kinds = range(length).map(kindOf);
-  const corners = (kind) =>
-    range(length)
-      .filter((at) => kinds[at] === kind)
-      .map((at) => [at % across, Math.floor(at / across)]);
+  const kinds = Map.groupBy(range(length), (at) => kindOf(at));
+  const having = (kind) => kinds.get(kind) ?? [];
+  const corners = (kind) => having(kind).map((at) => [at % across, Math.floor(at / across)]);
   const viewBox = `0 0 ${across} ${Math.ceil(length / across)}`;
   const drawn = Object.keys(meanings).map((kind) => marks(kind, corners(kind)));
   const counted = Object.entries(meanings).map(([kind, meaning]) => [
     kind,
-    `${count(corners(kind).length)} ${meaning}`,
+    `${count(having(kind).length)} ${meaning}`,
   ]);
   fill(
     id,

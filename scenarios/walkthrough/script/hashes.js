@@ -40,7 +40,14 @@ function compress(state, bytes, start) {
     const late = turn(w[t - 2], 17) ^ turn(w[t - 2], 19) ^ (w[t - 2] >>> 10);
     w[t] = w[t - 16] + early + w[t - 7] + late;
   }
-  let [a, b, c, d, e, f, g, h] = state;
+  let a = state[0];
+  let b = state[1];
+  let c = state[2];
+  let d = state[3];
+  let e = state[4];
+  let f = state[5];
+  let g = state[6];
+  let h = state[7];
   for (let t = 0; t < 64; t++) {
     const chosen = (e & f) ^ (~e & g);
     const first = h + (turn(e, 6) ^ turn(e, 11) ^ turn(e, 25)) + chosen + ROUND_WORDS[t] + w[t];
@@ -54,29 +61,38 @@ function compress(state, bytes, start) {
     b = a;
     a = (first + second) | 0;
   }
-  [a, b, c, d, e, f, g, h].forEach((word, at) => {
-    state[at] += word;
-  });
+  const words = [a, b, c, d, e, f, g, h];
+  for (let at = 0; at < 8; at++) state[at] += words[at];
   return state;
 }
 
+// A new key takes thousands of hashes, and making fresh arrays for each would take the longest.
+const working = new Int32Array(8);
+const tail = new Uint8Array(128);
+const tailView = view(tail);
+
 /** Finishes a hash whose `state` has taken in `before` bytes. */
 function finish(state, before, message) {
-  const padded = new Uint8Array(64 * Math.ceil((message.length + 9) / 64));
-  padded.set(message);
-  padded[message.length] = 0x80;
-  padded.set(bigEndian([8 * (before + message.length)]), padded.length - 4);
-  for (let start = 0; start < padded.length; start += 64) compress(state, padded, start);
-  return bigEndian(state);
+  working.set(state);
+  const whole = message.length - (message.length % 64);
+  for (let start = 0; start < whole; start += 64) compress(working, message, start);
+  const left = message.length - whole;
+  const length = left < 56 ? 64 : 128;
+  tail.fill(0);
+  for (let at = 0; at < left; at++) tail[at] = message[whole + at];
+  tail[left] = 0x80;
+  tailView.setUint32(length - 4, 8 * (before + message.length));
+  for (let start = 0; start < length; start += 64) compress(working, tail, start);
+  return bigEndian(working);
 }
 
-export const sha256 = (message) => finish(FIRST_STATE.slice(), 0, message);
+export const sha256 = (message) => finish(FIRST_STATE, 0, message);
 
 /** HMAC-SHA256 under a key of 32 bytes, as a function of the message. */
 export function hmacWith(key) {
   const block = (pad) => joined(key, new Uint8Array(32)).map((byte) => byte ^ pad);
   const [inner, outer] = [0x36, 0x5c].map((pad) => compress(FIRST_STATE.slice(), block(pad), 0));
-  return (message) => finish(outer.slice(), 64, finish(inner.slice(), 64, message));
+  return (message) => finish(outer, 64, finish(inner, 64, message));
 }
 
 const SHAKE_RATE = 136;

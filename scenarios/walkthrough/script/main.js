@@ -44,6 +44,11 @@ function renderChapter({ chapter, step }) {
   render(step - 1);
 }
 
+function renderAll() {
+  for (const chapter of NAMES) renderChapter({ chapter, step: 1 });
+  renderChapter(currentStop());
+}
+
 let lastStop = null;
 
 function render() {
@@ -122,9 +127,8 @@ document.addEventListener("keydown", onKey);
 document.addEventListener("click", onClick);
 document.addEventListener("input", onInput);
 document.addEventListener("change", state.save);
-addEventListener("beforeprint", () => {
-  for (const chapter of NAMES) renderChapter({ chapter, step: 1 });
-  renderChapter(currentStop());
-});
+addEventListener("beforeprint", renderAll);
 state.watch(render);
+// A chapter's first drawing is its slowest, so no keystroke should wait for it.
+renderAll();
 render();

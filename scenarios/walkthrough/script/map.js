@@ -1,6 +1,6 @@
 // The map and the list on which a new home is chosen.
 import { data } from "./data.js";
-import { byId, fill, options, shape } from "./dom.js";
+import { byId, fill, options, setValue, shape } from "./dom.js";
 import { distanceKm } from "./locations.js";
 import * as state from "./state.js";
 import { indexOfMost } from "./sums.js";
@@ -52,6 +52,12 @@ export function makeClickable(id, changesFor) {
   );
 }
 
+const nearestFirst = (from) =>
+  places
+    .map((place, at) => ({ place, at, km: from ? kmApart(from, place) : 0 }))
+    .sort((one, other) => one.km - other.km)
+    .map(({ place, at, km }) => [at, placeName(place) + (from ? ` (${km.toFixed(0)} km)` : "")]);
+
 /** Either home is undefined if it has no position. `listId` is the map's twin for the keyboard. */
 export function drawMove(id, listId, from, to) {
   const drawn = [
@@ -60,12 +66,11 @@ export function drawMove(id, listId, from, to) {
     from && shape("rect", { class: "old-home", x: from.x - 1, y: from.y - 1, width: 2, height: 2 }),
   ];
   fill(`${id}-move`, drawn.filter(Boolean));
-  const km = (place) => (from ? kmApart(from, place) : 0);
-  const entries = places
-    .toSorted((one, other) => km(one) - km(other))
-    .map((place) => [
-      places.indexOf(place),
-      placeName(place) + (from ? ` (${km(place).toFixed(0)} km)` : ""),
-    ]);
-  fill(listId, options(to ? entries : [[-1, "No position"], ...entries], places.indexOf(to)));
+  const list = byId(listId);
+  const listed = `${places.indexOf(from)} ${!to}`;
+  if (list.dataset.listed !== listed) {
+    list.dataset.listed = listed;
+    fill(listId, options([...(to ? [] : [[-1, "No position"]]), ...nearestFirst(from)]));
+  }
+  setValue(listId, places.indexOf(to));
 }

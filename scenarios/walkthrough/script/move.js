@@ -6,7 +6,7 @@ import * as map from "./map.js";
 import { clkOf, followed, scoreInPlace, standard } from "./people.js";
 import { byField } from "./score.js";
 import { shown } from "./similarity.js";
-import { indexOfMost, sum } from "./sums.js";
+import { indexOfMost, range, sum } from "./sums.js";
 
 const SPELLING = ["street", "suburb", "postcode"];
 const FAR_KM = 15;
@@ -27,24 +27,36 @@ function kept(a, b, names) {
 const inWords = ([part, whole]) =>
   whole ? `${part} of ${whole} (${percent(part, whole)})` : "none";
 
+function bigrams(place) {
+  const text = SPELLING.map((name) => place[name]).join(" ");
+  return new Set(range(text.length - 1).map((at) => text.slice(at, at + 2).toLowerCase()));
+}
+
 /** The distant address that is spelt most like home. */
 function lookAlike(one, home) {
   const far = map.places.filter((place) => home && map.kmApart(home, place) > FAR_KM);
   if (!far.length) return "";
-  const spelling = (place) => kept(clkOf(one), movedTo(one, place), SPELLING);
-  const place = far[indexOfMost(far.map((other) => spelling(other)[0]))];
-  const cells = kept(clkOf(one), movedTo(one, place), ["location"]);
-  return `Try ${map.placeName(place)}. It is ${map.kmApart(home, place).toFixed(0)} km away, and keeps ${inWords(spelling(place))} of the spelling's bits and ${inWords(cells)} of the cells'.`;
+  const own = bigrams(home);
+  const alike = (other) => [...bigrams(other)].filter((pair) => own.has(pair)).length;
+  const place = far[indexOfMost(far.map(alike))];
+  const [a, b] = [clkOf(one), movedTo(one, place)];
+  const [spelling, cells] = [kept(a, b, SPELLING), kept(a, b, ["location"])];
+  return `Try ${map.placeName(place)}. It is ${map.kmApart(home, place).toFixed(0)} km away, and keeps ${inWords(spelling)} of the spelling's bits and ${inWords(cells)} of the cells'.`;
 }
 
-function cellTable(a, b) {
+/** Each of the clinic's cells, and whether the other record is in it too. */
+function cellsKept(a, b) {
   const [own, theirs] = [a, b].map((clk) => clk.fields.find((f) => f.name === "location").tokens);
-  const same = own.map((cell, at) => ({ ...cell, stays: cell.label === theirs[at]?.label }));
-  const widths = [...Map.groupBy(same, (cell) => cell.width.toFixed(0))];
-  const staying = ([, cells]) => cells.filter((cell) => cell.stays).length;
+  return own.map((cell, at) => ({ ...cell, stays: cell.label === theirs[at]?.label }));
+}
+
+const staying = (cells) => cells.filter((cell) => cell.stays).length;
+
+function cellTable(cells) {
+  const widths = Map.groupBy(cells, (cell) => cell.width.toFixed(0));
   return table(
-    ["Width (km)", ...widths.map(([width]) => `#${width}`)],
-    [["Cells kept, of 5", ...widths.map(staying)]],
+    ["km wide", ...[...widths.keys()].map((width) => `#${width}`)],
+    [["Kept, of 5", ...[...widths.values()].map(staying)]],
   );
 }
 
@@ -60,15 +72,17 @@ export function render() {
   for (const [name, [part, whole]] of Object.entries(parts)) {
     byId(`${name}-bar`).value = part / (whole || 1);
   }
-  fill("move-cells", cellTable(a, b));
+  const cells = cellsKept(a, b);
+  fill("move-cells", cellTable(cells));
   show("move", {
     from: map.placeName(one.written) || "no known address",
     start: same
-      ? `The register has ${other.name} at ${map.placeName(other.written) || "no known address"}, and the figures start as those of chapter 3.`
+      ? `The register has ${other.name} at ${map.placeName(other.written) || "no known address"}, and the figures start as that pair's in chapter 3.`
       : `${one.name} is not in the register, so imagine a copy of the record there.`,
     distance: from && to ? `${map.kmApart(from, to).toFixed(0)} km` : "unknown, with no position",
     spelling: inWords(parts.spelling),
     cells: inWords(parts.cells),
+    cellCount: `${staying(cells)} of ${cells.length}`,
     score: shown(scoreInPlace(a, b, who).score),
     lookAlike: runKeys.remember(`look-alike ${one.id}`, () => lookAlike(one, from)),
   });

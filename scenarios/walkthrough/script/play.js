@@ -6,7 +6,7 @@ import { drawOverlay } from "./grid.js";
 import { sha256, utf8 } from "./hashes.js";
 import { Keys, runKeys } from "./keys.js";
 import * as map from "./map.js";
-import { fieldName, followed, scoreInPlace, threshold } from "./people.js";
+import { fieldName, followed, scoreInPlace, standard, threshold } from "./people.js";
 import { shown } from "./similarity.js";
 import * as state from "./state.js";
 
@@ -80,6 +80,10 @@ export function render() {
   const blank = !a.bits.includes(1) || !b.bits.includes(1);
   const notes = records.flatMap((record) => record.notes);
   if (blank) notes.push("A record needs two of a given name, a surname, a date and an address.");
+  const rivalRange = `${shown(Math.min(...rivals))} to ${shown(Math.max(...rivals))}`;
+  if (preset !== standard && !state.text("threshold")) {
+    notes.push(`This threshold suits standard. Set one above the other records' ${rivalRange}.`);
+  }
   const hex = ({ bits }) =>
     bits.join("").replace(/..../g, (four) => Number.parseInt(four, 2).toString(16));
 
@@ -103,7 +107,7 @@ export function render() {
     working,
     notes: notes.join(" "),
     words: preset.words,
-    rivals: `${shown(Math.min(...rivals))} to ${shown(Math.max(...rivals))}`,
+    rivals: rivalRange,
     clkA: hex(a),
     clkB: hex(b),
   });

@@ -1,6 +1,6 @@
 import { data } from "./data.js";
 import { all, byId, choice, count, fill, make, show } from "./dom.js";
-import { clinic, followed, register } from "./people.js";
+import { clinic, followed, isTrue, register } from "./people.js";
 import { shown } from "./similarity.js";
 import * as state from "./state.js";
 
@@ -39,7 +39,7 @@ function panel(party, step, at, marked) {
     return make(
       "details",
       {
-        open: (isNew || place === 0) && (roomy.matches || view() !== "all"),
+        open: ((isNew && at > 0) || place === 0) && (roomy.matches || view() !== "all"),
         class: isNew && "new",
       },
       make("summary", {}, label, isNew && at ? " (new)" : ""),
@@ -57,7 +57,7 @@ function panel(party, step, at, marked) {
 
 /** What becomes of the person followed, as far as this view can tell. */
 function trace(step, everything) {
-  const { row, one } = followed();
+  const { row, one, same } = followed();
   const partner = register.findIndex((person) => person.linkId === one.linkId);
   const other = register[partner];
   const [clk, id] = [`${one.clk.slice(0, 8)}…`, `${one.linkId.slice(0, 8)}…`];
@@ -73,12 +73,12 @@ function trace(step, everything) {
   const linked = other && {
     match: `Clinic row ${one.row} (${one.name}) and register row ${other.row} (${other.name}) score ${score}, which reaches the threshold of ${shown(data.threshold)}.`,
     release: `For their score of ${score}, ${one.name} (row ${one.row}) and ${other.name} (row ${other.row}) both get the link id ${id}`,
-    end: `An analyst finds ${id} in both lists, and takes ${one.name} and ${other.name} for one person.`,
+    end: `An analyst finds ${id} in both lists, and takes ${one.name} and ${other.name} for one person${isTrue(row, partner) ? ", rightly" : ". They are two, so this link is false"}.`,
   };
   const alone = {
     match: `Clinic row ${one.row} (${one.name}) scores ${score} at best, and gets no partner.`,
     release: `With a best score of ${score}, ${one.name} (row ${one.row}) gets the link id ${id}, which nobody else has.`,
-    end: `An analyst finds ${one.name}'s link id, ${id}, in the clinic's list alone.`,
+    end: `An analyst finds ${one.name}'s link id, ${id}, in the clinic's list alone${same ? ". The register has this person too, so a link was missed" : ", rightly"}.`,
   };
   return { ...own, ...(linked || alone) }[step.name];
 }
@@ -99,6 +99,7 @@ export function render(at) {
   );
   const arrows = step.arrows.filter(({ source, target }) => seen(source) || seen(target));
   fill("messages", arrows.length ? arrows.map(arrow) : make("p", {}, "No message in this step"));
+  byId("messages-hint").hidden = !arrows.length;
   fill(
     "panels",
     Object.keys(data.parties)

@@ -18,7 +18,7 @@ export function render() {
   const column = state.whole("other", 0, register.length - 1, usual);
   const other = register[column];
   const [a, b] = [clkOf(one), clkOf(other)];
-  const { shared, chance, score, working } = scoreInPlace(a, b, { row, column });
+  const { shared, chance, ownA, ownB, score, working } = scoreInPlace(a, b, { row, column });
   const fields = byField(a, b);
   const chosen = fields[state.whole("field", 0, fields.length - 1)];
   const added = sum(fields.map((field) => field.shared.length));
@@ -61,6 +61,8 @@ export function render() {
     rough: ((sum(a.bits) * sum(b.bits)) / a.bits.length).toFixed(0),
     shared,
     chance: chance.toFixed(2),
+    ownA: ownA.toFixed(2),
+    ownB: ownB.toFixed(2),
     working,
     score: shown(score),
   });

@@ -104,7 +104,7 @@ function vectorTable({ people }, headers, ...lists) {
     side.map((person, row) => ({
       class: row === 0 && "followed",
       cells: [
-        `${person.name} (${["clinic", "register"][at]})`,
+        `${["Clinic", "Register"][at]}: ${person.written.given_name}`,
         ...lists.map((list) => start(list[at][row])),
       ],
     })),
@@ -260,7 +260,11 @@ function opening(tile) {
   return [
     table(["#Place asked", "#Score", "#Clinic answers", "#First place", "Pair"], asked.map(row)),
     [
-      make("li", {}, `The floor is the run's threshold: ${floor} of ${FULL_SCORE}.`),
+      make(
+        "li",
+        {},
+        `Our floor is the run's threshold: ${data.threshold} of ${FULL_SCORE}, so ${floor} or more.`,
+      ),
       make("li", {}, fate),
     ],
   ];
@@ -279,14 +283,16 @@ export function render(at) {
     const [lists, sums] = TILE_STEPS[at](currentTile());
     fill("tile", lists);
     fill("sums", sums);
+  } else {
+    const { byRow } = seven();
+    drawGraph("open-graph", "Seven CLKs, as in chapter 7.", byRow, none.seen, label);
+    drawGraph("sealed-graph", "The same seven, masked.", byRow, attack.seen, label, none.seen);
   }
   fill(
     "lengths",
     choice("vectors", "short", "3 numbers", !isFull()),
     choice("vectors", "full", "All 1,024", isFull()),
   );
-  drawGraph("open-graph", "Seven CLKs, as in chapter 7.", seven().byRow, none.seen, label);
-  drawGraph("sealed-graph", "The same seven, masked.", seven().byRow, attack.seen, label);
   show("seal", {
     other: other.name,
     open: shown(data.scores[row][column]),

@@ -21,11 +21,16 @@ function chanceAmong(everyone) {
   const flat = (FLAT_FILTERS * sum(counts)) / filled / counts.length;
   const whole = sum(counts) + flat * counts.length;
   const mean = counts.map((count) => (count + flat) / whole);
-  const lean = (bits) => dot(bits, mean) - (sum(bits) * dot(mean, mean)) / 2;
-  return (a, b) => sum(a) * lean(b) + sum(b) * lean(a);
+  const overlap = dot(mean, mean);
+  const measured = everyone.map((bits) => {
+    const size = sum(bits);
+    return [bits, { size, lean: dot(bits, mean) - (size * overlap) / 2 }];
+  });
+  const of = new Map(measured);
+  return (a, b) => of.get(a).size * of.get(b).lean + of.get(b).size * of.get(a).lean;
 }
 
-/** Returns a function from two CLKs to their score, and the sum that gives it. */
+/** Returns a function from two of `everyone` to their score, and the sum that gives it. */
 export function scorer(similarity, everyone) {
   const chance = similarity === "centred" && chanceAmong(everyone);
   return (a, b) => {
@@ -45,6 +50,8 @@ export function scorer(similarity, everyone) {
     return {
       shared,
       chance: both,
+      ownA,
+      ownB,
       score: Math.round(1e10 * score) / 1e10,
       working: `${less(shared, both)} ÷ √(${less(sizeA, ownA)} × ${less(sizeB, ownB)})`,
     };

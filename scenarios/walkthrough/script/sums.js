@@ -1,6 +1,22 @@
-export const range = (length) => Array.from({ length }, (_, index) => index);
-export const sum = (values) => values.reduce((total, value) => total + value, 0);
-export const dot = (one, other) => one.reduce((total, value, at) => total + value * other[at], 0);
+// Plain loops, as a keystroke runs these over every bit of every CLK.
+export function range(length) {
+  const numbers = [];
+  for (let at = 0; at < length; at++) numbers.push(at);
+  return numbers;
+}
+
+export function sum(values) {
+  let total = 0;
+  for (let at = 0; at < values.length; at++) total += values[at];
+  return total;
+}
+
+export function dot(one, other) {
+  let total = 0;
+  for (let at = 0; at < one.length; at++) total += one[at] * other[at];
+  return total;
+}
+
 export const modulo = (value, base) => ((value % base) + base) % base;
 export const indexOfMost = (values) => values.indexOf(Math.max(...values));
 

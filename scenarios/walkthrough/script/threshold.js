@@ -1,5 +1,5 @@
 import { data } from "./data.js";
-import { fill, setValue, show, table } from "./dom.js";
+import { count, fill, setValue, show, table } from "./dom.js";
 import { clinic, followed, isTrue, register, threshold } from "./people.js";
 import { shown } from "./similarity.js";
 
@@ -41,15 +41,20 @@ function dilemma() {
   return `${names(impostor)} are two people, and score ${shown(impostor.score)}. ${names(weakest)} are one, and score ${shown(weakest.score)}. ${moral}`;
 }
 
+function tally(lowest) {
+  const links = PAIRS.filter((pair) => pair.free && pair.score >= lowest);
+  const right = links.filter((pair) => pair.same).length;
+  return `${right} right, ${links.length - right} false and ${data.truth.length - right} missed.`;
+}
+
 export function render() {
+  const { cost } = data.defences.none;
   const { row, column } = followed();
   const isFollowed = (pair) => pair.row === row && pair.column === column;
   const pairs = PAIRS.filter(
     (pair) => pair.same || pair.free || pair.score >= WORTH_SHOWING || isFollowed(pair),
   );
   const passing = pairs.filter((pair) => pair.score >= threshold());
-  const links = passing.filter((pair) => pair.free);
-  const right = links.filter((pair) => pair.same).length;
   const line = (pair, rank) => {
     const [kind, words] = verdict(pair, rank < passing.length);
     const marks = [kind, rank === passing.length && "first-below", isFollowed(pair) && "followed"];
@@ -61,12 +66,16 @@ export function render() {
   setValue("threshold-slider", threshold());
   fill("ranking", table(["#Score", "What happens", "Clinic", "Register"], pairs.map(line)));
   show("threshold", {
-    pairs: PAIRS.length,
+    pairs: count(PAIRS.length),
     score: shown(data.scores[row][column]),
     other: register[column].name,
-    automatic: shown(data.threshold),
+    planned: data.threshold,
+    costed: count(cost.records),
+    onLongLists: shown(cost.threshold),
+    automatic: shown(data.automatic),
+    automaticTally: tally(data.automatic),
     threshold: shown(threshold()),
-    tally: `${right} right, ${links.length - right} false, ${data.truth.length - right} missed.`,
+    tally: tally(threshold()),
     dilemma: dilemma(),
   });
 }

@@ -128,6 +128,53 @@ def test_a_step_and_who_holds_what_are_on_screen_together(page, phone):
             assert [part for part in parts if not on_screen(tab, part)] == [], step
 
 
+def test_a_choice_and_what_it_changes_are_on_screen_together(page, phone):
+    for chapter, last in (("bits", "#tokens button >> nth=-1"), ("score", "#field-7")):
+        go(phone, chapter)
+        phone.tap(last)
+        assert phone.get_attribute(last, "aria-pressed") == "true"
+        assert on_screen(phone, f"#{chapter}-grid")
+    go(page, "attack", step=2)
+    assert all(on_screen(page, part) for part in ("#seen-graph svg", "#list-graph svg", "#puzzle"))
+    page.select_option("#names-0", label="Ben Costa")
+    assert "Ben C?" in page.text_content("#seen-graph")
+
+
+def test_no_table_hides_a_column_on_a_laptop(page):
+    hiding = "all => all.some(one => one.scrollWidth > one.clientWidth)"
+    assert [s for s in every_stop(page) if page.eval_on_selector_all(".scroll", hiding)] == []
+
+
+def test_the_new_chapters_can_be_played_by_touch(phone):
+    go(phone, "play")
+    before = shown(phone, "score")
+    phone.tap("#play-map text:text-is('Penrith')")
+    assert shown(phone, "score") < before and on_screen(phone, ".readout")
+    phone.tap("#chapters [data-chapter=attack]")
+    for button in (".stepper [data-go='1']", "#try-all", "[value=names]"):
+        phone.tap(f"#attack {button}")
+    assert shown(phone, "namesTally") == "7 of 7 right."
+    go(phone, "seal", step=6)
+    masked = cells(phone, "#tile")
+    phone.tap("#redraw")
+    again = cells(phone, "#tile")
+    assert again != masked and sorted(r[3] for r in again) == sorted(r[3] for r in masked)
+
+
+def test_the_answers_to_the_things_to_try_hold(page):
+    def score(**settings):
+        go(page, "play", **settings)
+        return float(shown(page, "score"))
+
+    usual = score()
+    swapped = score(**{"b.given_name": "Moretti", "b.surname": "Lukas"})
+    assert swapped == pytest.approx(usual, abs=0.15)
+    assert score(**{"b.date_of_birth": "1984-09-03"}) == usual
+    assert score(key="another") == pytest.approx(usual, abs=0.08)
+    twins, married = score(who=5), score(who=4)
+    assert twins > married
+
+
 def test_every_label_on_the_map_chooses_its_place(page, phone):
     for tab, press in ((page, "click"), (phone, "tap")):
         go(tab, "move")
@@ -140,6 +187,7 @@ def test_every_label_on_the_map_chooses_its_place(page, phone):
 
 def test_spelling_prefers_blacktown_and_the_cells_prefer_smithfield(page):
     go(page, "move")
+    assert "Blacktown" in shown(page, "lookAlike")
     kept = []
     for suburb in ("Smithfield", "Blacktown"):
         page.click(f"#move-map text:text-is('{suburb}')")

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 
+from nearlink.scenarios.walkthrough import recording
 from support.lesson import calculate, cells, go, legend, numbers, result_of, shown
 
 pytestmark = pytest.mark.slow
@@ -56,13 +57,29 @@ def test_the_shared_bits_add_up_and_the_sum_gives_the_runs_score(page, lesson):
         marks = legend(page, "#score-grid")
         assert (marks["square"], marks["disc"]) == (fields[0], shared - fields[0])
         assert calculate(shown(page, "working")) == pytest.approx(run.scores[row, column], abs=1e-4)
-        assert shown(page, "score") == run.shown(run.scores[row, column])
+        assert shown(page, "score") == recording.shown(run.scores[row, column])
+
+
+def test_a_fields_bits_are_the_same_in_the_bits_and_the_score_chapters(page):
+    go(page, "bits")
+    set_by_field = re.findall(r"hits on (\d+) bits", page.inner_text("#tokens"))
+    go(page, "score")
+    assert [row[1].split(" of ")[1] for row in cells(page, "#score")[:-4]] == set_by_field
+    told = [shown(page, name) for name in ["shared", "chance", "size", "ownA", "otherSize", "ownB"]]
+    assert re.findall(r"[\d.]+", shown(page, "working")) == told
+
+
+def test_the_last_step_says_whether_each_link_is_right(page, lesson):
+    linked, true = dict(lesson.run.linked_rows()), dict(lesson.run.true_rows())
+    for row in range(len(lesson.run.scores)):
+        go(page, "run", step=10, who=row)
+        assert ("rightly" in shown(page, "trace")) == (linked.get(row) == true.get(row))
 
 
 def test_one_score_and_one_link_id_follow_a_person_through_the_chapters(page, lesson):
     run, clinic = lesson.run, lesson.run.holdings["a"]
     for row, column in pairs(run):
-        score = run.shown(run.scores[row, column])
+        score = recording.shown(run.scores[row, column])
         for chapter, name in (("threshold", "score"), ("play", "score"), ("seal", "open")):
             go(page, chapter, who=row)
             assert (shown(page, "who"), shown(page, name)) == (clinic.names[row], score)
@@ -84,7 +101,9 @@ def test_a_move_starts_from_the_figures_of_the_score_chapter(page, lesson):
         spelling = np.sum([kept[name] for name in ("street", "suburb", "postcode")], axis=0)
         assert numbers(shown(page, "spelling"))[:2] == spelling.tolist()
         assert (numbers(shown(page, "cells"))[:2] or [0, 0]) == kept["location"]
-        assert shown(page, "score") == lesson.run.shown(lesson.run.scores[row, column])
+        assert shown(page, "score") == recording.shown(lesson.run.scores[row, column])
+        by_width = map(int, cells(page, "#move-cells")[0][1:])
+        assert numbers(shown(page, "cellCount"))[0] == sum(by_width)
 
 
 def test_the_threshold_gives_the_runs_links_and_agrees_with_the_scores_as_shown(page, lesson):
@@ -99,6 +118,10 @@ def test_the_threshold_gives_the_runs_links_and_agrees_with_the_scores_as_shown(
         result["links"] - right,
         result["shared"] - right,
     ]
+    planned = run.result.summary.comparisons[0]
+    assert not planned.automatic and float(shown(page, "threshold")) == planned.threshold
+    chosen = result["defences"]["none"]["threshold"]
+    assert shown(page, "onLongLists") == recording.shown(chosen)
     for pair in run.linked_rows():
         for rounded in (math.floor, math.ceil):
             page.fill("#threshold-slider", f"{rounded(100 * run.scores[pair]) / 100:g}")
@@ -118,6 +141,7 @@ def test_the_attack_shows_what_the_real_attack_achieved(page, lesson):
         figures = [result[key] for key in ("named", "missed", "false")]
         assert numbers(" ".join(cells(page, "#costs")[at][1:4])) == figures
         assert numbers(shown(page, "named"))[0] == result["named"]
+        assert cells(page, "#costs")[at][4] == recording.shown(result["threshold"])
 
 
 def test_the_graphs_of_seven_can_be_matched(page):

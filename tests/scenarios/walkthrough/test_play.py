@@ -15,6 +15,7 @@ from nearlink.core.sealed.vectors import score_vectors
 from nearlink.parties.intake.load import load_records
 from nearlink.protocol.keys.schedule import KeySchedule
 from nearlink.scenarios.people.generator import generate
+from nearlink.scenarios.walkthrough import recording
 from nearlink.scenarios.walkthrough.encoding_rules import PRESETS
 from nearlink.scenarios.walkthrough.recording import all_scores
 from nearlink.scenarios.walkthrough.schemas import COLUMNS, lesson_schema
@@ -80,6 +81,15 @@ def test_the_bits_are_pythons(page, preset):
     assert wrong == []
 
 
+def test_the_pages_sha256_is_right_at_every_length_of_padding(page):
+    script = """async () => {
+        const {sha256} = await import("lesson/hashes.js");
+        return Array.from({length: 200}, (_, n) => [...sha256(new Uint8Array(n).fill(n))]);
+    }"""
+    expected = [list(hashlib.sha256(bytes([n]) * n).digest()) for n in range(200)]
+    assert page.evaluate(script) == expected
+
+
 def test_every_character_is_cleaned_as_python_does_or_is_refused(page):
     words = [f"a{chr(code)}b" for code in [*range(32, 0x3200), *range(0x4E00, 0x1F700, 37)]]
     words = [word for word in words if not 0xD800 <= ord(word[1]) < 0xE000]
@@ -107,8 +117,9 @@ def test_typing_a_name_and_a_key_gives_pythons_score_under_every_preset(page, le
         page.click(f"#preset-{preset}")
         clks = [python_clks(t, preset, hashlib.sha256(b"open sesame").digest()) for t in (a, b)]
         score = all_scores(*clks, lesson_schema(preset))[row, column]
+        assert ("threshold suits standard" in shown(page, "notes")) == (preset != "standard")
         assert shown(page, "clkB") == clks[1][column].tobytes().hex()
-        assert shown(page, "score") == lesson.run.shown(score)
+        assert shown(page, "score") == recording.shown(score)
         assert calculate(shown(page, "working")) == pytest.approx(score, abs=1e-4)
 
 
