@@ -8,6 +8,7 @@ import numpy as np
 from nearlink.core.base.arrays import Floats, Ints
 from nearlink.scenarios.attacks.annealing import Schedule, anneal, embed
 from nearlink.scenarios.attacks.base import attack
+from nearlink.scenarios.attacks.by_salt import by_salt
 from nearlink.scenarios.attacks.graphs import (
     ClkGraph,
     Graph,
@@ -16,7 +17,7 @@ from nearlink.scenarios.attacks.graphs import (
     likenesses,
     sample,
 )
-from nearlink.scenarios.attacks.growth import grow
+from nearlink.scenarios.attacks.growth import grow, with_faint_edges
 from nearlink.scenarios.attacks.inverses import undone
 from nearlink.scenarios.attacks.view import Knowledge, View
 
@@ -36,20 +37,22 @@ _ROUNDS = 5
 )
 def graph_matching(view: View, knows: Knowledge) -> Ints:
     """Needs `people`. She is told neither the overlap nor which of her tries is right."""
-    view = undone(view)
-    return match_graphs(ClkGraph(view), likenesses(view, knows))
+    return by_salt(undone(view), knows, _match_graphs)
 
 
-def match_graphs(clks: Graph, candidates: Sequence[Graph]) -> Ints:
+def _match_graphs(view: View, knows: Knowledge) -> Ints:
     """Keeps the try that makes the two graphs agree best, and stops at a convincing one."""
-    tries = []
-    for people, pairs in _tries(clks, candidates):
+    clks, tries = ClkGraph(view), []
+    for people, pairs in _tries(clks, likenesses(view, knows)):
         people = people.refitted(clks, pairs[:_JUDGED])
         tries.append((agreement(clks, people, pairs[:_JUDGED]), people, pairs))
         if tries[-1][0] > _CONVINCING:
             break
-    _, people, pairs = max(tries, key=lambda one: one[0])
-    return grow_from_guessed(clks, people, pairs)
+    agrees, people, pairs = max(tries, key=lambda one: one[0])
+    guesses = grow_from_guessed(clks, people, pairs)
+    if agrees > _CONVINCING:
+        return guesses
+    return with_faint_edges(view, clks, people, pairs[:0], guesses)
 
 
 def grow_from_guessed(clks: Graph, people: ListGraph, pairs: Ints) -> Ints:

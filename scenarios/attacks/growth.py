@@ -4,9 +4,13 @@ Each bit of a CLK is treated as a Gaussian process over people, whose covariance
 `Resemblance`. Known pairs then predict a CLK for everyone on the list.
 """
 
+from functools import partial
+
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints
+from nearlink.scenarios.attacks.by_salt import by_salt
+from nearlink.scenarios.attacks.faint_edges import is_faint, likelier, match_faint
 from nearlink.scenarios.attacks.graphs import ClkGraph, Graph, ListGraph, blocks, likenesses, sample
 from nearlink.scenarios.attacks.inverses import undone
 from nearlink.scenarios.attacks.shortlists import Fit, Shortlists, shortlists
@@ -16,6 +20,7 @@ _NOISE = 0.2
 _MOST_ANCHORS = 1500
 _MOST_TRIED = 4000
 _TAKEN = -1e6
+_FAINT_ROUNDS = 6
 
 
 def fit_to(clks: Graph, people: Graph, pairs: Ints, rows: Ints) -> tuple[Fit, Floats]:
@@ -68,6 +73,24 @@ def grow(clks: Graph, people: ListGraph, known: Ints, pairs: Ints, rounds: int) 
 
 
 def grow_from_known(view: View, knows: Knowledge, rounds: int) -> Ints:
-    view = undone(view)
-    people = ListGraph(likenesses(view, knows)[0])
-    return grow(ClkGraph(view), people, knows.pairs, knows.pairs, rounds)
+    return by_salt(undone(view), knows, partial(_grow_from_known, rounds=rounds))
+
+
+def _grow_from_known(view: View, knows: Knowledge, rounds: int) -> Ints:
+    clks, people, known = ClkGraph(view), ListGraph(likenesses(view, knows)[0]), knows.pairs
+    guesses = grow(clks, people, known, known, rounds)
+    if rounds == 1 or not len(known):
+        return guesses
+    return with_faint_edges(view, clks, people, known, guesses)
+
+
+def with_faint_edges(
+    view: View, clks: Graph, people: ListGraph, known: Ints, guesses: Ints
+) -> Ints:
+    """`guesses`, unless the edges are faint and an attack that allows for it does better."""
+    bits = view.schema.output_length
+    if not view.schema_known or not is_faint(people, bits):
+        return guesses
+    found = match_faint(clks, people, known, bits)
+    pairs = np.vstack([known, found[: len(found) // 2]])
+    return likelier(clks, people, guesses, grow(clks, people, known, pairs, _FAINT_ROUNDS))
