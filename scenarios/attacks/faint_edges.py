@@ -12,7 +12,7 @@ _FAINT = 0.5
 _HOPELESS = 15
 """The same, summed over a record's edges."""
 _MOST_MATCHED, _LANDMARKS = 1200, 4000
-_ROUNDS = 70
+_ROUNDS = 100
 _JUDGED = 1000
 
 

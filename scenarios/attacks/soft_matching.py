@@ -10,9 +10,9 @@ from scipy.optimize import linear_sum_assignment
 from nearlink.core.base.arrays import Floats, Ints
 from nearlink.scenarios.attacks.graphs import sample
 
-_FIRST_SURENESS, _LAST_SURENESS = 0.01, 0.8
+_FIRST_SURENESS, _LAST_SURENESS = 0.002, 0.8
 _WATCHED, _ADJUSTMENTS = 250, 2
-_FIRST_TRUST, _TRUST_IN_KNOWN = 0.3, 0.7
+_FIRST_TRUST, _MOST_GROWTH, _TRUST_IN_KNOWN = 0.22, 8, 0.7
 _STRANGER_ODDS = 0.3
 _LEAST_LOG_ODDS = -30
 
@@ -37,13 +37,14 @@ def soft_match(seen: Floats, expected: Floats, known: Ints, rounds: int) -> Ints
     belief, squares = _chances(fixed), expected**2
     watched, trust = sample(len(rows), _WATCHED), _FIRST_TRUST
     first = _FIRST_SURENESS + _sureness(belief)
-    for limit in np.linspace(first**0.5, max(first, _LAST_SURENESS) ** 0.5, rounds) ** 2:
+    for limit in np.geomspace(first, max(first, _LAST_SURENESS), rounds):
         # The edge from each CLK's partner to each person, and how unsure that is.
         mean = belief @ expected
         scores = _log_odds(seen, mean, np.maximum(belief @ squares - mean**2, 0) + 1)
+        most = min(1, trust * _MOST_GROWTH ** (1 / rounds))
         for _ in range(_ADJUSTMENTS):
             now = _sureness(_chances(fixed[watched] + trust * scores[watched]))
-            trust = float(np.clip(trust * (limit / now) ** 0.25, 0.05, 1))
+            trust = float(np.clip(trust * (limit / now) ** 0.25, 0.05, most))
         scores = fixed + trust * scores
         belief += (_chances(scores) - belief) / 2
     at, to = linear_sum_assignment(np.maximum(scores, _LEAST_LOG_ODDS), maximize=True)
