@@ -4,18 +4,22 @@
 """
 
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
 from nearlink.core.errors import InputError
 from nearlink.parties.console import progress_display
+from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.audit.charts import add_chart
 from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, Outcome
 from nearlink.scenarios.audit.results import sentence, share
 from nearlink.scenarios.audit.schemas import variant
-from nearlink.scenarios.audit.trials import try_attack
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.sweep.grid import Run
+from nearlink.scenarios.sweep.running import outcomes_of
 
 _NAMES_AND_BIRTH = ("given_name", "surname", "date_of_birth")
 SCHEMAS = {
@@ -41,6 +45,7 @@ CONTROLS: list[tuple[str, str, int, float | None]] = [
     ("households", "article", 5000, None),
     ("membership", "standard", 2000, None),
 ]
+GIVEN = {"membership": {"release": "matched"}}
 OVERLAPS = (0.2, 0.4, 0.6, 0.8)
 LISTS = (("standard", False), ("standard", True), ("names and birth", False))
 
@@ -48,52 +53,82 @@ LISTS = (("standard", False), ("standard", True), ("names and birth", False))
 def run(out: Path, seed: int = 1, scale: float = 1.0) -> None:
     if not 0.1 <= scale <= 5:
         raise InputError("--scale must be from 0.1 to 5.")
-    labs = {name: Lab(schema, seed) for name, schema in SCHEMAS.items()}
-    harder = [(overlap, *case) for overlap in OVERLAPS for case in LISTS]
-    size = round(scale * 1000)
-    outcomes: list[Outcome] = []
-    overlaps: list[Outcome] = []
-    with progress_display() as progress:
-        for trial, schema, records, _ in CONTROLS:
-            progress("Controls", len(outcomes), len(CONTROLS))
-            outcomes.append(
-                try_attack(
-                    labs[schema],
-                    trial,
-                    max(FEWEST_RECORDS, round(scale * records)),
-                    **({"release": "matched"} if trial == "membership" else {}),
-                )
-            )
-        for overlap, schema, typos in harder:
-            progress("Partial overlap", len(overlaps), len(harder))
-            overlaps.append(
-                try_attack(labs[schema], "graph-matching", size, overlap=overlap, typos=typos)
-            )
-    default_release = try_attack(labs["standard"], "membership", round(scale * 2000))
 
-    report, rows, attacks = Report(out, "Attack controls"), [], []
+    def case(attack: str, schema: str, records: int, **given: object) -> Run:
+        size = max(FEWEST_RECORDS, round(scale * records))
+        return Run(schema, Lab(SCHEMAS[schema], seed), attack, size, given)
+
+    runs: dict[object, Run] = {
+        control: case(*control[:3], **GIVEN.get(control[0], {})) for control in CONTROLS
+    }
+    harder = list(product(OVERLAPS, LISTS))
+    for overlap, (schema, typos) in harder:
+        runs[overlap, (schema, typos)] = case(
+            "graph-matching", schema, 1000, overlap=overlap, typos=typos
+        )
+    runs["default release"] = case("membership", "standard", 2000)
+    with progress_display() as progress:
+        found = outcomes_of(runs, progress)
+
+    report = Report(out, "Attack controls")
+    report.introduce(
+        "Do our attacks work? An encoding that resists a feeble attack has shown nothing.",
+        [
+            "A control is a set-up that is known to be weak, so that a working attack must break "
+            "it. Each attack is run on its control, and most have a figure to reach.",
+            "The people are generated. No attack sees the truth, which only scores its guesses.",
+        ],
+    )
+    if scale != 1:
+        report.caution(f"The files are {scale:g} times the size that the figures to reach are for.")
+    attacks = add_controls(report, [found[control] for control in CONTROLS])
+    report.heading("What each figure means")
+    for one in (found[control] for control in CONTROLS):
+        report.define(one.name, f"{attack_named(one.name).words} {sentence(one)}")
+    report.define("membership, defended", sentence(found["default release"]))
+    report.heading("Graph matching with a worse list")
+    report.text(
+        f"The file and the attacker's list have {found[harder[0]].records:,} people each, and the "
+        "overlap is the share of them who are on both. An outdated list has the generator's typos, "
+        "gaps and moves. Schäfer, Armknecht and Heng (2024) report 96% at 60% overlap on 1,000 "
+        "records, for a list without typos that holds the whole file. Theirs have no address."
+    )
+    report.table(
+        ["Overlap", "Exact list", "Outdated list", "Exact, names and birth alone"],
+        [[f"{x:.0%}", *(share(found[x, one].success) for one in LISTS)] for x in OVERLAPS],
+        "The share of the people on both who were re-identified. Read up a column to see how "
+        f"little overlap the attack needs. Guessing gets {share(found[harder[0]].chance)}.",
+    )
+    aimed = [one for one in attacks if one["target"]]
+    missed = [one["name"] for one in aimed if not one["reached"]]
+    finding = f"{len(aimed) - len(missed)} of the {len(aimed)} control figures were reached."
+    finding += f" Missed: {', '.join(missed)}." * bool(missed)
+    result = {
+        "attacks": attacks,
+        "overlaps": [asdict(found[key]) | {"schema": runs[key].encoding} for key in harder],
+        "default_release": asdict(found["default release"]),
+    }
+    report.write(finding, result, seed)
+
+
+def add_controls(report: Report, outcomes: list[Outcome]) -> list[dict[str, Any]]:
+    """Returns each one's entry in result.json."""
+    report.define("CLK", "A record's encoding: the bits that a custodian sends in its place.")
+    report.define("Success", "Each attack's own measure, which the list below the chart gives.")
+    report.define("Guessing", "What the same measure gives to someone who does not attack.")
+    rows, attacks = [], []
     for one, (_, schema, _, target) in zip(outcomes, CONTROLS, strict=True):
         reached = None if target is None else one.success >= target
         attacks.append(asdict(one) | {"schema": schema, "target": target, "reached": reached})
         goal = "\u2013" if target is None else f"{target:.0%}" + " (missed)" * (not reached)
         figures = [share(one.success), goal, share(one.chance), f"{one.records:,}"]
-        rows.append([one.name, *figures, schema])
-    report.table(["Attack", "Success", "To reach", "Guessing", "Records", "Schema"], rows)
-    add_chart(report, outcomes)
-    report.heading("What each figure means")
-    report.bullets([f"{one.name}: {sentence(one)}" for one in (*outcomes, default_release)])
-    report.heading("Graph matching with a worse list")
-    report.text(
-        f"Each side has {size:,} records, so guessing gets {share(overlaps[0].chance)}. "
-        "An outdated list has the generator's typos, gaps and moves. "
-        "Schäfer, Armknecht and Heng (2024) report 96% at 60% overlap on 1,000 records, "
-        "for a list without typos that holds the whole file. Their records have no address."
+        weakness = ", with ids for matched rows only" * (one.name == "membership")
+        rows.append([one.name, *figures, schema + weakness])
+    report.table(
+        ["Attack", "Success", "To reach", "Guessing", "Records", "Control's encoding"],
+        rows,
+        "An attack works if its success is at least the figure to reach. A dash marks one that has "
+        "no such figure: compare it with guessing.",
     )
-    shares = iter(share(one.success) for one in overlaps)
-    rows = [[f"{overlap:.0%}", *(next(shares) for _ in LISTS)] for overlap in OVERLAPS]
-    report.table(["Overlap", "Exact list", "Outdated list", "Exact, names and birth alone"], rows)
-    verdicts = [one["reached"] for one in attacks if one["target"]]
-    finding = f"{verdicts.count(True)} of the {len(verdicts)} control figures were reached."
-    tried = [asdict(one) | {"schema": case[1]} for one, case in zip(overlaps, harder, strict=True)]
-    others = {"overlaps": tried, "default_release": asdict(default_release)}
-    report.write(finding, {"attacks": attacks} | others, seed)
+    add_chart(report, outcomes)
+    return attacks

@@ -52,7 +52,7 @@ def chart(tables: Tables) -> Axes:
         table[name].unique(maintain_order=True).to_list() for name in ("case", "schema")
     )
     height = min(_MOST_INCHES, 1.6 + len(cases) * (0.2 + 0.13 * len(schemas)))
-    axes = new_axes("Success (share, by each attack's own measure)", "", height=height)
+    axes = new_axes("Success (0 to 1)", "", height=height)
     for index, schema in enumerate(schemas):
         rows = table.filter(schema=schema)
         y = np.array(list(map(cases.index, rows["case"]))) + (index + 1) / (len(schemas) + 1)
@@ -106,15 +106,17 @@ def write_sweep(out: Path, tables: Tables, people: str, seeds: list[int]) -> Non
     )
     report.introduce(
         "Which of these encodings gives away the least?",
-        f"The lab encoded {people} in each way, attacked the CLKs, and scored the guesses against "
-        f"the truth, which no attack saw. {repeats}",
+        f"The lab encoded {people} in each way, attacked what the linkage unit would hold, and "
+        f"scored the guesses against the truth, which no attack saw. {repeats}",
     )
+    report.define("Success", "Each attack's own measure, which the caption of its table gives.")
+    report.define("Guessing", "What the same measure gives to someone who does not attack.")
     report.caution(LOWER_BOUND)
-    report.figure(
-        "sweep", chart(tables), "A mark near its guessing tick means that the attack learnt little."
-    )
+    caption = "A mark near its guessing tick means that the attack learnt little."
+    caption += " A line through a mark is its interval." * (len(seeds) > 1)
+    report.figure("sweep", chart(tables), caption)
     if tables.strongest["schema"].is_duplicated().any():
-        caption = "The strongest attack without a key. A rising line means that size helps it."
+        caption = "The strongest attack without a key. A rising line means larger files leak more."
         report.figure("sizes", _by_size(tables.strongest), caption)
     if len(tables.quality):
         report.heading("What each costs in links")
@@ -147,7 +149,8 @@ def write_sweep(out: Path, tables: Tables, people: str, seeds: list[int]) -> Non
         )
     if len(tables.not_tried):
         report.heading("Not tried")
-        report.table(["Schema", "Attack", "Reason"], tables.not_tried.rows())
+        caption = "These have no figure, which does not mean that they would fail."
+        report.table(["Schema", "Attack", "Reason"], tables.not_tried.rows(), caption)
     for name, frame in (("sweep", table), ("runs", tables.runs), ("quality", tables.quality)):
         write_csv(out / f"{name}.csv", frame.to_dict())
     result = {

@@ -1,16 +1,22 @@
 """Doing a sweep's runs on all cores."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
+from typing import TypeVar
 
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.base.workers import Threads
-from nearlink.scenarios.audit.lab import NotTriedError, Outcome
+from nearlink.scenarios.audit.lab import Lab, NotTriedError, Outcome
+from nearlink.scenarios.audit.subjects import Generated
 from nearlink.scenarios.audit.trials import try_attack
-from nearlink.scenarios.audit.utility import try_linkage
+from nearlink.scenarios.audit.utility import linkage_f1
+from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.sweep.grid import LINKAGE, Run
 from nearlink.scenarios.sweep.store import Result, Store
+
+MOST_SEALED_LINKED = 10_000
+Key = TypeVar("Key", bound=Hashable)
 
 
 def do_runs(
@@ -44,20 +50,30 @@ def do_runs(
     return [future.result() for future in futures]
 
 
-def outcomes_of(runs: Sequence[Run], progress: Progress = silent) -> list[Outcome]:
-    """For runs that must all be possible."""
-    outcomes = []
-    for result in do_runs(runs, progress):
+def outcomes_of(runs: Mapping[Key, Run], progress: Progress = silent) -> dict[Key, Outcome]:
+    """For runs that must all be possible, each under the caller's own key."""
+    outcomes = {}
+    for key, result in zip(runs, do_runs(list(runs.values()), progress), strict=True):
         if isinstance(result, str):
             raise NotTriedError(result)
-        outcomes.append(result)
+        outcomes[key] = result
     return outcomes
 
 
 def _do(run: Run) -> Result:
     try:
         if run.attack == LINKAGE:
-            return try_linkage(run.lab, run.records)
+            return _linkage(run.lab, run.records)
         return try_attack(run.lab, run.attack, run.records, **run.given)
     except NotTriedError as reason:
         return str(reason)
+
+
+def _linkage(lab: Lab, records: int) -> Outcome:
+    """F1 as the `success`, for two files with half of their people in common."""
+    if not isinstance(lab.subjects, Generated) or not lab.makes_clks:
+        raise NotTriedError("F1 is measured for a schema, on generated people.")
+    if lab.protocol == "sealed":  # Its work grows with the pairs.
+        records = min(records, MOST_SEALED_LINKED)
+    f1 = linkage_f1(lab, generate(records, seed=lab.seed))
+    return Outcome(LINKAGE, f1, 0.0, records, "the automatic threshold")

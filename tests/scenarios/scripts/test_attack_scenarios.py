@@ -3,6 +3,7 @@ import json
 import pytest
 
 from nearlink.scenarios.scripts import attack_controls, location_leak, privacy_utility
+from support.browser import report_faults
 
 pytestmark = pytest.mark.slow
 
@@ -16,22 +17,38 @@ def test_attack_controls_reports_each_attack_against_its_target(tmp_path, monkey
     monkeypatch.setattr(attack_controls, "OVERLAPS", (0.6,))
     attack_controls.run(tmp_path, scale=0.1)
     attacks = {one["name"]: one for one in result_in(tmp_path)["attacks"]}
-    assert len(attacks) == 10
+    assert len(attacks) == len(attack_controls.CONTROLS) >= 10
     assert attacks["known-key"]["reached"]
     assert attacks["membership"]["success"] > 0.9
+    assert result_in(tmp_path)["default_release"]["success"] < 0.6
+    worse = [(one["schema"], one["details"]["typos"]) for one in result_in(tmp_path)["overlaps"]]
+    assert worse == list(attack_controls.LISTS)
+    assert "A control is" in (tmp_path / "report.html").read_text()
+    assert report_faults(tmp_path) == []
 
 
 def test_privacy_utility_shows_the_trade(tmp_path, monkeypatch):
     both = {name: privacy_utility.SCHEMAS[name] for name in ("standard", "hardened")}
     monkeypatch.setattr(privacy_utility, "SCHEMAS", both)
     privacy_utility.run(tmp_path, records=450, attacked=150)
-    standard, hardened = result_in(tmp_path)["encodings"].values()
+    standard, hardened, *sealed = result_in(tmp_path)["encodings"].values()
     assert standard["f1"] > hardened["f1"] > 0.9
     assert standard["strongest"] > 0.9 > 0.2 > hardened["strongest"]
     assert "tuple-matching" in [one["name"] for one in hardened["attacks"]]
+    named = [one["success"] for one in hardened["attacks"] if one["name"] != "geolocation"]
+    assert hardened["strongest"] == max(named)
+    assert [one["protocol"] for one in sealed] == ["sealed"] * 2
+    assert sealed[0]["f1"] > 0.9 > 0.2 > sealed[0]["strongest"]
+    attacks = {one["name"] for one in sealed[1]["attacks"]}
+    assert {"opened-pairs", "opened-homes"} <= attacks
+    assert attacks.isdisjoint(["graph-matching", "open-control"])
+    assert "sealed, fields" in (tmp_path / "report.html").read_text()
+    assert report_faults(tmp_path) == []
 
 
-def test_the_location_leak_grows_with_knowledge_and_shrinks_with_a_floor(tmp_path, monkeypatch):
+def test_the_location_leak_grows_with_knowledge_and_shrinks_with_a_floor(
+    tmp_path, monkeypatch, request
+):
     monkeypatch.setattr(location_leak, "FLOORS_KM", (1, 1000))
     monkeypatch.setattr(location_leak, "KNOWN", (10,))
     location_leak.run(tmp_path, records=450, known=150)
@@ -39,3 +56,5 @@ def test_the_location_leak_grows_with_knowledge_and_shrinks_with_a_floor(tmp_pat
     known, floor = result["by_known"]["article"], result["by_floor_km"]["article"]
     assert known["150"]["success"] > known["10"]["success"] + 0.2
     assert floor["1"]["success"] > floor["1000"]["success"] + 0.2
+    assert "lines are under 10 km long" in (tmp_path / "report.html").read_text()
+    assert report_faults(tmp_path) == []

@@ -13,6 +13,7 @@ from nearlink.scenarios.audit.schemas import variant
 from nearlink.scenarios.commands.sweep import sweep as sweep_command
 from nearlink.scenarios.library.research import sweep
 from nearlink.scenarios.sweep.store import read_result
+from support.browser import report_faults
 
 SMALL = {"attacks": "counted", "records": 100, "threads": 1}
 
@@ -96,11 +97,13 @@ def test_the_command_writes_a_table_and_charts(calls, tmp_path, capsys):
     assert json.loads((tmp_path / "result.json").read_text())["finding"] in " ".join(
         capsys.readouterr().out.split()
     )
+    assert report_faults(tmp_path) == []
 
 
 def test_what_cannot_be_tried_is_listed_and_not_scored():
-    result = sweep("standard", attacks="graph-matching", protocol="sealed", seeds=1)
+    result = sweep("standard", attacks="graph-matching", protocol="sealed", records=100, seeds=1)
     assert result.table.is_empty()
+    assert result.quality["f1"].item() > 0.9
     assert "sealed" in result.not_tried.filter(attack="graph-matching")["reason"].item()
 
 
