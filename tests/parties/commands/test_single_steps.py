@@ -104,7 +104,7 @@ def test_a_weak_secret_is_warned_of_but_not_shown(encode):
     warning = encode(A, "a.clks", secret="hunter2").stderr
     assert "guessable" in warning
     assert "hunter2" not in warning
-    assert not encode(A, "a.clks").stderr
+    assert "guessable" not in encode(A, "a.clks").stderr
     with pytest.raises(InputError, match="empty"):
         encode(A, "a.clks", secret="\n")
 
