@@ -10,14 +10,12 @@ _LOWEST = int(bin_of(0.05))
 _WINDOW = 25
 """Bins, which span 0.05."""
 # Strangers to open, for each row of the smaller file.
-_FIRST_STRANGERS, _FEW_STRANGERS, _STRANGERS_BY_FIELD = 0.005, 0.02, 2.5
+_FIRST_STRANGERS, _FEW_STRANGERS = 0.005, 0.02
 _FEWEST_STRANGERS = 3
-_RISES = (2, 6)
+_RISES = (2, 10)
 
 
-def lowest_bin_needed(
-    counts: Ints, surveys: tuple[Survey, Survey], rows: int, by_field: bool
-) -> int:
+def lowest_bin_needed(counts: Ints, surveys: tuple[Survey, Survey], rows: int) -> int:
     """From the histogram of all scores, and what the surveys say that strangers score."""
     inside = np.add(surveys[0].counts, surveys[1].counts)
     inside[bin_of(SCALE.sure) :] = 0  # Those are one person's, twice.
@@ -27,8 +25,6 @@ def lowest_bin_needed(
         too_many = strangers > max(_FEWEST_STRANGERS, share * rows)
         return max(_LOWEST, int(np.count_nonzero(too_many)))
 
-    if by_field:  # The one score says much less than the fields will.
-        return with_strangers(_STRANGERS_BY_FIELD)
     return min(
         with_strangers(_FEW_STRANGERS), _past_the_valley(counts, with_strangers(_FIRST_STRANGERS))
     )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from nearlink.core.base import simd
-from nearlink.core.base.arrays import Shorts
+from nearlink.core.base.arrays import Ints, Shorts
 from nearlink.core.base.compiled import compiled, inlined
 from nearlink.core.compare.fieldwise import compared_fields
 from nearlink.core.schema.model import Schema
@@ -31,6 +31,17 @@ def field_products(x: Shorts, y: Shorts, schema: Schema) -> Shorts:
             for first, second in compared_fields(schema)
         ]
     )
+
+
+@compiled
+def paired_products(x: Shorts, rows: Ints, others: Ints) -> Ints:
+    """Of each of `rows` with the one of `others` at its place."""
+    out = np.zeros(len(rows), np.int64)
+    for pair in range(len(rows)):
+        one, other = x[rows[pair]], x[others[pair]]
+        for at in range(len(one)):
+            out[pair] += one[at] * other[at]
+    return out
 
 
 @compiled

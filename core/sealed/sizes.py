@@ -18,7 +18,7 @@ BINS = 1 << (16 - BIN_BITS)
 FIELD_ROUNDS = 4
 """The most partners that one record is compared with field by field."""
 
-_OPENINGS_PER_ROW = {"single": 2, "fields": 3}
+_OPENINGS_PER_ROW = 2
 _FEWEST_OPENINGS = 8
 _NUMBERS_PER_VECTOR = 32
 
@@ -59,8 +59,8 @@ class Tiling:
     most_opened: int
 
     @classmethod
-    def of(cls, rows: int, columns: int, schema: Schema, tile_pairs: int) -> "Tiling":
-        room = _OPENINGS_PER_ROW[schema.layout] * rows + _FEWEST_OPENINGS
+    def of(cls, rows: int, columns: int, tile_pairs: int) -> "Tiling":
+        room = _OPENINGS_PER_ROW * rows + _FEWEST_OPENINGS
         return cls(rows, columns, tile_pairs, room)
 
     @cached_property

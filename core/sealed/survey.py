@@ -21,8 +21,10 @@ from nearlink.core.linkage.data_set import survey
 from nearlink.core.linkage.field_weights import Patterns
 from nearlink.core.linkage.weighing import random_pairs
 from nearlink.core.schema.model import Schema
-from nearlink.core.sealed.sizes import BINS
+from nearlink.core.sealed.products import paired_products
+from nearlink.core.sealed.sizes import BINS, ONE
 from nearlink.core.sealed.tally import EDGES, bin_of
+from nearlink.core.sealed.vectors import score_vectors
 
 SCALE = Scale.of_similarity(stranger=0.0)
 _PLACES = 8
@@ -103,8 +105,10 @@ def survey_of(filters: Filters, schema: Schema, person: Ints | None = None) -> S
         )
 
     alike = within.pairs.scores >= SCALE.sure
+    scores = paired_products(score_vectors(filters, schema), *within.pairs[:2]) / ONE
     return msgspec.structs.replace(
         counts,
+        counts=np.bincount(bin_of(scores), minlength=BINS).tolist(),
         best=counted(within.pairs.take(~alike)),
         alike=counted(within.pairs.take(alike)),
         random=counted(random_pairs((len(filters), len(filters))).take(slice(_RANDOM_PAIRS))),

@@ -67,7 +67,7 @@ class Answerer:
         self._holding, self._couple, self._is_a = holding, couple, side == couple.a
         self._shared = shared.under(*couple)
         self._schema, self._length = holding.schema, vector_length(holding.schema)
-        self._tiles = Tiling.of(couple.a_rows, couple.b_rows, holding.schema, tile_pairs)
+        self._tiles = Tiling.of(couple.a_rows, couple.b_rows, tile_pairs)
         self._own_parts = row_parts(holding.rows, self._length)
         self._a_parts = row_parts(couple.a_rows, self._length)
         self._table_parts = row_parts(couple.a_rows + couple.b_rows, self._length)

@@ -53,7 +53,7 @@ class _Enquiry:
     ) -> None:
         """`seed` is shared with b alone."""
         self._couple, self._schema, self._scoring, self._seed = couple, schema, scoring, seed
-        self._tiles = Tiling.of(couple.a_rows, couple.b_rows, schema, tile_pairs)
+        self._tiles = Tiling.of(couple.a_rows, couple.b_rows, tile_pairs)
         self._by_field = schema.layout == "fields"
 
     def run(self) -> Script[Opened]:
@@ -136,12 +136,10 @@ class _Enquiry:
         above = np.cumsum(counts[::-1])[::-1]
         room = int(np.count_nonzero(above > self._tiles.most_opened))
         if self._scoring.threshold is None or self._by_field:
-            wanted = lowest_bin_needed(counts, (a, b), self._couple.a_rows, self._by_field)
+            wanted = lowest_bin_needed(counts, (a, b), self._couple.a_rows)
         else:
             wanted = max(int(bin_of(self._scoring.threshold)), int(bin_of(0.0)) + 1)
-        floor = max(wanted, min(room, int(bin_of(1.0)) - 1))
-        # Field by field we would gladly look further, so there the room is no shortfall.
-        return counts, floor if self._by_field else wanted, floor
+        return counts, wanted, max(wanted, min(room, int(bin_of(1.0)) - 1))
 
     def _open(self, tallies: list[bytes], floor: int, part: int) -> Errand:
         """Blank slots fill the request, so its size says nothing and they open nothing."""

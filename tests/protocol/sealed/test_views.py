@@ -29,7 +29,7 @@ class Recording:
         self.run = link_sealed(self.filters, Scoring(), self.schema, listener=self._hear)
         self.shared = Masks(seeded_key(1, "sealed masks")).under(*COUPLE)
         self.unit_seed = unit_secret(1).under(*COUPLE)
-        self.tile = Tiling.of(ROWS, ROWS, self.schema, 1 << 20)[0]
+        self.tile = Tiling.of(ROWS, ROWS, 1 << 20)[0]
 
     def _hear(self, ask, answer):
         self.asks.append((ask, answer))
