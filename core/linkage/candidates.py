@@ -62,6 +62,9 @@ class Candidates:
     identifiers_unrelated: bool = False
     """The two files' identifiers were found to be of different kinds, and were not used."""
 
+    unopened: float = 0.0
+    """The most matches that the sealed protocol may have left with no field scores."""
+
     @property
     def in_log_odds(self) -> bool:
         return self.scale == LOG_ODDS

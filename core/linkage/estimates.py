@@ -95,13 +95,13 @@ def _recall(
 ) -> Bounds:
     linked, cut, hidden = matches
     blank_share, loss = _blank_share(found), found.blocking_loss or 0
-    most = linked.low + cut.high + hidden.high
+    most = linked.low + cut.high + hidden.high + found.unopened
     if blank_share:
         blank = blank_share * min(most, *found.sizes)
         most += _MISSED_WITH_A_BLANK * blank + count_noise(blank)
     # The loss is measured on a sample, and only among the pairs that blocking chases.
     most /= max(0.01, 1 - 2 * loss - (0.002 if loss else 0))
-    likely = matches.likely * (1 + blank_share) / max(0.01, 1 - loss)
+    likely = (matches.likely + found.unopened / 2) * (1 + blank_share) / max(0.01, 1 - loss)
     fewest = linked.high + (cut.low + hidden.low) / row_pairs
     return _shares(
         0 if may_all_be_false else linked.low / min(most, *found.sizes) / row_pairs,
@@ -127,6 +127,7 @@ def _doubts(curve: ErrorCurve, links: Floats, matches: _Matches, raised_by: floa
         Doubt.HIDDEN_MATCHES: hidden.likely > worth_saying + 1
         and linked.low + cut.low > 0
         and not cut_short(curve),
+        Doubt.UNOPENED: curve.found.unopened > worth_saying + 2,
         Doubt.BLANKS: _blank_share(curve.found) > _WORTH_SAYING / 2,
     }
     return [doubt for doubt, holds in applies.items() if holds]

@@ -17,6 +17,7 @@ class Doubt(StrEnum):
     HIGH_THRESHOLD = "high_threshold"
     HIDDEN_MATCHES = "hidden_matches"
     UNSEEN_SCORES = "unseen_scores"
+    UNOPENED = "unopened"
     BLANKS = "blanks"
 
 

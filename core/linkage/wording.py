@@ -40,6 +40,10 @@ _ADVICE = {
         "Recall may be low: matches are still common where strangers' scores begin, so more lie "
         "among the strangers and cannot be counted. Add a field or fill in missing values{preset}."
     ),
+    Doubt.UNOPENED: (
+        "Recall may be low: matches are still common at the lowest score that was opened. Add a "
+        "field or fill in missing values. --protocol clk looks lower, and leaks far more."
+    ),
     Doubt.BLANKS: (
         "Recall may be low: some records have too few values to link at all. `nearlink check` "
         "lists their rows."

@@ -18,6 +18,7 @@ from nearlink.core.sealed.survey import SCALE, Survey
 
 # Rounding leaves equal values a little short of 1.
 _EQUAL = 0.99
+_BAND, _SLOWEST_THINNING = 0.1, 0.7
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,7 +90,8 @@ def _weighed(
         )
         for own, best, survey in zip(found.within, inside, surveys, strict=True)
     )
-    pairs = pairs._replace(scores=model.log_odds(between))
+    overall, pairs = pairs, pairs._replace(scores=model.log_odds(between))
+    matches = overall.take(pairs.scores > 0)
     return replace(
         found,
         ranked=pairs.ranked(),
@@ -97,7 +99,17 @@ def _weighed(
         within=(a, b),
         scale=LOG_ODDS,
         measure="match probability",
+        unopened=_under_the_floor(matches, person_a, opened.opening.floor),
     )
+
+
+def _under_the_floor(matches: Pairs, person: Ints, floor: float) -> float:
+    """Matches thin out as the one score falls, and are taken to go on doing so at that rate."""
+    best = np.full(len(person), -np.inf)
+    np.maximum.at(best, person[matches.rows], matches.scores)
+    lowest, higher = np.histogram(best, floor + _BAND * np.arange(3))[0]
+    ratio = min(_SLOWEST_THINNING, lowest / max(1, higher))
+    return float(lowest * ratio / (1 - ratio))
 
 
 def _joined(parts: Sequence[Patterns]) -> Patterns:

@@ -13,7 +13,7 @@ from nearlink.core.schema.model import Schema
 # A file too small to show how often values agree is taken to have one such pair in this many.
 _IMAGINED_PAIRS = 20
 # An address has several parts, and a typo or a near move spoils only some.
-_ADDRESS_PARTS = 2
+_ADDRESS_PARTS = 2.5
 # People move, but their other values seldom change: the log odds that a difference costs.
 _DIFFERENCE = 2
 
