@@ -11,8 +11,8 @@ from nearlink.core.compare.fieldwise import compared_fields
 from nearlink.core.schema.model import Schema
 
 _LANES = simd.BITS // 16
-# So many of the second matrix's numbers stay in the nearest cache while the first streams past.
-_CACHED_NUMBERS = 1 << 14
+# So many of the second matrix's numbers stay in the nearest cache, and of the first's in the next.
+_NEAREST_NUMBERS, _NEXT_NUMBERS = 1 << 13, 1 << 18
 
 
 def products(x: Shorts, y: Shorts) -> Shorts:
@@ -46,11 +46,13 @@ def paired_products(x: Shorts, rows: Ints, others: Ints) -> Ints:
 
 @compiled
 def _multiply(x: Shorts, y: Shorts, out: Shorts) -> None:
-    step = max(4, _CACHED_NUMBERS // x.shape[1] // 4 * 4)
-    for first in range(0, len(y), step):
-        for row in range(0, len(x), 4):
-            for column in range(first, min(len(y), first + step), 4):
-                _multiply_square(x, row, y, column, out)
+    step = max(4, _NEAREST_NUMBERS // x.shape[1] // 4 * 4)
+    band = max(4, _NEXT_NUMBERS // x.shape[1] // 4 * 4)
+    for top in range(0, len(x), band):
+        for first in range(0, len(y), step):
+            for row in range(top, min(len(x), top + band), 4):
+                for column in range(first, min(len(y), first + step), 4):
+                    _multiply_square(x, row, y, column, out)
 
 
 @inlined

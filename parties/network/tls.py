@@ -9,14 +9,14 @@ import ssl
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from nearlink.protocol.wire.identity import Party
 
 HANDSHAKE_SECONDS = 20.0
 SILENCE_SECONDS = 30.0
 _CLOSING_SECONDS = 2.0
-_READ_BYTES = 1 << 18
+_READ_BYTES, _RECORD_BYTES = 1 << 18, 1 << 14
 _T = TypeVar("_T")
 
 
@@ -55,6 +55,10 @@ class TlsStream:
         self._tls = pins.context.wrap_bio(self._incoming, self._outgoing, pins.server)
         self._closed = False
 
+    @classmethod
+    async def open(cls, pins: Pins, **where: Any) -> "TlsStream":
+        return cls(*await asyncio.open_connection(**where, limit=_READ_BYTES), pins)
+
     @property
     def unsent_bytes(self) -> int:
         return self._writer.transport.get_write_buffer_size()
@@ -68,11 +72,20 @@ class TlsStream:
             raise ssl.SSLCertVerificationError("the certificate is not in the plan")
         return name
 
-    async def read(self, most: int) -> bytes:
-        """At least one byte."""
-        if data := await self._drive(lambda: self._tls.read(min(most, _READ_BYTES))):
-            return data
-        raise ConnectionResetError("the connection was closed")
+    async def read(self, count: int) -> bytes:
+        """Exactly so many bytes."""
+        records: list[bytes] = []
+
+        def decrypt() -> None:
+            nonlocal count
+            while count:
+                if not (record := self._tls.read(min(count, _RECORD_BYTES))):
+                    raise ConnectionResetError("the connection was closed")
+                records.append(record)
+                count -= len(record)
+
+        await self._drive(decrypt)
+        return b"".join(records)
 
     def write(self, data: bytes) -> None:
         """A failure here shows itself to whoever is reading."""

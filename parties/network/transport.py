@@ -32,24 +32,19 @@ class Connection:
         self.stream = stream
 
     async def read_frame(self) -> bytes:
-        frame = bytearray(await self.stream.read(LENGTH_BYTES))
+        frame = await self.stream.read(1)
         try:
             async with asyncio.timeout(_FRAME_SECONDS):
-                await self._fill(frame, LENGTH_BYTES)
-                await self._fill(frame, LENGTH_BYTES + announced_length(bytes(frame)))
+                frame += await self.stream.read(LENGTH_BYTES - 1)
+                return frame + await self.stream.read(announced_length(frame))
         except ConnectionResetError:
             raise RefusedError("truncated") from None
-        return bytes(frame)
 
     def send_frame(self, frame: bytes) -> None:
         if self.stream.unsent_bytes > _MAX_UNSENT_BYTES:
             self.stream.abort()  # The peer keeps asking and does not read.
         else:
             self.stream.write(frame)
-
-    async def _fill(self, frame: bytearray, size: int) -> None:
-        while len(frame) < size:
-            frame += await self.stream.read(size - len(frame))
 
 
 Converse: TypeAlias = Callable[[Connection], Awaitable[None]]
@@ -90,7 +85,7 @@ async def serve(listener: socket.socket, pins: Pins, converse: Converse) -> None
             while True:
                 try:
                     accepted, _ = await asyncio.get_running_loop().sock_accept(listener)
-                    stream = TlsStream(*await asyncio.open_connection(sock=accepted), pins)
+                    stream = await TlsStream.open(pins, sock=accepted)
                 except OSError:
                     await asyncio.sleep(_FIRST_PAUSE_SECONDS)
                     continue
@@ -108,7 +103,7 @@ async def serve(listener: socket.socket, pins: Pins, converse: Converse) -> None
 async def dial(address: Address, pins: Pins, converse: Converse) -> None:
     """One connection, from start to end."""
     async with asyncio.timeout(HANDSHAKE_SECONDS):
-        stream = TlsStream(*await asyncio.open_connection(*address), pins)
+        stream = await TlsStream.open(pins, host=address.host, port=address.port)
     try:
         await converse(Connection(await stream.handshake(), stream))
     finally:

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import msgspec
 
 from nearlink.core.errors import InputError
-from nearlink.protocol.wire.frames import Message, to_frame
+from nearlink.protocol.wire.frames import BULK, Message, frame_header
 
 TRANSCRIPT_VERSION = 1
 Direction: TypeAlias = Literal["sent", "received", "local"]
@@ -26,7 +26,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     """Who wrote the message, which differs from who passed it on when it is relayed."""
     size: int
     digest: str | None
-    """SHA-256 of the frame."""
+    """SHA-256 of the frame, but for the kinds in `BULK`."""
     state: str
 
 
@@ -40,10 +40,13 @@ class Transcript:
         self._steps = text.count(b"\n")
 
     def add_message(self, direction: Direction, peer: str, message: Message, state: str) -> None:
-        self._add(direction, peer, message.kind.label, state, message.sender, to_frame(message))
+        header, body = frame_header(message), message.body
+        digest = None if message.kind in BULK else hashlib.sha256(header + body).hexdigest()
+        size = len(header) + len(body)
+        self._add(direction, peer, message.kind.label, state, message.sender, size, digest)
 
     def add_event(self, event: str, state: str, peer: str | None = None) -> None:
-        self._add("local", peer, event, state, None, b"")
+        self._add("local", peer, event, state, None, 0, None)
 
     def _add(
         self,
@@ -52,7 +55,8 @@ class Transcript:
         kind: str,
         state: str,
         sender: str | None,
-        frame: bytes,
+        size: int,
+        digest: str | None,
     ) -> None:
         self._steps += 1
         entry = Entry(
@@ -63,8 +67,8 @@ class Transcript:
             peer=peer,
             type=kind,
             sender=sender,
-            size=len(frame),
-            digest=hashlib.sha256(frame).hexdigest() if frame else None,
+            size=size,
+            digest=digest,
             state=state,
         )
         with self._path.open("ab") as file:

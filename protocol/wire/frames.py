@@ -40,6 +40,8 @@ class Kind(IntEnum):
 
 
 SIGNED = (Kind.OFFER, Kind.SHARE, Kind.CONFIRM, Kind.MANIFEST, Kind.RELEASE, Kind.RECEIPT)
+BULK = (Kind.QUESTION, Kind.ANSWER)
+"""These grow with the pairs, and hashing them for a transcript would take a sixth of a run."""
 _NUMBERED = (Kind.CLKS, Kind.IDS, Kind.ACK, Kind.HEARTBEAT)
 _EMPTY = (Kind.ACK, Kind.RECEIPT, Kind.BYE, Kind.HEARTBEAT)
 
@@ -55,10 +57,15 @@ class Message:
 
 
 def to_frame(message: Message) -> bytes:
+    return frame_header(message) + message.body
+
+
+def frame_header(message: Message) -> bytes:
+    """All that comes before the body."""
     sender = message.sender.encode()
     header = _HEADER.pack(VERSION, message.kind, message.index, len(sender))
     header += sender + message.signature
-    return (len(header) + len(message.body)).to_bytes(LENGTH_BYTES, "big") + header + message.body
+    return (len(header) + len(message.body)).to_bytes(LENGTH_BYTES, "big") + header
 
 
 def announced_length(prefix: bytes) -> int:

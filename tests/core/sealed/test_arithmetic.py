@@ -33,7 +33,7 @@ def check_products(rows, columns, length):
 
 
 @pytest.mark.parametrize(
-    "shape", [(0, 3, 32), (1, 1, 32), (5, 2, 64), (7, 43, 1024), (33, 18, 2048), (3, 9, 8192)]
+    "shape", [(0, 3, 32), (1, 1, 32), (5, 2, 64), (7, 43, 1024), (33, 18, 2048), (35, 9, 8192)]
 )
 def test_products_equal_their_plain_twin(shape):
     check_products(*shape)
