@@ -18,8 +18,8 @@ def main() -> None:
     if sys.argv[1:] == [FORK_SERVER]:
         serve_forks()
     die_with_supervisor()
-    # Collecting the libraries' objects at exit is a sixth of a small run's work. `nearlink`
-    # itself must still do it: a scenario script may leave a file for the collector to close.
+    # Collecting the libraries' objects at exit is a sixth of a small run's work. `nearlink
+    # scenario` must still do it: a script may leave a file for the collector to close.
     atexit.register(gc.freeze)
     app = new_app("Run one party of a linkage.")
     for command in (identity, plan, linkage_unit, custodian):

@@ -1,5 +1,7 @@
 """The `nearlink` command."""
 
+import atexit
+import gc
 import sys
 from contextlib import nullcontext
 from typing import Annotated
@@ -24,6 +26,8 @@ from nearlink.scenarios.commands.link import link
 from nearlink.scenarios.commands.scenario import SCENARIO_SETTINGS, scenario
 from nearlink.scenarios.commands.sweep import sweep
 from nearlink.scenarios.runner.starting import head_start
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def _show_version(wanted: bool) -> None:
@@ -54,7 +58,11 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    with head_start() if sys.argv[1:2] in (["link"], ["demo"]) else nullcontext():
+    links = sys.argv[1:2] in (["link"], ["demo"])
+    if links:  # The collector would search the libraries' objects in vain, and again at exit.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
+    with head_start() if links else nullcontext():
         run_app(build_app())
 
 

@@ -11,6 +11,8 @@ import socket
 import sys
 from importlib import import_module
 
+import typer
+
 FORK_SERVER = "--fork-server"
 LONGEST_REQUEST = 1 << 20
 
@@ -21,6 +23,7 @@ PRELOADED = (
     "nearlink.protocol.clk.custodian",
     "nearlink.protocol.clk.linkage_unit",
     "nearlink.core.linkage.link",
+    "numpy.ma",  # NumPy would load it on first use, in each party.
 )
 
 
@@ -29,8 +32,19 @@ def preload() -> None:
     for module in PRELOADED:
         import_module(module)
     import_module("nearlink.core.base.compiled").load_runtime()
+    _parse_nothing()
     gc.freeze()
     gc.enable()
+
+
+def _parse_nothing() -> None:
+    """typer loads its validators when it first parses an option."""
+
+    def command(option: int = 0) -> None: ...
+
+    app = typer.Typer()
+    app.command()(command)
+    app([], standalone_mode=False)
 
 
 def serve_forks() -> None:

@@ -164,6 +164,10 @@ def _add_histogram(report: Report, comparison: Comparison, sealed: bool) -> None
         xlim=(0, 1), ylim=(0.7, 8 * max(1, *comparison.best_counts, *comparison.runner_up_counts))
     )
     log_scale(axes, "y")
+    # Minor ticks and a fitted layout would take a tenth of a small run.
+    axes.minorticks_off()
+    axes.figure.set(layout_engine="none")
+    axes.set_position((0.19, 0.13, 0.78, 0.78))
     axes.legend(loc="upper center", ncols=3, frameon=True, edgecolor="white", framealpha=1)
     report.figure(
         "scores-" + files.replace(" and ", "-"),
