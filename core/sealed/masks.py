@@ -16,7 +16,7 @@ from nearlink.core.base.randomness import framed
 Values = TypeVar("Values", bound=NDArray[Any])
 
 _BLOCK_BYTES = 16
-_PIECE_BYTES = 1 << 16
+_PIECE_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Masks:
         return Masks(hmac.digest(self.key, framed(*map(str, labels)), "sha256"))
 
     def numbers(self, *shape: int) -> Shorts:
-        numbers = aligned_shorts(*shape)
+        numbers = np.empty(shape, np.int16)
         _fill(self._stream(0), numbers)
         return numbers
 
