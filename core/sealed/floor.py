@@ -15,8 +15,11 @@ _FEWEST_STRANGERS = 3
 _RISES = (2, 10)
 
 
-def lowest_bin_needed(counts: Ints, surveys: tuple[Survey, Survey], rows: int) -> int:
-    """From the histogram of all scores, and what the surveys say that strangers score."""
+def bins_needed(counts: Ints, surveys: tuple[Survey, Survey], rows: int) -> tuple[int, int]:
+    """The lowest bin to open, and the lowest that hardly a stranger reaches.
+
+    From the histogram of all scores, and what the surveys say that strangers score.
+    """
     inside = np.add(surveys[0].counts, surveys[1].counts)
     inside[bin_of(SCALE.sure) :] = 0  # Those are one person's, twice.
     strangers = _from_the_top(inside * counts.sum() / max(1, sum(s.looked_at for s in surveys)))
@@ -25,9 +28,8 @@ def lowest_bin_needed(counts: Ints, surveys: tuple[Survey, Survey], rows: int) -
         too_many = strangers > max(_FEWEST_STRANGERS, share * rows)
         return max(_LOWEST, int(np.count_nonzero(too_many)))
 
-    return min(
-        with_strangers(_FEW_STRANGERS), _past_the_valley(counts, with_strangers(_FIRST_STRANGERS))
-    )
+    clear = with_strangers(_FIRST_STRANGERS)
+    return min(with_strangers(_FEW_STRANGERS), _past_the_valley(counts, clear)), clear
 
 
 def _past_the_valley(counts: Ints, start: int) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from numpy.typing import NDArray
 
-from nearlink.core.base.arrays import Ints, Shorts, aligned_shorts
+from nearlink.core.base.arrays import Ints, Mask, Shorts, aligned_shorts
 from nearlink.core.base.compiled import compiled
 from nearlink.core.base.randomness import framed
 
@@ -32,6 +32,9 @@ class Masks:
         numbers = np.empty(shape, np.int16)
         _fill(self._stream(0), numbers)
         return numbers
+
+    def flags(self, count: int) -> Mask:
+        return np.unpackbits(self.numbers(-(-count // 16)).view(np.uint8), count=count).view(bool)
 
     def rows(self, rows: range, length: int) -> Shorts:
         """Some rows of an endless matrix. A row is a whole number of AES blocks."""

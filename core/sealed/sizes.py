@@ -38,6 +38,8 @@ class Tile:
     columns: range
     openings: int
     """How many of its slots are opened, always. It has as many blank ones to make them up."""
+    screened_openings: int
+    """The same for a second request, after the screen."""
 
     @property
     def pairs(self) -> int:
@@ -45,7 +47,7 @@ class Tile:
 
     @property
     def slots(self) -> int:
-        return self.pairs + self.openings
+        return self.pairs + self.openings + self.screened_openings
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,13 @@ class Tiling:
     columns: int
     tile_pairs: int
     most_opened: int
+    screened: bool
+    """Field scores show so much of a stranger that a screen is worth its extra shuffles."""
 
     @classmethod
-    def of(cls, rows: int, columns: int, tile_pairs: int) -> "Tiling":
+    def of(cls, rows: int, columns: int, schema: Schema, tile_pairs: int) -> "Tiling":
         room = _OPENINGS_PER_ROW * rows + _FEWEST_OPENINGS
-        return cls(rows, columns, tile_pairs, room)
+        return cls(rows, columns, tile_pairs, room, schema.layout == "fields")
 
     @cached_property
     def _cuts(self) -> tuple[list[range], list[range]]:
@@ -74,7 +78,11 @@ class Tiling:
     def __getitem__(self, index: int) -> Tile:
         band, stripe = divmod(index, len(self._cuts[1]))
         rows, columns = self._cuts[0][band], self._cuts[1][stripe]
-        # Rows are shuffled, so a tile's share of the best pairs strays little from the mean.
-        usual = self.most_opened / len(self)
-        room = math.ceil(usual + 5 * math.sqrt(usual)) + 3
-        return Tile(rows, columns, min(room, len(rows) * len(columns)))
+
+        def room(in_all: float) -> int:
+            # Rows are shuffled, so a tile's share of the best pairs strays little from the mean.
+            usual = in_all / len(self)
+            return min(math.ceil(usual + 5 * math.sqrt(usual)) + 3, len(rows) * len(columns))
+
+        screened = room(self.rows) if self.screened else 0
+        return Tile(rows, columns, room(self.most_opened), screened)

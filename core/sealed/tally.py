@@ -35,11 +35,12 @@ class Tally:
     @classmethod
     def from_bytes(cls, record: bytes) -> "Tally":
         numbers = np.frombuffer(record, ">i4").astype(np.int64)
-        return cls(numbers[:BINS], *np.split(numbers[BINS:], 3))
+        best = int(numbers[0])
+        return cls(*np.split(numbers[1:], [BINS, BINS + best, BINS + 2 * best]))
 
     def to_bytes(self) -> bytes:
         parts = (self.counts, self.best_places, self.best_scores, self.blank_places)
-        return np.concatenate(parts).astype(">i4").tobytes()
+        return np.concatenate([[len(self.best_places)], *parts]).astype(">i4").tobytes()
 
 
 @compiled

@@ -11,7 +11,7 @@ from functools import cache, partial
 import msgspec
 import numpy as np
 
-from nearlink.core.base.arrays import Filters, Ints, Shorts
+from nearlink.core.base.arrays import Filters, Ints, Mask, Shorts, bytes_for
 from nearlink.core.compare.fieldwise import compared_fields
 from nearlink.core.schema.model import Schema
 from nearlink.core.sealed.masks import Masks
@@ -24,6 +24,8 @@ from nearlink.protocol.sealed.questions import (
     Couple,
     Step,
     Topic,
+    flags_bytes,
+    flags_in,
     numbers_in,
     places_bytes,
     places_in,
@@ -67,7 +69,7 @@ class Answerer:
         self._holding, self._couple, self._is_a = holding, couple, side == couple.a
         self._shared = shared.under(*couple)
         self._schema, self._length = holding.schema, vector_length(holding.schema)
-        self._tiles = Tiling.of(couple.a_rows, couple.b_rows, tile_pairs)
+        self._tiles = Tiling.of(couple.a_rows, couple.b_rows, holding.schema, tile_pairs)
         self._own_parts = row_parts(holding.rows, self._length)
         self._a_parts = row_parts(couple.a_rows, self._length)
         self._table_parts = row_parts(couple.a_rows + couple.b_rows, self._length)
@@ -94,11 +96,23 @@ class Answerer:
             case Step.SHUFFLE_AGAIN, True:
                 _require(part < tiles and len(payload) == 2 * self._tiles[part].slots)
                 return Answer(partial(self._shuffle_again, part, numbers_in(payload)), own)
-            case Step.OPEN, True:
-                _require(part < tiles and len(payload) == 4 * self._tiles[part].openings)
+            case Step.OPEN | Step.OPEN_SCREENED, True:
+                _require(part < tiles)
+                tile = self._tiles[part]
+                room = tile.openings if topic.step == Step.OPEN else tile.screened_openings
+                _require(0 < len(payload) == 4 * room)
                 places = places_in(payload)
-                _require(places[-1] < self._tiles[part].slots and all(np.diff(places) > 0))
+                _require(places[-1] < tile.slots and all(np.diff(places) > 0))
                 return Answer(partial(self._open, part, places), own)
+            case Step.SCREEN_TWICE, False:
+                _require(self._tiles.screened and part < tiles and len(payload) == SEED_BYTES)
+                mask = partial(seed.under("N'", part).flags, self._tiles[part].slots)
+                return Answer(lambda: self._screen(part, mask()), "seed")
+            case Step.SCREEN_AGAIN, True:
+                _require(self._tiles.screened and part < tiles)
+                slots = self._tiles[part].slots
+                _require(len(payload) == bytes_for(slots))
+                return Answer(lambda: self._screen(part, flags_in(payload, slots)), own)
             case Step.FIELD_VECTORS, True:
                 _require(rounds > 0 and part < len(self._a_parts) and not payload)
                 return Answer(lambda: self._masked(self._a_parts[part], by_field=True).tobytes())
@@ -161,6 +175,11 @@ class Answerer:
         self._shared.under("P2", part).shuffled(share)
         share += self._shared.under("Z", part).numbers(len(share))
         return share
+
+    def _screen(self, part: int, share: Mask) -> bytes:
+        """P2(share) xor Z'"""
+        self._shared.under("P2", part).shuffled(share)
+        return flags_bytes(share ^ self._shared.under("Z'", part).flags(len(share)))
 
     def _open(self, part: int, places: Ints) -> bytes:
         return places_bytes(self._shared.under("P2", part).origins(self._tiles[part].slots)[places])

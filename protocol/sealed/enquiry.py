@@ -15,20 +15,19 @@ from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.linkage.summary import Opening
 from nearlink.core.schema.model import Schema
 from nearlink.core.sealed.evidence import Opened
-from nearlink.core.sealed.floor import lowest_bin_needed
+from nearlink.core.sealed.floor import bins_needed
 from nearlink.core.sealed.masks import Masks
 from nearlink.core.sealed.products import products
-from nearlink.core.sealed.sizes import BINS, BLANK, ONE, Tiling, vector_length
+from nearlink.core.sealed.sizes import BINS, BLANK, Tiling, vector_length
 from nearlink.core.sealed.survey import Survey
 from nearlink.core.sealed.tally import EDGES, Tally, bin_of
 from nearlink.protocol.sealed.field_enquiry import compare_fields
+from nearlink.protocol.sealed.opening import Opener
 from nearlink.protocol.sealed.questions import (
     Couple,
     Step,
     Topic,
     numbers_in,
-    places_bytes,
-    places_in,
 )
 from nearlink.protocol.sealed.script import Ask, BadAnswerError, Errand, Script, Stage, computed
 from nearlink.protocol.sealed.uploads import fetch_matrix
@@ -53,26 +52,22 @@ class _Enquiry:
     ) -> None:
         """`seed` is shared with b alone."""
         self._couple, self._schema, self._scoring, self._seed = couple, schema, scoring, seed
-        self._tiles = Tiling.of(couple.a_rows, couple.b_rows, tile_pairs)
+        self._tiles = Tiling.of(couple.a_rows, couple.b_rows, schema, tile_pairs)
         self._by_field = schema.layout == "fields"
 
     def run(self) -> Script[Opened]:
         couple, name = self._couple, f"{self._couple.a}-{self._couple.b}"
         a, b = yield Stage("Hearing the surveys", 2, self._survey)
         tallies = yield from self._tally_tiles(f"{name}/tally")
-        counts, wanted, floor = yield from computed(
+        counts, wanted, floor, clear = yield from computed(
             "Choosing", partial(self._choose, tallies, a, b)
         )
-        opener = partial(self._open, tallies, floor)
-        found = yield Stage("Opening", len(self._tiles), opener, f"{name}/opened")
-        rows, columns, scores = (
-            np.frombuffer(b"".join(found), ">i4").astype(np.int32).reshape(-1, 3).T
-        )
-        pairs = Pairs(rows, columns, scores / ONE).ranked()
+        opener = Opener(couple, self._tiles, self._seed, tallies)
+        pairs, screened_out = yield from opener.run(name, floor, clear)
         opening = Opening(
             pairs=couple.a_rows * couple.b_rows,
-            opened=len(rows),
-            did_not_fit=int(counts[wanted:].sum()) - len(rows),
+            opened=len(pairs.rows),
+            did_not_fit=int(counts[wanted:].sum()) - len(pairs.rows) - screened_out,
             floor=float(EDGES[floor]),
         )
         opened = Opened((couple.a_rows, couple.b_rows), (a, b), counts, opening, pairs)
@@ -126,42 +121,20 @@ class _Enquiry:
             Ask(couple.b, Topic(Step.SHUFFLE_TWICE, couple, part), seed.key, 2 * tile.slots),
         ]
         (tally,) = yield [lambda: Tally.of(numbers_in(from_a) + numbers_in(from_b), tile.openings)]
-        if len(tally.blank_places) != tile.openings:
+        if len(tally.blank_places) != tile.slots - tile.pairs:
             raise BadAnswerError(couple.a)  # Either may be at fault, and only they could tell.
         return tally.to_bytes()
 
-    def _choose(self, tallies: list[bytes], a: Survey, b: Survey) -> tuple[Ints, int, int]:
-        """The histogram, the lowest bin that is wanted, and the lowest that there is room for."""
+    def _choose(self, tallies: list[bytes], a: Survey, b: Survey) -> tuple[Ints, int, int, int]:
+        """The histogram, and the lowest bins that are wanted, have room and are clear matches."""
         counts = sum((Tally.from_bytes(one).counts for one in tallies), np.zeros(BINS, np.int64))
         above = np.cumsum(counts[::-1])[::-1]
         room = int(np.count_nonzero(above > self._tiles.most_opened))
         if self._scoring.threshold is None or self._by_field:
-            wanted = lowest_bin_needed(counts, (a, b), self._couple.a_rows)
+            wanted, clear = bins_needed(counts, (a, b), self._couple.a_rows)
         else:
-            wanted = max(int(bin_of(self._scoring.threshold)), int(bin_of(0.0)) + 1)
-        return counts, wanted, max(wanted, min(room, int(bin_of(1.0)) - 1))
-
-    def _open(self, tallies: list[bytes], floor: int, part: int) -> Errand:
-        """Blank slots fill the request, so its size says nothing and they open nothing."""
-        tile, tally = self._tiles[part], Tally.from_bytes(tallies[part])
-        wanted = bin_of(tally.best_scores / ONE) >= floor
-        places = np.where(wanted, tally.best_places, tally.blank_places)
-        order = np.argsort(places)
-        topic = Topic(Step.OPEN, self._couple, part)
-        answer, origins = yield [
-            Ask(self._couple.a, topic, places_bytes(places[order]), 4 * tile.openings),
-            partial(self._seed.under("P1", part).origins, tile.slots),
-        ]
-        earlier, wanted = places_in(answer), wanted[order]
-        if earlier.max() >= tile.slots or any((origins[earlier] < tile.pairs) != wanted):
-            raise BadAnswerError(self._couple.a)
-        rows, columns = np.divmod(origins[earlier[wanted]], len(tile.columns))
-        found = (
-            rows + tile.rows.start,
-            columns + tile.columns.start,
-            tally.best_scores[order][wanted],
-        )
-        return np.column_stack(found).astype(">i4").tobytes()
+            wanted = clear = max(int(bin_of(self._scoring.threshold)), int(bin_of(0.0)) + 1)
+        return counts, wanted, max(wanted, min(room, int(bin_of(1.0)) - 1)), clear
 
 
 def _turned(opened: Opened, schema: Schema) -> Opened:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearlink.core.base.arrays import Ints, Shorts
+from nearlink.core.base.arrays import Ints, Mask, Shorts
 from nearlink.core.sealed.sizes import even_parts
 from nearlink.protocol.wire.errors import RefusedError
 
@@ -28,6 +28,9 @@ class Step(IntEnum):
     PARTNERS = 8
     FIELD_PRODUCTS = 9
     FIELD_CORRECTION = 10
+    SCREEN_TWICE = 11
+    SCREEN_AGAIN = 12
+    OPEN_SCREENED = 13
 
 
 class Couple(NamedTuple):
@@ -84,6 +87,14 @@ def _checksum(header: bytes, payload: bytes) -> bytes:
 
 def numbers_in(payload: bytes) -> Shorts:
     return np.frombuffer(payload, "<i2")
+
+
+def flags_in(payload: bytes, count: int) -> Mask:
+    return np.unpackbits(np.frombuffer(payload, np.uint8), count=count).view(bool)
+
+
+def flags_bytes(flags: Mask) -> bytes:
+    return np.packbits(flags).tobytes()
 
 
 def places_in(payload: bytes) -> Ints:

@@ -19,7 +19,7 @@ ERRANDS_AT_ONCE = 6
 """Enough to keep all three parties and the network busy, at 2 MB a message."""
 
 _USUAL_TILE = 1 << 20
-_BYTES_PER_PAIR = 8
+_BYTES_PER_PAIR, _SCREEN_BYTES_PER_PAIR = 8, 3 / 8
 # As the benchmark measures it, with all three parties on two cores of 2 GHz.
 _SECONDS_PER_PAIR, _SECONDS_PER_PAIR_AND_BIT = 100e-9, 110e-12
 _SECONDS_TO_START = 8
@@ -71,9 +71,11 @@ def cost(schema: Schema, records: Sequence[int]) -> str:
             f"takes up to {MOST_PAIRS:,}. Link them in parts, or use --protocol clk."
         )
     vectors = sum(a + b for a, b in couples)
+    traffic: float = _BYTES_PER_PAIR * pairs
     if schema.layout == "fields":
         vectors += sum(a + FIELD_ROUNDS * (2 * a + b) for a, b in couples)
-    traffic = _BYTES_PER_PAIR * pairs + 2 * vector_length(schema) * vectors
+        traffic += _SCREEN_BYTES_PER_PAIR * pairs
+    traffic += 2 * vector_length(schema) * vectors
     per_pair = _SECONDS_PER_PAIR + _SECONDS_PER_PAIR_AND_BIT * schema.output_length
     work = _SECONDS_TO_START + per_pair * traffic / _BYTES_PER_PAIR
     return (

@@ -52,7 +52,7 @@ class Cheat:
     def open_all(self, marked_rows: Ints) -> Pairs:
         """Spend every opening: on the links, then the best pairs of `marked_rows` or of all."""
         _, _, rows, columns = self._couple
-        tiles = Tiling.of(rows, columns, CHUNK_BYTES)
+        tiles = Tiling.of(rows, columns, self._schema, CHUNK_BYTES)
         x, y = self._matrix(0, Step.VECTORS, rows), self._matrix(1, Step.VECTORS, columns)
         found = []
         for part in range(len(tiles)):

@@ -110,7 +110,7 @@ def test_labels_that_join_to_the_same_text_give_other_masks():
     [(1, 1), (10, 100_000), (10, 104_858), (1025, 1025), (1024, 1025), (3, 999_999)],
 )
 def test_tiles_cover_every_pair_once_and_none_is_thin(rows, columns):
-    tiling = Tiling.of(rows, columns, 1 << 20)
+    tiling = Tiling.of(rows, columns, schema_of(1024), 1 << 20)
     tiles = [tiling[index] for index in range(len(tiling))]
     covered = np.zeros((rows, columns), np.uint8)
     for tile in tiles:

@@ -25,7 +25,11 @@ def check_exact(a, b, schema, scoring=Scoring(), **options):  # noqa: B008
     assert np.array_equal(opened.counts, np.histogram(plain, 1024, (BLANK, -BLANK))[0])
     if not opened.opening.did_not_fit:
         wanted = np.argwhere(plain >= round(opened.opening.floor * ONE)).tolist()
-        assert sorted(np.column_stack([rows, columns]).tolist()) == wanted
+        found = sorted(np.column_stack([rows, columns]).tolist())
+        shut = [pair for pair in wanted if pair not in found] if schema.layout == "fields" else []
+        assert sorted(found + shut) == wanted
+        for row, column in shut:  # One of its two rows has a better pair.
+            assert scores[(rows == row) | (columns == column)].max() * ONE > plain[row, column]
     return run
 
 
@@ -66,7 +70,7 @@ def test_field_scores_equal_the_plain_products(sizes):
     x, y = field_vectors(a, schema).astype(int)[rows], field_vectors(b, schema).astype(int)[columns]
     parts = [list(schema.segment(field)) for field in schema.fields]
     plain = [(x[:, parts[f]] * y[:, parts[g]]).sum(axis=1) for f, g in compared_fields(schema)]
-    assert len(rows) > 200
+    assert len(rows) > 90
     assert np.array_equal(found, plain)
 
 
@@ -80,6 +84,18 @@ def test_it_links_as_well_as_the_clk_protocol(preset):
     assert f1 > wanted - 0.005
     if preset == "standard":
         assert sealed.summary.openings[0].opened < len(people.truth) + 0.04 * 3000
+
+
+@pytest.mark.slow
+def test_the_screen_keeps_shut_most_strangers_and_hardly_a_match():
+    people, schema, (a, b) = encoded_people(2000, "fields", seed=5)
+    opened = check_exact(a, b, schema).opened[0, 1]
+    plain = score_vectors(a, schema).astype(float) @ score_vectors(b, schema).T
+    above = set(map(tuple, np.argwhere(plain >= round(opened.opening.floor * ONE)).tolist()))
+    found, truth = set(zip(*opened.pairs[:2], strict=True)), set(map(tuple, people.truth.tolist()))
+    assert opened.opening.did_not_fit == 0
+    assert len(found - truth) < 0.6 * len(above - truth)
+    assert len((above - found) & truth) <= 2
 
 
 def test_a_given_threshold_opens_nothing_lower_and_pairs_past_the_room_are_counted():

@@ -29,7 +29,7 @@ class Recording:
         self.run = link_sealed(self.filters, Scoring(), self.schema, listener=self._hear)
         self.shared = Masks(seeded_key(1, "sealed masks")).under(*COUPLE)
         self.unit_seed = unit_secret(1).under(*COUPLE)
-        self.tile = Tiling.of(ROWS, ROWS, 1 << 20)[0]
+        self.tile = Tiling.of(ROWS, ROWS, self.schema, 1 << 20)[0]
 
     def _hear(self, ask, answer):
         self.asks.append((ask, answer))
@@ -73,6 +73,12 @@ def a_cannot_test_a_guess_at_b(view):
     return is_uniform(received) and are_unrelated(if_blank, received)
 
 
+def the_unit_cannot_follow_a_flag(view):
+    """A shuffle alone keeps the number of ones."""
+    sent, answer = view.heard[Step.SCREEN_AGAIN, 0][0]
+    return int.from_bytes(sent).bit_count() != int.from_bytes(answer).bit_count()
+
+
 def picks_and_rows(view):
     question = view.question(Step.FIELD_PRODUCTS)
     picks = places_in(question[: 4 * ROWS])
@@ -95,6 +101,8 @@ CHECKS = {
     "P1": lambda view: is_uniform(
         places_in(view.heard[Step.OPEN, 0][0][1]), 0, view.tile.slots, 16
     ),
+    "N'": lambda view: is_uniform(numbers_in(view.question(Step.SCREEN_AGAIN)[:1800]), bins=16),
+    "Z'": the_unit_cannot_follow_a_flag,
     "R'": lambda view: is_uniform(view.answers(Step.FIELD_VECTORS, 0)),
     "K": lambda view: is_uniform(view.answers(Step.PARTNERS, 1)),
     "M'": lambda view: is_uniform(view.answers(Step.FIELD_PRODUCTS, 0)),
@@ -148,7 +156,9 @@ def test_what_a_custodian_is_asked_does_not_depend_on_the_data(view):
 
 
 def test_filling_opens_nothing(view):
-    asked = view.scores()[places_in(view.question(Step.OPEN))]
+    places = places_in(view.question(Step.OPEN) + view.question(Step.OPEN_SCREENED))
+    asked = view.scores()[places]
+    assert len(set(places)) == len(places)  # A place asked twice would show itself to be blank.
     assert (
         0
         < np.count_nonzero(asked != BLANK)
@@ -168,5 +178,5 @@ def test_no_stream_masks_two_things(monkeypatch):
     )
     _, schema, filters = encoded_people(40, "fields", custodians=3)
     link_sealed(filters, Scoring(), schema, tile_pairs=400)
-    assert len(drawn) == 3 * (4 * 3 + 4)
+    assert len(drawn) == 3 * (4 * 5 + 4)
     assert {len(uses) for uses in drawn.values()} == {2}
