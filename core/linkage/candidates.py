@@ -64,6 +64,8 @@ class Candidates:
 
     unopened: float = 0.0
     """The most matches that the sealed protocol may have left with no field scores."""
+    least_automatic: float = -np.inf
+    """Where too few strangers were seen to show it, the lowest threshold that may be chosen."""
 
     @property
     def in_log_odds(self) -> bool:

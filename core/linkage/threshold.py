@@ -66,4 +66,4 @@ class ErrorCurve:
         records = min(own.records for own in self.found.within)
         nearly_all = self.mixture.right() @ self.tallies.links >= _NEARLY_ALL * records
         lowest = self.found.scale.stranger if nearly_all else float(self.tallies.edges[0])
-        return max(lowest, lowest_seen(self.found))
+        return max(lowest, lowest_seen(self.found), self.found.least_automatic)

@@ -18,6 +18,8 @@ from nearlink.core.sealed.survey import SCALE, Survey
 
 # Rounding leaves equal values a little short of 1.
 _EQUAL = 0.99
+# The strangers who would show a lower threshold to be wrong are the ones left unopened.
+_LEAST_LOG_ODDS = float(np.log(1 / 4))
 _BAND, _SLOWEST_THINNING = 0.1, 0.7
 
 
@@ -100,6 +102,7 @@ def _weighed(
         scale=LOG_ODDS,
         measure="match probability",
         unopened=_under_the_floor(matches, person_a, opened.opening.floor),
+        least_automatic=_LEAST_LOG_ODDS,
     )
 
 

@@ -12,10 +12,14 @@ _WINDOW = 25
 # Strangers to open, for each row of the smaller file.
 _FIRST_STRANGERS, _FEW_STRANGERS = 0.005, 0.02
 _FEWEST_STRANGERS = 3
+# A screen keeps most strangers shut, so it is worth looking further.
+_DEEPER_WITH_A_SCREEN = 2
 _RISES = (2, 10)
 
 
-def bins_needed(counts: Ints, surveys: tuple[Survey, Survey], rows: int) -> tuple[int, int]:
+def bins_needed(
+    counts: Ints, surveys: tuple[Survey, Survey], rows: int, screened: bool
+) -> tuple[int, int]:
     """The lowest bin to open, and the lowest that hardly a stranger reaches.
 
     From the histogram of all scores, and what the surveys say that strangers score.
@@ -29,10 +33,12 @@ def bins_needed(counts: Ints, surveys: tuple[Survey, Survey], rows: int) -> tupl
         return max(_LOWEST, int(np.count_nonzero(too_many)))
 
     clear = with_strangers(_FIRST_STRANGERS)
-    return min(with_strangers(_FEW_STRANGERS), _past_the_valley(counts, clear)), clear
+    depth = _DEEPER_WITH_A_SCREEN if screened else 1
+    few = with_strangers(depth * _FEW_STRANGERS)
+    return min(few, _past_the_valley(counts, clear, depth)), clear
 
 
-def _past_the_valley(counts: Ints, start: int) -> int:
+def _past_the_valley(counts: Ints, start: int, depth: int) -> int:
     """Going down, matches thin out and then strangers pile up. Stop once they clearly outnumber.
 
     The more matches that still lie in the valley, the more a stop too soon would lose.
@@ -42,7 +48,7 @@ def _past_the_valley(counts: Ints, start: int) -> int:
     for at in range(start, _LOWEST, -1):
         if density[at] < valley:
             valley = max(1, density[at])
-            rise = np.clip(100 * valley / max(1, above[at]), *_RISES)
+            rise = np.clip(100 * depth * valley / max(1, above[at]), *_RISES)
         elif density[at] >= rise * valley:
             return at
     return _LOWEST

@@ -131,7 +131,7 @@ class _Enquiry:
         above = np.cumsum(counts[::-1])[::-1]
         room = int(np.count_nonzero(above > self._tiles.most_opened))
         if self._scoring.threshold is None or self._by_field:
-            wanted, clear = bins_needed(counts, (a, b), self._couple.a_rows)
+            wanted, clear = bins_needed(counts, (a, b), self._couple.a_rows, self._tiles.screened)
         else:
             wanted = clear = max(int(bin_of(self._scoring.threshold)), int(bin_of(0.0)) + 1)
         return counts, wanted, max(wanted, min(room, int(bin_of(1.0)) - 1)), clear

@@ -98,11 +98,7 @@ def custodian_sends(schema: Schema, records: int, chunk_bytes: int) -> str:
         "  best few pairs. Nobody outside the project has reviewed this protocol."
     )
     if schema.layout == "fields":
-        words += (
-            "\n  WARNING: with a filter for each field it also sees which fields of those pairs "
-            "agree.\n  If it knows some of your people, it can re-identify many more. The preset "
-            "`standard` shows far less."
-        )
+        words += "\n  With a filter for each field, it also sees which fields of those pairs agree."
     if chunk_bytes < _USUAL_TILE:
         words += (
             f"\n  WARNING: this plan shuffles only {chunk_bytes:,} scores at a time, where "
@@ -116,5 +112,5 @@ def unit_saw(schema: Schema, summary: LinkageSummary) -> str:
     opened = sum(one.opened for one in summary.openings)
     words = f"no CLK: {pairs:,} shuffled scores, of which it opened {opened:,} to their row numbers"
     if schema.layout == "fields":
-        words += " and field scores, which can re-identify people if it knows some of them"
+        words += " and field scores"
     return words

@@ -8,6 +8,7 @@ import numpy as np
 from nearlink.core.base.arrays import Floats, Ints, Shorts
 from nearlink.core.schema.model import Schema
 from nearlink.core.sealed.evidence import Opened, field_scores
+from nearlink.core.sealed.sizes import Tiling
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,6 +21,15 @@ class SealedView:
     """Its own result: a row of the first file and one of the second, for each link."""
     tiles: Sequence[Shorts]
     """Every score of each tile, in the order that it saw them."""
+
+
+@dataclass(frozen=True, repr=False)
+class CustodianView:
+    """All that the custodian of the smaller file receives and that is not under a fresh mask."""
+
+    tiles: Tiling
+    opened_slots: Sequence[tuple[int, Ints]]
+    """For each request, its tile, and its places with her own shuffle undone."""
 
 
 @dataclass(frozen=True, repr=False)

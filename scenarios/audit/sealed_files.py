@@ -8,11 +8,12 @@ from nearlink.core.base.arrays import Filters, Shorts
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.sealed.products import products
-from nearlink.core.sealed.sizes import ONE
+from nearlink.core.sealed.sizes import ONE, Tiling
 from nearlink.core.sealed.vectors import score_vectors
-from nearlink.protocol.sealed.questions import Step, numbers_in
+from nearlink.protocol.plan import CHUNK_BYTES
+from nearlink.protocol.sealed.questions import Step, numbers_in, places_in
 from nearlink.protocol.sealed.script import Ask
-from nearlink.scenarios.attacks.sealed_view import SealedView
+from nearlink.scenarios.attacks.sealed_view import CustodianView, SealedView
 from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.audit.subjects import Sample
 from nearlink.scenarios.experiments.sealed_run import link_sealed
@@ -53,6 +54,19 @@ def honest_view(lab: Lab, files: TwoFiles) -> SealedView:
     filters = [files.first, files.second]
     run = link_sealed(filters, Scoring(), lab.schema, lab.seed, listener=add_shares)
     return SealedView(lab.schema, run.opened[0, 1], run.linkage.groups, list(tiles.values()))
+
+
+def custodian_view(lab: Lab, files: TwoFiles) -> CustodianView:
+    """The first file's."""
+    slots = []
+
+    def hear(ask: Ask, answer: bytes) -> None:
+        if ask.topic.step in (Step.OPEN, Step.OPEN_SCREENED):
+            slots.append((ask.topic.part, places_in(answer)))
+
+    link_sealed([files.first, files.second], Scoring(), lab.schema, lab.seed, listener=hear)
+    tiles = Tiling.of(len(files.first), len(files.second), lab.schema, CHUNK_BYTES)
+    return CustodianView(tiles, slots)
 
 
 def unshuffled_view(lab: Lab, files: TwoFiles) -> SealedView:

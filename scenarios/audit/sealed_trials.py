@@ -11,7 +11,13 @@ from nearlink.scenarios.attacks.sealed_view import SealedView
 from nearlink.scenarios.attacks.view import Knowledge
 from nearlink.scenarios.audit.geolocation import NEAR_KM
 from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, NotTriedError, Outcome
-from nearlink.scenarios.audit.sealed_files import TwoFiles, honest_view, two_files, unshuffled_view
+from nearlink.scenarios.audit.sealed_files import (
+    TwoFiles,
+    custodian_view,
+    honest_view,
+    two_files,
+    unshuffled_view,
+)
 from nearlink.scenarios.audit.trial import trial
 
 CONTROL = "sealed-control"
@@ -101,3 +107,16 @@ def place_people(attack: Attack, files: TwoFiles, view: SealedView, known: int) 
 def try_sealed_places(lab: Lab, attack: Attack, records: int, known: int = 500) -> Outcome:
     files = two_files(lab, records)
     return place_people(attack, files, honest_view(lab, files), known)
+
+
+@trial("sealed-membership", "was right about {} of the people it asked after")
+def try_sealed_membership(lab: Lab, attack: Attack, records: int) -> Outcome:
+    """The share of her own rows that she rightly calls in or out of the other file."""
+    files = two_files(lab, records)
+    size = len(files.first)
+    shared = np.arange(size) >= files.people.records.count - size
+
+    believed = attack.run(custodian_view(lab, files))
+
+    success = float(np.mean(believed == shared))
+    return Outcome(attack.name, success, 0.5, size, "the sealed protocol", scored=size)

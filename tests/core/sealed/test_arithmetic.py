@@ -1,8 +1,9 @@
+import math
 import os
 import subprocess
 import sys
 from collections import Counter
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
@@ -11,7 +12,8 @@ from scipy.stats import chisquare
 
 from nearlink.core.schema.model import parse_schema
 from nearlink.core.sealed.masks import Masks
-from nearlink.core.sealed.products import products
+from nearlink.core.sealed.products import paired_products, products
+from nearlink.core.sealed.shares import field_shares
 from nearlink.core.sealed.sizes import BLANK, ONE, Tiling
 from nearlink.core.sealed.tally import Tally
 from nearlink.core.sealed.vectors import field_vectors, score_vectors
@@ -127,3 +129,42 @@ def test_a_tally_equals_its_plain_twin():
     assert tally.counts.tolist() == np.histogram(real, 1024, (BLANK, -BLANK))[0].tolist()
     assert tally.best_scores.tolist() == scores[tally.best_places].tolist() == sorted(real)[:-4:-1]
     assert tally.blank_places.tolist() == [3, 77, 4000]
+
+
+def plain_shares(bits, schema):
+    """From every two records in turn."""
+    values = [[row[list(schema.segment(f))].tobytes() for row in bits] for f in schema.clk_fields]
+
+    def surprise(field, given=None):
+        agree = both = 0
+        for i, j in combinations(range(len(bits)), 2):
+            columns = [field] if given is None else [field, given]
+            if all(any(column[i]) and any(column[j]) for column in columns):
+                same = given is None or given[i] == given[j]
+                agree, both = agree + same, both + (same and field[i] == field[j])
+        return math.log((agree + 20) / (both + 1))
+
+    alone = list(map(surprise, values))
+    address = [n for n, field in enumerate(schema.clk_fields) if field.address]
+    finest = values[max(address, key=alone.__getitem__)]
+    added = min(surprise(finest, own) for n, own in enumerate(values) if n not in address)
+    scale = 2.5 * added / sum(alone[n] for n in address)
+    return [share * scale if n in address else share + 2 for n, share in enumerate(alone)]
+
+
+def test_the_one_score_of_fields_gives_each_its_plain_share():
+    _, schema, (_, b) = encoded_people(300, "fields")
+    b = b[:80]
+    bits = np.unpackbits(b, axis=1)
+    shares = plain_shares(bits, schema)
+    assert field_shares(b, schema) == pytest.approx(shares)
+    vectors = score_vectors(b, schema).astype(int)
+    parts = [list(schema.segment(field)) for field in schema.clk_fields]
+    present = np.array([bits[:, part].any(axis=1) for part in parts])
+    lengths = np.array([(vectors[:, part] ** 2).sum(axis=1) for part in parts]) / ONE
+    wanted = present * np.array(shares)[:, None]
+    assert not present.all()
+    assert np.abs(lengths - wanted / wanted.sum(axis=0))[2:].max() < 0.04  # Names are blended.
+    others = np.arange(80)[::-1].copy()
+    found = paired_products(vectors.astype(np.int16), np.arange(80), others)
+    assert np.array_equal(found, (vectors * vectors[others]).sum(axis=1))

@@ -90,7 +90,10 @@ def shifted(payload):
     ("step", "peer", "change"),
     [
         (Step.OPEN, "a", shifted),
+        (Step.OPEN_SCREENED, "a", shifted),
         (Step.SHUFFLE_AGAIN, "a", lambda payload: payload[::-1]),
+        (Step.SCREEN_AGAIN, "a", lambda payload: payload[::-1]),
+        (Step.SCREEN_TWICE, "b", lambda seed: seed[::-1]),
         (Step.SHUFFLE_TWICE, "b", lambda seed: seed[::-1]),
         (Step.FIELD_PRODUCTS, "a", lambda payload: payload[:-2] + b"xx"),
         (Step.PARTNERS, "b", lambda seed: seed[::-1]),
@@ -153,9 +156,9 @@ def test_the_fingerprint_covers_the_protocol_and_an_unknown_one_is_refused():
 
 
 @pytest.mark.parametrize("preset", ["standard", "fields"])
-def test_a_custodian_is_warned_of_what_field_scores_show(preset):
+def test_a_custodian_is_told_what_field_scores_show(preset):
     words = terms.custodian_sends(sealed_cast(preset=preset).plan.schema, 12, 1 << 20)
-    assert ("re-identify" in words) == (preset == "fields")
+    assert ("which fields" in words) == (preset == "fields")
 
 
 def test_the_frozen_plan_opens_with_its_fingerprint():

@@ -10,7 +10,7 @@ from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.sealed.masks import Masks
 from nearlink.core.sealed.sizes import BLANK, Tiling
 from nearlink.core.sealed.vectors import score_vectors
-from nearlink.protocol.sealed.questions import Couple, Step, numbers_in, places_in
+from nearlink.protocol.sealed.questions import Couple, Step, flags_in, numbers_in, places_in
 from nearlink.scenarios.experiments.in_process import seeded_key
 from nearlink.scenarios.experiments.sealed_run import link_sealed, unit_secret
 from support.people import encoded_people
@@ -101,7 +101,9 @@ CHECKS = {
     "P1": lambda view: is_uniform(
         places_in(view.heard[Step.OPEN, 0][0][1]), 0, view.tile.slots, 16
     ),
-    "N'": lambda view: is_uniform(numbers_in(view.question(Step.SCREEN_AGAIN)[:1800]), bins=16),
+    "N'": lambda view: is_uniform(
+        flags_in(view.question(Step.SCREEN_AGAIN), view.tile.slots).view(np.uint8), 0, 2, 2
+    ),
     "Z'": the_unit_cannot_follow_a_flag,
     "R'": lambda view: is_uniform(view.answers(Step.FIELD_VECTORS, 0)),
     "K": lambda view: is_uniform(view.answers(Step.PARTNERS, 1)),

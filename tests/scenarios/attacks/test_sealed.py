@@ -1,15 +1,17 @@
 """The attacks on a sealed run, their control, and the cheats."""
 
 import json
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 
+from nearlink.core.sealed.masks import Masks
 from nearlink.core.sealed.products import products
 from nearlink.core.sealed.sizes import BLANK, ONE
+from nearlink.core.sealed.tally import bin_of
 from nearlink.core.sealed.vectors import score_vectors
+from nearlink.protocol.sealed import enquiry
 from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.audit.results import beats_guessing
@@ -53,17 +55,32 @@ def test_the_attack_that_breaks_unshuffled_scores_fails_on_shuffled_ones():
     assert try_attack(lab, "opened-pairs", RECORDS).success < 0.02
 
 
-def test_field_scores_give_away_names_and_homes_and_scrambled_ones_do_not():
-    lab, files, view = sealed("fields")
-    pairs, scores = view.opened.fields
-    elsewhere = np.random.default_rng(0).permutation(RECORDS)
-    moved = (pairs._replace(rows=elsewhere[pairs.rows]), scores)
-    links = np.column_stack([elsewhere[view.links[:, 0]], view.links[:, 1]])
-    blind = replace(view, opened=replace(view.opened, fields=moved), links=links)
-    for seen, leaks in ((view, True), (blind, False)):
-        named = name_people(lab, attack_named("opened-pairs"), files, seen, 1.0, 100)
-        placed = place_people(attack_named("opened-homes"), files, seen, 100)
-        assert (beats_guessing(named), beats_guessing(placed)) == (leaks, leaks)
+def test_field_scores_of_many_strangers_give_people_away_and_the_few_opened_do_not(monkeypatch):
+    lab, files, few = sealed("fields")
+    monkeypatch.setattr(enquiry, "bins_needed", lambda *_: (int(bin_of(0.05)),) * 2)
+    many = honest_view(lab, files)
+    for view, leaks in ((many, True), (few, False)):
+        named = name_people(lab, attack_named("opened-pairs"), files, view, 1.0, 100)
+        unaided = name_people(lab, attack_named("opened-relatives"), files, view, 1.0, 0)
+        placed = place_people(attack_named("opened-homes"), files, view, 100)
+        assert (named.success > 0.1, unaided.success > 0.02) == (leaks, leaks)
+        assert beats_guessing(placed) == leaks
+
+
+def test_a_custodian_reads_its_matches_only_without_the_first_shuffle(
+    monkeypatch,
+):
+    lab, under = sealed("standard")[0], Masks.under
+    assert try_attack(lab, "asked-places", RECORDS).success == pytest.approx(0.5, abs=0.08)
+
+    class Unshuffled(Masks):
+        def shuffled(self, values):
+            return values
+
+    monkeypatch.setattr(
+        Masks, "under", lambda key, *of: Unshuffled(b"") if of[0] == "P1" else under(key, *of)
+    )
+    assert try_attack(lab, "asked-places", RECORDS).success > 0.9
 
 
 def test_marks_steer_the_openings_to_chosen_rows():
@@ -89,6 +106,7 @@ def test_a_sealed_audit_of_a_file_gives_clks_to_none_but_the_holder_of_the_keys(
     audit(tmp_path / "out", tmp_path / "mine.csv", protocol="sealed")
     result = json.loads((tmp_path / "out/result.json").read_text())
     tried = {one["name"] for one in result["attacks"]}
-    assert tried == {"opened-pairs", "opened-homes", "open-control", "known-key", "membership"}
-    assert "opened-pairs" in result["finding"]
+    on_the_opened = {"opened-pairs", "opened-relatives", "opened-homes", "open-control"}
+    assert tried == on_the_opened | {"asked-places", "known-key", "membership"}
+    assert "(opened-" in result["finding"]
     assert "has reviewed" in (tmp_path / "out/report.html").read_text()
