@@ -6,7 +6,7 @@ from its own file, as how seldom two of its records agree by chance.
 
 import numpy as np
 
-from nearlink.core.base.arrays import Filters, Floats, Ints, Mask, whole_rows
+from nearlink.core.base.arrays import Filters, Floats, Ints, Mask, popcounts, whole_rows
 from nearlink.core.records import joint_codes
 from nearlink.core.schema.model import Schema
 
@@ -21,7 +21,7 @@ _DIFFERENCE = 2
 def field_shares(filters: Filters, schema: Schema) -> Floats:
     """One for each field of a schema with a filter for each."""
     parts = [filters[:, s.start // 8 : s.stop // 8] for s in map(schema.segment, schema.clk_fields)]
-    fields = [(np.unique(whole_rows(p), return_inverse=True)[1], p.any(axis=1)) for p in parts]
+    fields = list(map(_values, parts))
     anyone = (np.zeros(len(filters), np.int64), np.ones(len(filters), bool))
     shares: Floats = np.array([_surprise(field, anyone) for field in fields])
     address = np.array([field.address for field in schema.clk_fields])
@@ -30,7 +30,13 @@ def field_shares(filters: Filters, schema: Schema) -> Floats:
         finest = fields[int(np.argmax(shares * address))]
         added = min(_surprise(finest, fields[other]) for other in np.flatnonzero(~address))
         shares[address] *= _ADDRESS_PARTS * added / shares[address].sum()
-    return shares + _DIFFERENCE * ~address
+    shares[~address] += _DIFFERENCE
+    return shares
+
+
+def _values(filters: Filters) -> tuple[Ints, Mask]:
+    """A number for each distinct filter, and which rows have a value."""
+    return np.unique(whole_rows(filters), return_inverse=True)[1], popcounts(filters) > 0
 
 
 def _surprise(field: tuple[Ints, Mask], given: tuple[Ints, Mask]) -> float:

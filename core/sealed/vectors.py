@@ -32,7 +32,8 @@ def score_vectors(filters: Filters, schema: Schema) -> Shorts:
     for start in range(0, len(filters), _ROWS_PER_BLOCK):
         bits = np.unpackbits(filters[start : start + _ROWS_PER_BLOCK], axis=1, count=length)
         counts += bits.sum(axis=0, dtype=np.uint16)
-    edges, shares = np.array([0, length]), np.ones(1)
+    edges = np.array([0, length])
+    shares: Floats = np.ones(1)
     if schema.layout == "fields":
         edges = np.array([0, *(schema.segment(field).stop for field in schema.clk_fields)])
         shares = field_shares(filters, schema)

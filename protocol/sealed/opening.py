@@ -38,8 +38,8 @@ class Opener:
         first = max(floor, clear) if tiles.screened else floor
         found = yield Stage("Opening", len(tiles), partial(self._open, first), f"{name}/opened")
         if tiles.screened:
-            free = yield from computed("Screening", partial(self._free_rows, _pairs_in(found)))
-            errand = partial(self._screen, range(floor, first), *free)
+            a, b = yield from computed("Screening", partial(self._free_rows, _pairs_in(found)))
+            errand = partial(self._screen, range(floor, first), a, b)
             found += yield Stage("Screening", len(tiles), errand, f"{name}/screened")
         pairs = _pairs_in(found)
         shut = pairs.rows == _SCREENED_OUT
