@@ -58,6 +58,12 @@ def count_copies(rows: Filters | Words) -> Ints:
     return counts[kind]
 
 
+def distinct(codes: Ints) -> Ints:
+    """As `np.unique`, whose hash table is many times slower than a sort on large arrays."""
+    ordered = np.sort(codes)
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+
+
 def factorise(codes: Ints) -> tuple[Ints, Ints]:
     """The sorted distinct values of non-negative codes, and each code's index among them."""
     top = int(codes.max(initial=0))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearlink.core.base.arrays import Floats, Ints, Mask
+from nearlink.core.base.arrays import Floats, Ints, Mask, distinct
 from nearlink.core.base.randomness import stream_bytes
 from nearlink.core.compare import verdicts
 from nearlink.core.dedupe.comparing import (
@@ -66,7 +66,7 @@ class PairModel:
         self._homes = self._address & [field.name not in AREAS for field in fields]
         self._prior_m = np.stack([_prior_m(column) for column in columns])
         self._m = self._prior_m
-        self._relatives = Relatives(len(np.unique(person)))
+        self._relatives = Relatives(len(distinct(person)))
         self._log_prior = self._log_housemates = -np.log(self._count)
         draws = np.frombuffer(stream_bytes(b"", "pairs", 8 * _RANDOM_PAIRS), "<u4").reshape(2, -1)
         rows, others = draws[:, : self._count**2] % self._count
@@ -81,10 +81,12 @@ class PairModel:
     def fit(self, pairs: Compared, sampled: float) -> None:
         """`pairs` are the share `sampled` of those that may be one person."""
         all_pairs = sampled * self._count * (self._count - 1) / 2
+        log_u, found = self._log_u(pairs), self._verdicts(pairs)
         for _ in range(_ROUNDS):
-            signs, found = self._signs(pairs), self._verdicts(pairs)
+            weights = self._weights(pairs, log_u)
+            signs = self._signs(pairs, weights)
             added = self._relatives.or_relatives(signs, found)
-            strangers, housemates = (odds + added for odds in self._versus(pairs))
+            strangers, housemates = (odds + added for odds in self._versus(pairs, weights))
             chance = _chance(-np.logaddexp(-strangers, -housemates))
             at_home = np.exp(-housemates - np.logaddexp(0, np.logaddexp(-strangers, -housemates)))
             chance = self._relatives.learn(signs, found, chance, sampled)
@@ -96,8 +98,9 @@ class PairModel:
         """Each pair's chance of being one person, whether that is sure, and whether the two
         are plainly different people who are alike.
         """
-        strangers, housemates = self._versus(pairs)
-        signs, found = self._signs(pairs), self._verdicts(pairs)
+        weights = self._weights(pairs, self._log_u(pairs))
+        strangers, housemates = self._versus(pairs, weights)
+        signs, found = self._signs(pairs, weights), self._verdicts(pairs)
         relatives = versus_any(self._relatives.log_odds(signs, found))
         log_odds = -np.logaddexp(np.logaddexp(-strangers, -housemates), -relatives)
         unequal = found.identifier != verdicts.EQUAL
@@ -125,27 +128,36 @@ class PairModel:
         found &= other_date | ((surname > MISSING) & (surname < PART))
         return found
 
-    def _weights(self, pairs: Compared, at: int) -> Floats:
-        """The log of how much likelier each pair's level is for one person than for strangers."""
-        levels, codes = pairs.levels[at], self._columns[at].codes
-        frequency = self._frequencies[at]
-        commoner = np.maximum(frequency[codes[pairs.rows]], frequency[codes[pairs.others]])
-        u = np.where(levels == EQUAL, commoner, self._u[at][levels])
-        # A near miss of a common value is no rarer among strangers than a share of its holders.
-        u = np.where((levels >= PART) & (levels < EQUAL), np.maximum(u, commoner / 10), u)
-        present = levels > 0
-        weights: Floats = np.log(
-            np.where(present, self._m[at][levels], 1) / np.where(present, u, 1)
-        )
+    def _log_u(self, pairs: Compared) -> Floats:
+        """[field, pair]: the log of how often strangers agree so well. 0 where one is missing."""
+        log_u = np.zeros(pairs.levels.shape)
+        for at, levels in enumerate(pairs.levels):
+            u = np.append(1, self._u[at, 1:])[levels]
+            close = np.flatnonzero(levels >= PART)
+            codes, frequency = self._columns[at].codes, self._frequencies[at]
+            commoner = np.maximum(
+                frequency[codes[pairs.rows[close]]], frequency[codes[pairs.others[close]]]
+            )
+            # A near miss of a common value is no rarer among strangers than a share of its holders.
+            near_miss = np.maximum(u[close], commoner / 10)
+            u[close] = np.where(levels[close] == EQUAL, commoner, near_miss)
+            log_u[at] = np.log(u)
+        return log_u
+
+    def _weights(self, pairs: Compared, log_u: Floats) -> Floats:
+        """The log of how much likelier each level is for one person than for strangers."""
+        weights = -log_u
+        for at, levels in enumerate(pairs.levels):
+            weights[at] += np.append(0, np.log(self._m[at, 1:])).take(levels)
         return weights
 
-    def _versus(self, pairs: Compared) -> tuple[Floats, Floats]:
+    def _versus(self, pairs: Compared, by_field: Floats) -> tuple[Floats, Floats]:
         """The log odds of one person, against strangers and against housemates."""
         count = len(pairs.rows)
         strangers, housemates, parts, best = np.zeros((4, count))
         best -= np.inf
         for at, field in enumerate(self._fields):
-            weights = self._weights(pairs, at)
+            weights = by_field[at]
             if field.address:
                 parts += weights
                 best = np.maximum(best, np.where(pairs.levels[at] > 0, weights, -np.inf))
@@ -161,14 +173,14 @@ class PairModel:
         housemates += self._log_prior - self._log_housemates
         return strangers, housemates if self._address.any() else housemates + np.inf
 
-    def _signs(self, pairs: Compared) -> dict[str, Sign]:
+    def _signs(self, pairs: Compared, weights: Floats) -> dict[str, Sign]:
         signs = {}
         for at, field in enumerate(self._fields):
             if field.name in TELLING_FIELDS:
                 levels = pairs.levels[at]
                 differs = (levels == DIFFERENT) | (levels == FAINT) & (field.kind == "name")
                 alike = levels >= (PART if field.kind == "date" else ALIKE)
-                signs[field.name] = Sign(self._weights(pairs, at), differs, alike)
+                signs[field.name] = Sign(weights[at], differs, alike)
         return signs
 
     def _verdicts(self, pairs: Compared) -> verdicts.Verdicts:
@@ -202,7 +214,7 @@ def _shares(levels: Ints, weights: Floats | None, prior: Floats) -> Floats:
 
 def _frequencies(column: Column, person: Ints) -> Floats:
     """For each value, the chance that another person has it."""
-    held = np.unique(column.codes.astype(np.int64) << 32 | person) >> 32
+    held = distinct(column.codes.astype(np.int64) << 32 | person) >> 32
     holders = np.bincount(held, minlength=int(column.codes.max()) + 1).astype(float)
     holders[0] = 0
     # A small file cannot show that a value is rare, so it is blended with a town's worth of others.

@@ -23,6 +23,8 @@ _NOISE_HEIGHT = 0.15
 # Relatives split between the files leave no trace within either. They score in the middle.
 _MIDDLING_HEIGHT, _MIDDLING_LOG_ODDS = 0.8, 6
 _RELATIVES_OF_MIDDLING, _RELATIVES_OF_ALL = 0.25, 0.025
+# A small file may be full of families. So many may have split, at one for 25 unlinked records.
+_ONE_FAMILY, _MOST_FAMILIES, _UNLINKED_A_FAMILY = 3.5, 22, 25
 
 
 class Bounds(NamedTuple):
@@ -97,10 +99,10 @@ def unseen_relatives(curve: ErrorCurve, links: Floats) -> float:
         middling = np.count_nonzero(links < _MIDDLING_LOG_ODDS)
     else:
         middling = np.count_nonzero(heights(found, links) < _MIDDLING_HEIGHT)
-    one_family = np.clip((min(found.sizes) - len(links)) / 25, 0.5, 3.5)
-    return float(
-        min(_RELATIVES_OF_MIDDLING * middling, _RELATIVES_OF_ALL * len(links)) + one_family
-    )
+    usual = min(_RELATIVES_OF_MIDDLING * middling, _RELATIVES_OF_ALL * len(links))
+    most_families = np.clip(middling / 2, _ONE_FAMILY, _MOST_FAMILIES)
+    families = (min(found.sizes) - len(links)) / _UNLINKED_A_FAMILY
+    return float(usual + np.clip(families, 0.5, most_families))
 
 
 def row_pairs_a_person(curve: ErrorCurve) -> float:

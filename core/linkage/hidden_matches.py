@@ -13,7 +13,7 @@ from nearlink.core.linkage.tallies import BANDS, heights, lowest_seen, sampled_r
 from nearlink.core.linkage.threshold import ErrorCurve
 
 _CLEAR = 0.6
-_FEWEST_BANDS = 8
+_FEWEST_BANDS, _NEXT_BANDS = 8, 4
 _LEAST_POWER = 0.8
 # Match weights have no floor, so there the curve is exponential, with this many to a unit.
 _WEIGHTS_A_UNIT = 12
@@ -51,8 +51,12 @@ def hidden_matches(curve: ErrorCurve, band: int, clear: Bounds, links: int) -> B
 
 
 def fewest_under(curve: ErrorCurve, band: int, room: float) -> float:
-    """`room` is the number of records that are left for them."""
-    least = _LOW * matches_under(curve, band) * np.sqrt(min(1, _power(curve, band) / 3))
+    """`room` is the number of records that are left for them.
+
+    Matches may stop short where strangers begin, so only those in the next few bands are certain.
+    """
+    carried_on = matches_under(curve, band) * np.sqrt(min(1, _power(curve, band) / 3))
+    least = _LOW * min(carried_on, curve.mixture.matches[:band][-_NEXT_BANDS:].sum())
     return float(np.clip(least - count_noise(least), 0, room / 4))
 
 
@@ -93,5 +97,6 @@ def _power(curve: ErrorCurve, band: int) -> float:
         rising = int(np.count_nonzero(heights(found, curve.tallies.edges) <= 0.8))
         last = max(_FEWEST_BANDS, rising - 1)
     first = min(band, last - _FEWEST_BANDS)
-    rise = np.log(matches[last] / matches[first]) / (last - first)
+    # With few fields the scores come in heaps, and `last` may fall between two.
+    rise = np.log(matches[first : last + 1].max() / matches[first]) / (last - first)
     return float(max(_LEAST_POWER, rise / _width(curve)))

@@ -75,7 +75,8 @@ def find_candidates(
 
 def _with_equal_identifiers(ranked: Pairs, a: DataSet, b: DataSet, measure: int) -> Pairs:
     equal = equal_identifiers(a.tags, b.tags).distinct()
-    rows, columns, _ = equal.take(~np.isin(equal.codes(), ranked.codes()))
+    listed = np.isin(equal.codes(), ranked.codes(), assume_unique=True)
+    rows, columns, _ = equal.take(~listed)
     added = Pairs(rows, columns, score_pairs(measure, a.side, rows, b.side, columns))
     return ranked.joined(added).ranked()
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nearlink.core.base.arrays import Floats, Ints, whole_rows
+from nearlink.core.base.arrays import Floats, Ints, distinct, whole_rows
 from nearlink.core.base.randomness import stream_bytes
 from nearlink.core.compare.fieldwise import FieldFilters, field_similarities
 from nearlink.core.compare.shortlists import Pairs
@@ -93,7 +93,7 @@ def _frequencies(sets: list[FieldFilters], persons: list[Ints]) -> tuple[list[In
         filters = np.concatenate(parts)
         value = np.unique(whole_rows(filters), return_inverse=True)[1]
         copies, present = (
-            np.bincount(np.unique(value << 32 | person) >> 32)[value],
+            np.bincount(distinct(value << 32 | person) >> 32)[value],
             filters.any(axis=1),
         )
         usual = copies[present].mean() if present.any() else 1

@@ -9,6 +9,7 @@ from nearlink.core.linkage.link import link_filters
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.linkage.summary import Range
 from nearlink.core.linkage.wording import warnings
+from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.scenarios.experiments.in_process import encode_all
 from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files
 from nearlink.scenarios.experiments.sealed_run import link_sealed
@@ -102,8 +103,10 @@ def generated_cases(preset: str, records: int, seed: int) -> Iterator[Case]:
     yield Case("sealed protocol", small, sealed=True)
 
 
-def cases_in(folder: Path, preset: str, seed: int) -> Iterator[Case]:
-    files = files_in(folder, preset)
+def cases_in(
+    folder: Path, preset: str, seed: int, options: ReadOptions = DEFAULT_OPTIONS
+) -> Iterator[Case]:
+    files = files_in(folder, preset, options)
     yield Case("as given", lambda: files)
     yield Case("cut to 10% overlap", partial(files.cut_to, 0.1, seed))
     yield Case("threshold 0.95", lambda: files, 0.95)

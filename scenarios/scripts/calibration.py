@@ -1,7 +1,7 @@
 """Do the estimated ranges of precision and recall hold the truth?
 
 It links generated people in easy and hard cases, or --data DIR with a.csv, b.csv and truth.csv.
---presets takes names with commas between.
+--presets takes names with commas between, and --columns takes FIELD=HEADER in the same way.
 """
 
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from nearlink.core.errors import InputError
 from nearlink.core.linkage.wording import range_text
 from nearlink.parties.console import progress_display
+from nearlink.parties.tables.options import ReadOptions
 from nearlink.scenarios.experiments.calibration import (
     Claim,
     Outcome,
@@ -35,15 +36,22 @@ def run(
     seeds: int = 1,
     presets: str = "standard,fields",
     data: Path | None = None,
+    columns: str = "",
 ) -> None:
     if seeds < 1:
         raise InputError("--seeds must be at least 1.")
     names = [name.strip() for name in presets.split(",")]
+    named = [part.partition("=") for part in columns.split(",") if part]
+    if not all(sign for _, sign, _ in named) or (named and not data):
+        raise InputError("--columns takes FIELD=HEADER,FIELD=HEADER for the files of --data.")
+    options = ReadOptions(columns={field.strip(): header for field, _, header in named})
     runs = [
         (preset, run_seed, case)
         for preset, run_seed in product(names, range(seed, seed + seeds))
         for case in (
-            cases_in(data, preset, run_seed) if data else generated_cases(preset, records, run_seed)
+            cases_in(data, preset, run_seed, options)
+            if data
+            else generated_cases(preset, records, run_seed)
         )
     ]
     labels = [{"preset": preset, "case": case.name, "seed": own} for preset, own, case in runs]

@@ -13,6 +13,14 @@ F1_TARGETS = [
     ("febrl4", "standard", 0.96),
     ("febrl4", "fields", 0.99),
 ]
+RLDATA_COLUMNS = {
+    "given_name": "fname_c1",
+    "middle_name": "fname_c2",
+    "surname": "lname_c1",
+    "birth_year": "by",
+    "birth_month": "bm",
+    "birth_day": "bd",
+}
 
 
 def shared_path(relative: str) -> Path:

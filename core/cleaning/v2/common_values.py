@@ -75,11 +75,13 @@ class Crowds:
         dates = (
             self._rows.filter(_DATE.str.len_chars() == 8)
             .group_by(_DATE)
-            .agg(people=self._people("given_name", "surname"))
+            .agg(people=self._people("given_name", "surname"), label=pl.col("person").min())
         )
         people = pl.col("people")
         # One crowded date must not make its day look usual in every year.
-        days = dates.group_by(_DAY).agg(people=people.sum() - people.max(), years=pl.len())
+        # Nor must one person's slips in the year.
+        years = pl.col("label").n_unique()
+        days = dates.group_by(_DAY).agg(people=people.sum() - people.max(), years=years)
         usual_day = pl.max_horizontal(people.median(), people.sum() / 365, 1)
         filler_days = days.filter(people > 5 * usual_day + 2, pl.col("years") >= 5)["date_of_birth"]
         filler = _DAY.is_in(filler_days.implode())

@@ -5,7 +5,7 @@ import pytest
 
 from support.intake import SAMPLES
 from support.linked_files import f1, links_of, true_pairs
-from support.shared import shared_path
+from support.shared import RLDATA_COLUMNS, shared_path
 
 TROUBLES = {
     "jr-sr": "a father and son have one name and address",
@@ -15,14 +15,6 @@ TROUBLES = {
     "split-dob": "the date is in three columns, and only it tells namesakes apart",
     "aliases": "a second row under the same id has another surname",
     "swapped-names": "the names are swapped, and the person moved",
-}
-RLDATA_COLUMNS = {
-    "given_name": "fname_c1",
-    "middle_name": "fname_c2",
-    "surname": "lname_c1",
-    "birth_year": "by",
-    "birth_month": "bm",
-    "birth_day": "bd",
 }
 
 

@@ -2,17 +2,22 @@
 
 from functools import partial
 
+import numpy as np
+import polars as pl
 import pytest
 
 from nearlink.core.linkage.link import link_filters
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.linkage.summary import Doubt
 from nearlink.core.linkage.wording import range_text, warnings
+from nearlink.parties.intake.load import load_records
+from nearlink.parties.intake.schemas import shared_schema
+from nearlink.parties.tables.options import ReadOptions
 from nearlink.scenarios.experiments.calibration import Case, check
 from nearlink.scenarios.experiments.in_process import encode_all
-from nearlink.scenarios.experiments.known_files import files_in, generated_files
+from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files
 from nearlink.scenarios.people.records import GENERATED_FIELDS
-from support.shared import shared_path
+from support.shared import RLDATA_COLUMNS, shared_path
 
 WEAK = [field for field in GENERATED_FIELDS if field not in ("surname", "date_of_birth")]
 standard = partial(generated_files, "standard")
@@ -79,3 +84,31 @@ def test_a_range_is_rounded_outwards():
     assert range_text((0.579, 0.991)) == "57% to 100%"
     assert range_text((0.58, 0.58)) == "58%"
     assert range_text(None) == "unknown"
+
+
+@pytest.mark.slow
+def test_matches_that_stop_short_of_the_strangers_are_not_said_to_be_missed():
+    options = ReadOptions(columns=RLDATA_COLUMNS)
+    files = partial(files_in, shared_path("eval/rldata10000"), "standard", options)
+    outcome = check(Case("", files), seed=1)
+    assert outcome.recall.true > 0.95
+    assert not outcome.miss
+
+
+@pytest.mark.slow
+def test_twins_split_between_small_files_are_allowed_for():
+    folder = shared_path("eval/hospital")
+    files = [folder / "admissions.csv", folder / "deaths.csv"]
+    options = [
+        ReadOptions(columns={"id": header, "identifier": ""})
+        for header in ("admission_id", "registration_id")
+    ]
+    schema = shared_schema(files, options, "standard")
+    read = [load_records(file, schema, own) for file, own in zip(files, options, strict=True)]
+    person = dict(pl.read_csv(folder / "truth.csv").select("id", "person").rows())
+    people = [np.array([person[id_] for id_ in one.ids]) for one in read]
+    known = KnownFiles(schema, [one.records for one in read], people)
+    one_row_each = [np.unique(own, return_index=True)[1] for own in people]
+    outcome = check(Case("", partial(known.take, one_row_each)), seed=1)
+    assert outcome.precision.true < 0.93
+    assert not outcome.miss

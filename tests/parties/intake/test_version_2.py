@@ -47,6 +47,13 @@ def test_one_persons_many_rows_make_no_crowd():
     assert read(rows).report.set_aside == {}
 
 
+def test_one_persons_slips_in_the_year_make_no_default_day():
+    dates = [f"19{year}-03-14" for year in range(50, 70)]
+    slips = pl.concat([PEOPLE.head(1)] * len(dates)).with_columns(dob=pl.Series(dates))
+    rows = pl.concat([PEOPLE.tail(-1), slips])
+    assert read(rows, columns={"person": "id"}).report.set_aside == {}
+
+
 def test_a_split_date_a_suffix_and_a_previous_surname_are_read():
     person = {"first": "Al", "last": "Lee Jr.", "maiden name": "Ng", "ssn": "078-05-1120"}
     date = {"birth_year": "1980", "birth_month": "11", "birth_day": "3"}

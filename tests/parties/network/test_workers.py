@@ -1,10 +1,11 @@
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
@@ -13,9 +14,11 @@ from nearlink.core.linkage.link import link_filters
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.parties.network.workers import check_workers, open_workers
 from support.blocking import force_blocking
+from support.manual import ROOT, free_port
 from support.people import encoded_people
 
 distributed = pytest.importorskip("distributed")
+psutil = pytest.importorskip("psutil")  # Dask needs it.
 
 
 @pytest.mark.slow
@@ -88,3 +91,42 @@ def test_a_wrong_scheduler_is_refused(kind):
         wrong = {"malformed": "tcp://127.0.0.1:port", "unknown scheme": f"x://{place}", "empty": ""}
         with pytest.raises(InputError, match="--scheduler"):
             check_workers(None, wrong.get(kind, f"tcp://{place}"), timeout=1)
+
+
+def documented_commands(port):
+    page = (ROOT / "docs/cluster.md").read_text().replace("8786", str(port))
+    commands = re.findall(r"^dask .*(?= &$)", page, re.MULTILINE)
+    assert [command.split()[1] for command in commands] == ["scheduler", "worker"]
+    for command in commands:  # Checked first, so that a wrong page never opens a port to others.
+        assert "--host 127." in command and "--dashboard-address 127." in command
+    return [[sys.executable, "-m", *command.split()] for command in commands]
+
+
+def kill_group(process):
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+@pytest.mark.slow
+def test_the_documented_commands_listen_on_loopback_only(tmp_path):
+    port, started = free_port(), []
+    with ExitStack() as stack:
+        for command in documented_commands(port):
+            process = subprocess.Popen(
+                command, cwd=tmp_path, stderr=subprocess.DEVNULL, start_new_session=True
+            )
+            stack.callback(kill_group, process)
+            started.append(psutil.Process(process.pid))
+        with distributed.Client(f"tcp://127.0.0.1:{port}", timeout=240) as client:
+            client.wait_for_workers(2, timeout=240)
+        listening = [
+            connection.laddr
+            for parent in started
+            for process in (parent, *parent.children(recursive=True))
+            for connection in process.net_connections("tcp")
+            if connection.status == psutil.CONN_LISTEN
+        ]
+    # The scheduler and two workers each have a port for work and one for status.
+    assert len(listening) >= 6
+    assert {address.ip for address in listening} == {"127.0.0.1"}

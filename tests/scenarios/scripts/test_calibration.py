@@ -45,3 +45,11 @@ def test_it_runs_on_a_folder_of_files(tmp_path):
 def test_no_seeds_are_refused(tmp_path):
     with pytest.raises(InputError, match="--seeds must be at least 1"):
         calibration.run(tmp_path, seeds=0)
+
+
+def test_columns_reach_the_reader_and_need_their_headers(tmp_path):
+    generate(20, seed=1).write(tmp_path)
+    with pytest.raises(InputError, match="no_such_header"):
+        calibration.run(tmp_path, data=tmp_path, columns="surname=no_such_header")
+    with pytest.raises(InputError, match="FIELD=HEADER"):
+        calibration.run(tmp_path, data=tmp_path, columns="surname")
