@@ -58,9 +58,10 @@ def run(out: Path, seed: int = 1, scale: float = 1.0) -> None:
         size = max(FEWEST_RECORDS, round(scale * records))
         return Run(schema, Lab(SCHEMAS[schema], seed), attack, size, given)
 
-    runs: dict[object, Run] = {
-        control: case(*control[:3], **GIVEN.get(control[0], {})) for control in CONTROLS
-    }
+    runs: dict[object, Run] = {}
+    for control in CONTROLS:
+        attack, schema, records, _ = control
+        runs[control] = case(attack, schema, records, **GIVEN.get(attack, {}))
     harder = list(product(OVERLAPS, LISTS))
     for overlap, (schema, typos) in harder:
         runs[overlap, (schema, typos)] = case(

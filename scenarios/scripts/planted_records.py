@@ -42,7 +42,7 @@ def find_planted(view: nearlink.View, planted: int) -> Ints:
     """The row of a CLK, and which planted person it is. A count that two CLKs have says nothing."""
     _, rows, copies = np.unique(view.filters, axis=0, return_index=True, return_counts=True)
     telling = (np.bincount(copies)[copies] == 1) & (copies >= FEWEST_COPIES)
-    pairs = np.column_stack([rows, copies - FEWEST_COPIES])[telling]
+    pairs: Ints = np.column_stack([rows, copies - FEWEST_COPIES])[telling]
     pairs = pairs[pairs[:, 1] < planted]
     return pairs[np.argsort(pairs[:, 1])]
 
