@@ -113,6 +113,8 @@ def write_one_file_report(
         f"{result.doubts()} repeats.csv lists them, for review. There is no estimate of how many "
         "joins are false or missed."
     )
+    report.define("Sure", "The evidence leaves little doubt that the rows are one person's.")
+    report.define("Possible", "More likely one person than two, and worth a look.")
     if result.keys.changes is not None:
         report.text(result.keys.describe_changes())
     report.heading("Rows a person")
@@ -122,11 +124,16 @@ def write_one_file_report(
         if len(band := sizes.filter(sizes.is_between(low, high or sizes.max()))):
             label = f"{low}" if low == high else f"{low} to {high}" if high else f"{low} or more"
             bands.append([label, f"{len(band):,}", f"{band.sum():,}"])
-    report.table(["Rows a person", "People", "Rows"], bands, "A very large person may be several.")
+    report.table(
+        ["Rows a person", "People", "Rows"],
+        bands,
+        "A person with very many rows may be several people: check them in repeats.csv.",
+    )
     report.heading("Missing and unreadable values")
     report.table(
         ["Field", "Missing", "Unreadable"],
         [[field, f"{n:,}", f"{read.unreadable[field]:,}"] for field, n in read.missing.items()],
+        "A field that is often missing helps little, and its rows are the likeliest left apart.",
     )
     counts = {"people": result.keys.counts, "files": msgspec.to_builtins(result.reports)}
     if result.keys.changes is not None:

@@ -93,9 +93,9 @@ def test_a_link_report_has_no_serious_fault(browser, files, tmp_path, flags):
     nearlink("link", *flags.split(), "--seed", 1, "--out", tmp_path, cwd=files)
     with opened(browser, tmp_path / "report.html", *PHONE) as page:
         assert faults_on_a_phone(page) == []
+        assert reading_faults(page) == []
         if "b.csv" not in flags:
             return
-        assert reading_faults(page) == []
         opening = page.inner_text(".opening")
         assert "File b is b.csv" in opening and "preset standard" in opening
         assert opening.count("precision") == 1
