@@ -7,9 +7,9 @@ import numpy as np
 from nearlink.core.base.arrays import Filters, Shorts
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.sealed.products import products
+from nearlink.core.sealed.products import field_products, products
 from nearlink.core.sealed.sizes import ONE, Tiling
-from nearlink.core.sealed.vectors import score_vectors
+from nearlink.core.sealed.vectors import field_vectors, score_vectors
 from nearlink.protocol.plan import CHUNK_BYTES
 from nearlink.protocol.sealed.questions import Step, numbers_in, places_in
 from nearlink.protocol.sealed.script import Ask
@@ -76,5 +76,9 @@ def unshuffled_view(lab: Lab, files: TwoFiles) -> SealedView:
     columns = np.argsort(scores, axis=1)[:, -_BEST_SCORES:].ravel()
     rows = np.repeat(np.arange(len(scores)), _BEST_SCORES)
     pairs = Pairs(rows, columns, scores[rows, columns] / ONE).ranked()
-    opened = replace(view.opened, pairs=pairs, fields=None)
+    fields = None
+    if view.opened.fields:
+        x, y = (field_vectors(one, lab.schema) for one in (files.first, files.second))
+        fields = (pairs, field_products(x[pairs.rows], y[pairs.columns], lab.schema))
+    opened = replace(view.opened, pairs=pairs, fields=fields)
     return replace(view, opened=opened, tiles=[scores.ravel()])

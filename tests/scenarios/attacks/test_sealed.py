@@ -49,8 +49,9 @@ def test_the_view_has_every_score_out_of_order_and_few_row_numbers():
     assert RECORDS * 0.45 < len(view.links) <= len(view.opened.pairs.rows) < RECORDS
 
 
-def test_the_attack_that_breaks_unshuffled_scores_fails_on_shuffled_ones():
-    lab = sealed("standard")[0]
+@pytest.mark.parametrize("preset", ["standard", "fields"])
+def test_the_attack_that_breaks_unshuffled_scores_fails_on_shuffled_ones(preset):
+    lab = sealed(preset)[0]
     assert try_attack(lab, "open-control", RECORDS).success > 0.7
     assert try_attack(lab, "opened-pairs", RECORDS).success < 0.02
 
