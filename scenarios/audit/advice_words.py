@@ -22,7 +22,7 @@ def effect(leak: Leak, attempt: Attempt) -> str:
     if after.records != before.records:
         words += f" (in a file of {after.records:,}, not {before.records:,})"
     if attempt.verdict == "stops":
-        return f"{words}, which is not clearly above guessing ({share(after.chance)})."
+        return f"{words}, too near guessing ({share(after.chance)}) to count as a leak."
     return f"{words}, which is still a leak: guessing gets {share(after.chance)}."
 
 

@@ -18,7 +18,7 @@ _TITLES = {
 _UNITS = dict.fromkeys(("names", "places", "keys", "membership"), "people") | {
     "values": "names",
     "homes": "pairs of people",
-    "tokens": "of a CLK's 0s and 1s",
+    "tokens": "claims",
 }
 MEANINGS = {
     "names": "It learns that a named person is in a custodian's file, such as a clinic's patients, "
@@ -30,8 +30,9 @@ MEANINGS = {
     "tokens": "It learns that a record holds, say, a certain pair of letters or year of birth. "
     "That names nobody by itself, and is a first step towards it.",
     "keys": "With the key, the linkage unit can look up anyone whom it can describe.",
-    "membership": "A link id is the code that a custodian gets back for a record. If only matched "
-    "records get one, a custodian can submit anyone's details and see if the other holds them.",
+    "membership": "A link id is the code that a custodian gets back for a record. The plan, "
+    "which all parties agree beforehand, can give one to matched records only. A custodian can "
+    "then submit anyone's details, and see if the other holds them.",
 }
 
 
@@ -61,8 +62,8 @@ def learnt(outcome: Outcome) -> str:
     elif topic == "values":
         did = f"read {part} of the file's {base} commonest names"
     elif topic == "tokens" and "tokens" in details:
-        did = f"tied {base} of a CLK's 0s and 1s to {details['tokens']} common fragments, and was "
-        did += f"right about {part} of those {base}"
+        did = f"made {base} claims about which of a CLK's 0s and 1s stand for which of "
+        did += f"{details['tokens']} common fragments, and {part} of them were right"
     elif topic == "membership":
         did = f"asked whether each of {base} people was in the other file, and was right about "
         did += f"{part} of them"
@@ -74,7 +75,7 @@ def learnt(outcome: Outcome) -> str:
 
 def in_brief(outcome: Outcome) -> str:
     had = outcome.setting.replace("known pairs", "records already identified")
-    return f"{share(outcome.success)} of {outcome.scored:,}, with {had}."
+    return f"{share(outcome.success)} of {base_of(outcome)}, with {had}."
 
 
 def needs(outcome: Outcome) -> str:

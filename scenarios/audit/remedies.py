@@ -142,7 +142,7 @@ def _sealed(audit: Audit) -> Iterator[Remedy]:
     schema, edit = audit.schema, ""
     if beside := schema.beside_fields:
         schema, edit = _without(schema, list(beside))
-        words += f" It cannot use {' or '.join(audit.schema.beside_clk)}."
+        words += f" It cannot use the {' or '.join(audit.schema.beside_clk)} field."
     yield Remedy("sealed", title, words, schema, "sealed", flags, edit)
     if audit.preset == "fields" and not beside:
         title += " with the standard preset"

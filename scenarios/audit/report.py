@@ -114,10 +114,10 @@ def _setup(audit: Audit) -> list[str]:
     else:
         people = f"your {audit.usable:,} usable records"
         people += f", {audit.records:,} at a time" * (audit.usable > audit.records)
-        people += ". Any list that it was given is an exact copy from them, the worst case."
+        people += ". Here its list is an exact copy from them, which is the worst case."
     attack = (
-        f"The audit played the attacker on {people} Larger files leak more, and other attacks may "
-        "do better, so each figure is the least that could leak."
+        "An attacker may have a list: people's names and details from elsewhere. The audit played "
+        f"the attacker on {people} Larger files leak more, and other attacks may do better."
     )
     return [f"{_PARTIES} {schema}", _UNIT[audit.protocol], attack]
 
@@ -228,8 +228,9 @@ def _add_detail(report: Report, audit: Audit, advice: Advice) -> None:
         )
     if any(advice.attempts.values()):
         report.text(_METHOD)
+    if real := [one for one in audit.attacks if topic_of(one.name)]:
+        add_chart(report, real)
     if audit.attacks:
-        add_chart(report, audit.attacks)
         report.text("A known pair is a record whose owner the attacker knows already.")
         add_table(report, audit.outcomes)
         tried = (attack_named(one.name) for one in audit.attacks)

@@ -7,11 +7,12 @@ from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.audit import advice_words, leak_words
 from nearlink.scenarios.audit.advice import Advice
 from nearlink.scenarios.audit.lab import FEWEST_RECORDS
-from nearlink.scenarios.audit.leaks import AVOIDABLE, Leak, by_topic, leaks_of
+from nearlink.scenarios.audit.leaks import AVOIDABLE, Leak, by_topic, leaks_of, topic_of
 from nearlink.scenarios.audit.remedies import DIFFUSION_IS_BROKEN, SEALED_IS_UNREVIEWED, diffuses
 from nearlink.scenarios.audit.results import Audit
 
 _WIDTH = 80
+_BUT_BROKEN = "But a published attack breaks its kind, so the data stays identifiable."
 _PARTIES = (
     "A custodian holds a file of people, and scrambles each record into a CLK under a secret key. "
     "The linkage unit is the third party that matches the records."
@@ -29,7 +30,7 @@ def verdict(audit: Audit) -> str:
             return "There are too few records to try naming anyone, so this audit shows little."
         return "No attack that names people without the key was tried, so this audit shows little."
     if topics:
-        return "These attacks named no more people than guessing does, but other things leak."
+        return "These attacks named too few people to count as a leak, but other things leak."
     return (
         "Not broken by these attacks at this size, so long as the linkage unit never gets the key. "
         "That is no proof of privacy."
@@ -40,10 +41,10 @@ def standing_cautions(audit: Audit) -> list[str]:
     """What holds of this linkage whatever the attacks found."""
     cautions = [DIFFUSION_IS_BROKEN] * diffuses(audit.schema)
     cautions += [SEALED_IS_UNREVIEWED] * (audit.protocol == "sealed")
-    if beside := " and ".join(audit.schema.beside_clk):
+    if audit.schema_known and (beside := " and ".join(audit.schema.beside_clk)):
         cautions.append(
-            f"The linkage unit can see which records have equal or nearly equal values of {beside}."
-            " No attack here uses that, and no change to the CLKs hides it."
+            f"The linkage unit can see which records have equal or nearly equal values of the "
+            f"{beside} field. No attack here uses that, and no change to the CLKs hides it."
         )
     return cautions
 
@@ -66,9 +67,13 @@ def answer(audit: Audit, advice: Advice) -> str:
         if advised := advice.advised(worst.topic):
             title, effect = advised[0].remedy.title, advice_words.effect(worst, advised[0])
             parts += [f"What to do: {title}, as described below.", effect]
-            parts += [DIFFUSION_IS_BROKEN] * advised[0].remedy.is_broken
+            parts += [_BUT_BROKEN] * advised[0].remedy.is_broken
         else:
             parts += advice_words.unadvised(worst, advice)[-1:]
+    elif naming := by_topic(audit).get("names"):
+        parts.append(leak_words.learnt(max(naming, key=lambda one: one.success)))
+        if set(map(topic_of, audit.not_tried)) - by_topic(audit).keys():
+            parts.append("Some kinds of leak could not be tried: the table below names them.")
     if diffuses(audit.schema):
         parts.append("A published attack breaks this kind of scrambling: see the caution below.")
     return " ".join(parts)

@@ -225,6 +225,8 @@ def test_an_identifier_is_dropped_for_the_sealed_protocol_and_cautioned_against(
     assert not sealed.schema.beside_clk
     assert sealed.paste(tmp_path) == f"--protocol sealed --schema {tmp_path}/schema-sealed.toml"
     assert "identifier" in " ".join(terminal_lines(audit_of(schema), NOT_ASKED, tmp_path))
+    stand_in = replace(audit_of(schema), schema_known=False)
+    assert "identifier" not in " ".join(terminal_lines(stand_in, NOT_ASKED, tmp_path))
 
 
 def test_no_cost_is_given_for_fields_that_generated_people_lack():
