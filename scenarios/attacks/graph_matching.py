@@ -26,7 +26,8 @@ _SCHEDULES = (Schedule(0.25, 2.0, 0.5), Schedule(0.1, 4.0, 0.7), Schedule(0.25, 
 _MOST_GUESSES = 10
 _COMPARED, _JUDGED = 800, 300
 _CONVINCING = 0.8
-_ROUNDS = 5
+_ROUNDS, _ROUNDS_WHEN_SURE = 5, 2
+_LONG_LIST = 20_000
 
 
 @attack(
@@ -49,15 +50,17 @@ def _match_graphs(view: View, knows: Knowledge) -> Ints:
         if tries[-1][0] > _CONVINCING:
             break
     agrees, people, pairs = max(tries, key=lambda one: one[0])
-    guesses = grow_from_guessed(clks, people, pairs)
+    # A round costs as much as the list is long, and a convincing start needs few.
+    sure = agrees > _CONVINCING and people.count > _LONG_LIST
+    guesses = grow_from_guessed(clks, people, pairs, _ROUNDS_WHEN_SURE if sure else _ROUNDS)
     if agrees > _CONVINCING:
         return guesses
     return with_faint_edges(view, clks, people, pairs[:0], guesses)
 
 
-def grow_from_guessed(clks: Graph, people: ListGraph, pairs: Ints) -> Ints:
+def grow_from_guessed(clks: Graph, people: ListGraph, pairs: Ints, rounds: int = _ROUNDS) -> Ints:
     """`pairs` come with the clearest first, and any of them may be wrong."""
-    return grow(clks, people, pairs[:0], pairs[: max(1, min(len(pairs) // 2, 1000))], _ROUNDS)
+    return grow(clks, people, pairs[:0], pairs[: max(1, min(len(pairs) // 2, 1000))], rounds)
 
 
 def _tries(clks: Graph, candidates: Sequence[Graph]) -> Iterator[tuple[ListGraph, Ints]]:

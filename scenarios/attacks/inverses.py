@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from nearlink.core.base.arrays import Filters, whole_rows
+from nearlink.core.base.arrays import Filters, Ints, whole_rows
 from nearlink.core.hardening.balance import Balance
 from nearlink.core.hardening.rule90 import Rule90
 from nearlink.scenarios.attacks.view import View
@@ -15,8 +15,17 @@ def undone(view: View) -> View:
     changing = [at for at, step in enumerate(steps) if step.changes_bits]
     if not changing or not isinstance(last := steps.pop(changing[-1]), Rule90 | Balance):
         return view
-    bits = _unmixed(view.bits()) if isinstance(last, Rule90) else _unbalanced(view.bits())
+    bits = view.bits()
+    bits = _unmixed(bits) if isinstance(last, Rule90) else bits[:, _own_columns(bits)]
     return undone(View(np.packbits(bits, axis=1), replace(view.schema, hardening=tuple(steps))))
+
+
+def plain_columns(view: View) -> Ints:
+    """Every column, less the complements that `balance` has added."""
+    changing = [step for step in view.schema.hardening if step.changes_bits]
+    if changing and isinstance(changing[-1], Balance):
+        return _own_columns(view.bits())
+    return np.arange(view.schema.output_length)
 
 
 def _unmixed(mixed: Filters) -> Filters:
@@ -30,18 +39,18 @@ def _unmixed(mixed: Filters) -> Filters:
     return bits
 
 
-def _unbalanced(balanced: Filters) -> Filters:
+def _own_columns(balanced: Filters) -> Ints:
     """Each column is another's complement. Of the two, the filter's own is usually the sparser.
 
     The bits stay shuffled, which is no more than another key would do.
     """
     filled = balanced[balanced.any(axis=1)]
     if not len(filled):
-        return balanced[:, ::2]
+        return np.arange(0, balanced.shape[1], 2)
     twins = whole_rows(np.packbits(filled ^ filled[0], axis=0).T)
     _, twin = np.unique(twins, return_inverse=True)
     order = np.lexsort((filled[0], filled.mean(axis=0), twin))
     starts = np.searchsorted(twin[order], twin[order])
     sizes = np.bincount(twin)[twin[order]]
     place = (np.arange(len(order)) - starts + 0.5) / sizes
-    return balanced[:, order[np.argsort(place, kind="stable")[: len(order) // 2]]]
+    return order[np.argsort(place, kind="stable")[: len(order) // 2]]

@@ -11,6 +11,7 @@ from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.scenarios.attacks.alignment import align, count_misfit
 from nearlink.scenarios.attacks.base import attack
+from nearlink.scenarios.attacks.inverses import plain_columns
 from nearlink.scenarios.attacks.resemblance import own_key, standardised
 from nearlink.scenarios.attacks.view import Knowledge, View
 
@@ -35,7 +36,8 @@ _MOST_WORTH = 4000
 )
 def pattern_mining(view: View, knows: Knowledge) -> dict[Token, Ints]:
     """Needs `people` like those in the file. Gives the bit positions of some common tokens."""
-    bits = view.bits()[:, :_MOST_COLUMNS]
+    columns = plain_columns(view)[:_MOST_COLUMNS]
+    bits = view.bits().take(columns, axis=1)
     patterns = _mine(bits)
     tokens = common_tokens(knows.people, view.schema)
     if not patterns or not tokens:
@@ -48,7 +50,7 @@ def pattern_mining(view: View, knows: Knowledge) -> dict[Token, Ints]:
     relations = (np.sqrt(worth) / 2 * _correlations(side) for side in (seen, known))
     names = list(tokens)
     return {
-        names[token]: patterns[pattern][0]
+        names[token]: columns[patterns[pattern][0]]
         for pattern, token, error in zip(*align(misfit, *relations), strict=True)
         if error < _WORST_FIT
     }

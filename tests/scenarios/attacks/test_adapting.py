@@ -89,3 +89,10 @@ def test_only_faint_edges_get_the_slow_attack():
 @pytest.mark.slow
 def test_folded_clks_fall_with_no_known_pair():
     assert try_attack(Lab(FOLDED), "graph-matching", 1000).success > 0.5
+
+
+def test_balancing_hides_no_pattern():
+    lab = Lab(variant("standard", {"type": "balance"}, only=("given_name", "surname")))
+    outcome = try_attack(lab, "pattern-mining", 10_000)
+    assert outcome.success > 0.9
+    assert outcome.details["tokens"] >= 20
