@@ -11,6 +11,7 @@ from nearlink.core.base.simd import shared_bits
 class Correlations:
     def __init__(self, filters: Filters, length: int) -> None:
         self._words, self._length = as_words(filters, simd.WORDS), length
+        self.count = len(filters)
         self._fill = popcounts(self._words) / length
         spread = np.sqrt(self._fill * (1 - self._fill))
         self._scale = (spread > 0) / np.maximum(spread, 1e-9)

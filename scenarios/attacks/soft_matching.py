@@ -63,7 +63,8 @@ def _log_odds(seen: Floats, mean: Floats, variance: Floats) -> Floats:
 
     def likelihoods(mean: Floats, variance: Floats) -> Floats:
         constant = (mean**2 / variance + np.log(variance)).sum(axis=0)
-        return seen @ (mean / variance) + (squares @ (1 - 1 / variance) - constant) / 2
+        logs: Floats = seen @ (mean / variance) + (squares @ (1 - 1 / variance) - constant) / 2
+        return logs
 
     anyone = mean.mean(axis=1)[:, None], (variance.mean(axis=1) + mean.var(axis=1))[:, None]
     return likelihoods(mean, variance) - likelihoods(*anyone)
