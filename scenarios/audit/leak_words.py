@@ -9,13 +9,14 @@ from nearlink.scenarios.audit.results import sentence, share
 _TITLES = {
     "names": "Who is in the file",
     "values": "The names of people with common names",
+    "matches": "Who is in the other file, without being told",
     "places": "Where people live",
     "homes": "Who lives with whom",
     "tokens": "Fragments of people's details",
     "keys": "Who is in the file, if a custodian shares the key",
     "membership": "Who is in the other file, if custodians are told their matches",
 }
-_UNITS = dict.fromkeys(("names", "places", "keys", "membership"), "people") | {
+_UNITS = dict.fromkeys(("names", "places", "keys", "matches", "membership"), "people") | {
     "values": "names",
     "homes": "pairs of people",
     "tokens": "claims",
@@ -64,7 +65,7 @@ def learnt(outcome: Outcome) -> str:
     elif topic == "tokens" and "tokens" in details:
         did = f"made {base} claims about which of a CLK's 0s and 1s stand for which of "
         did += f"{details['tokens']} common fragments, and {part} of them were right"
-    elif topic == "membership":
+    elif topic in ("matches", "membership"):
         did = f"asked whether each of {base} people was in the other file, and was right about "
         did += f"{part} of them"
     else:
@@ -92,6 +93,7 @@ def needs(outcome: Outcome) -> str:
         return f"To know already the addresses behind {details['known']:,} other records. No key."
     return {
         "values": "A public table of how common each name is. No key.",
+        "matches": "To be a custodian, and to read what it is sent.",
         "homes": "Only what it is sent. No list and no key.",
         "tokens": f"The details of {outcome.setting}, who need not be in the file. No key.",
         "membership": f"To be a custodian, under {outcome.setting}.",

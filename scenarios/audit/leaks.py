@@ -7,7 +7,8 @@ from nearlink.scenarios.audit.lab import Outcome
 from nearlink.scenarios.audit.results import Audit, beats_guessing, trial_of
 from nearlink.scenarios.audit.sealed_trials import CONTROL
 
-_GRAVEST_FIRST = ("names", "values", "places", "homes", "tokens")
+_TOPICS = {"sealed-places": "places", "sealed-membership": "matches"}
+_GRAVEST_FIRST = ("names", "values", "matches", "places", "homes", "tokens")
 AVOIDABLE = ("keys", "membership")
 """These need a custodian's help, or a plan that is not the default."""
 _ABOUT_EQUAL = 0.02
@@ -46,7 +47,7 @@ def topic_of(name: str) -> str | None:
         return None
     if attack.keys:
         return "keys"
-    return "names" if trial_of(name).names else attack.trial.removeprefix("sealed-")
+    return "names" if trial_of(name).names else _TOPICS.get(attack.trial, attack.trial)
 
 
 def by_topic(audit: Audit) -> dict[str, list[Outcome]]:

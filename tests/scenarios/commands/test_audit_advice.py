@@ -260,9 +260,10 @@ def test_the_worst_leak_is_first_and_its_least_needy_attack_stands_for_it():
         outcome("known-plaintext", 0.51, pairs=500),
         outcome("graph-matching", 0.5),
         outcome("households", 0.002),
+        outcome("asked-places", 0.9, 0.5),
     ]
     leaks = leaks_of(audit_of(variant("standard"), *found))
-    assert [leak.topic for leak in leaks] == ["names", "places", "keys"]
+    assert [leak.topic for leak in leaks] == ["names", "matches", "places", "keys"]
     assert leaks[0].easiest.name == "graph-matching"
     assert leaks[0].best_informed.name == "known-plaintext"
 
