@@ -33,6 +33,7 @@ def test_the_groups_found_are_the_salts():
     ("name", "setup"),
     [("graph-matching", {}), ("seeded-matching", {"pairs": 20, "overlap": 0.8})],
 )
+@pytest.mark.slow
 def test_salted_clks_are_matched_group_by_group(name, setup):
     assert try_attack(Lab(DECADE), name, 200, **setup).success > 0.85
 
@@ -78,6 +79,7 @@ def test_soft_matching_returns_only_pairs_that_were_not_known():
     assert not len(soft_match(edges, edges[::-1, ::-1], pairs, 10))
 
 
+@pytest.mark.slow
 def test_only_faint_edges_get_the_slow_attack():
     def faint(schema):
         people = ListGraph(Resemblance(Lab(schema).draw(400).records, schema))
@@ -91,6 +93,7 @@ def test_folded_clks_fall_with_no_known_pair():
     assert try_attack(Lab(FOLDED), "graph-matching", 1000).success > 0.5
 
 
+@pytest.mark.slow
 def test_balancing_hides_no_pattern():
     lab = Lab(variant("standard", {"type": "balance"}, only=("given_name", "surname")))
     outcome = try_attack(lab, "pattern-mining", 10_000)
