@@ -130,8 +130,8 @@ def write_report(out: Path, rows: dict[str, Row], seed: int) -> None:
     report.figure(
         "frontier",
         chart(ranked, best),
-        "Look for a short bar beside a dot far to the right. A star marks an encoding that no "
-        f"other beats on both counts: {'; '.join(map(label, best))}.",
+        "Look for a short bar beside a dot far to the right. A star is no recommendation: it marks "
+        f"an encoding that no other beats on both counts ({'; '.join(map(label, best))}).",
         "A chart of the share re-identified and the F1 of each encoding, as in the next table.",
     )
     report.table(
