@@ -136,16 +136,16 @@ def _lines(table: dict[str, Any], prefix: str, comments: dict[str, str]) -> str:
     lines = []
     for key in sorted(table, key=lambda key: key != "name"):
         if table[key] is not None:
-            line = f"{key} = {_inline(table[key])}"
+            line = f"{key} = {inline_toml(table[key])}"
             comment = comments.pop(prefix + key, None)
             lines.append(f"{line:<{_COMMENT_COLUMN}} # {comment}\n" if comment else f"{line}\n")
     return "".join(lines)
 
 
-def _inline(value: Any) -> str:
+def inline_toml(value: Any) -> str:
     if isinstance(value, dict):
-        pairs = (f"{key} = {_inline(item)}" for key, item in value.items() if item is not None)
+        pairs = (f"{key} = {inline_toml(item)}" for key, item in value.items() if item is not None)
         return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
+        return f"[{', '.join(map(inline_toml, value))}]"
     return tomli_w.dumps({"key": value}).removeprefix("key = ").strip()

@@ -1,6 +1,5 @@
 """The changes that an audit tries. None is one that the audited linkage has already."""
 
-import json
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from nearlink.core.errors import InputError
 from nearlink.core.schema.fields import AREAS, DateField, Field
 from nearlink.core.schema.model import Schema, schema_from, schema_table
 from nearlink.core.schema.presets import preset_schema
+from nearlink.parties.intake.schemas import inline_toml
 from nearlink.parties.tables.headers import usual_name
 from nearlink.scenarios.audit.results import Audit
 
@@ -99,18 +99,9 @@ def _changed(
     keys = {key: value for key, value in keys.items() if value != table[key]}
     edit = "Put this at the top of the schema file, in place of what it says for "
     edit += " and ".join(keys)
-    lines = "\n".join(f"{key} = {_toml(value)}" for key, value in keys.items())
+    lines = "\n".join(f"{key} = {inline_toml(value)}" for key, value in keys.items())
     schema = schema_from(table | keys)
     return Remedy(name, title, words, schema, audit.protocol, "", edit, lines, topics)
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        pairs = (f"{key} = {_toml(item)}" for key, item in value.items() if item is not None)
-        return f"{{ {', '.join(pairs)} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _without(schema: Schema, fields: list[Field]) -> tuple[Schema, str]:
