@@ -44,6 +44,9 @@ def _past_the_valley(counts: Ints, start: int, depth: int) -> int:
     The more matches that still lie in the valley, the more a stop too soon would lose.
     """
     density, above = np.convolve(counts, np.ones(_WINDOW), "same"), _from_the_top(counts)
+    # In a small file the first few strangers are already a heap, and the valley is above them.
+    if density[start : bin_of(SCALE.sure)].min(initial=np.inf) <= 1:
+        return start
     valley = np.inf
     for at in range(start, _LOWEST, -1):
         if density[at] < valley:

@@ -98,6 +98,13 @@ def test_the_screen_keeps_shut_most_strangers_and_hardly_a_match():
     assert len((above - found) & truth) <= 2
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_small_file_opens_only_a_handful_of_strangers(seed):
+    people, schema, filters = encoded_people(30, seed=seed)
+    (opening,) = link_sealed(filters, Scoring(), schema).linkage.summary.openings
+    assert len(people.truth) - 2 <= opening.opened <= len(people.truth) + 8
+
+
 def test_a_given_threshold_opens_nothing_lower_and_pairs_past_the_room_are_counted():
     _, schema, (a, b) = encoded_people(300)
     assert check_exact(a, b, schema, Scoring(threshold=0.8)).opened[0, 1].pairs.scores.min() > 0.797
