@@ -9,8 +9,8 @@ from nearlink.core.linkage.link import link_filters
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.schema.model import Schema
 from nearlink.parties.tables.headers import usual_name
-from nearlink.scenarios.audit.lab import Lab, NotTriedError, Outcome
-from nearlink.scenarios.audit.subjects import Generated, generated_records
+from nearlink.scenarios.audit.lab import Lab
+from nearlink.scenarios.audit.subjects import generated_records
 from nearlink.scenarios.experiments.evaluation import Quality, evaluate_rows
 from nearlink.scenarios.experiments.sealed_run import link_sealed
 from nearlink.scenarios.people.generator import Population, generate
@@ -35,14 +35,6 @@ def linkage_quality(lab: Lab, population: Population) -> Quality:
     else:
         linkage = link_filters(filters, Scoring(), lab.schema)
     return evaluate_rows(linkage.groups, population.truth)
-
-
-def try_linkage(lab: Lab, records: int) -> Outcome:
-    """F1 as the `success`, for two files with half of their people in common."""
-    if not isinstance(lab.subjects, Generated) or not lab.makes_clks or lab.protocol != "clk":
-        raise NotTriedError("F1 is measured for a schema, on generated people, under clk.")
-    f1 = linkage_f1(lab, generate(records, seed=lab.seed))
-    return Outcome("linkage", f1, 0.0, records, "the automatic threshold")
 
 
 @dataclass(frozen=True)

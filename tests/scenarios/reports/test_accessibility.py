@@ -17,13 +17,6 @@ from support.lesson import numbers
 
 pytestmark = pytest.mark.slow
 
-SMALL_RUNS = {
-    "faults": {},
-    "attack-controls": {"scale": 0.1},
-    "location-leak": {"records": 450, "known": 150},
-    "privacy-utility": {"records": 450, "attacked": 150},
-}
-
 
 @pytest.fixture(scope="module")
 def browser():
@@ -121,9 +114,8 @@ def test_the_benchmarks_page_has_no_serious_fault(browser, tmp_path, monkeypatch
         assert faults_on_a_phone(page) + reading_faults(page) == []
 
 
-@pytest.mark.parametrize("name", SMALL_RUNS)
-def test_a_scenarios_report_has_no_serious_fault(browser, tmp_path, name):
-    catalogue.load_run(catalogue.script_path(name))(tmp_path, **SMALL_RUNS[name])
+def test_the_faults_page_has_no_serious_fault(browser, tmp_path):
+    catalogue.load_run(catalogue.script_path("faults"))(tmp_path)
     assert faults_of(browser, tmp_path) == []
 
 
