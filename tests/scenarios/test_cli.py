@@ -22,6 +22,7 @@ def demo(tmp_path_factory):
     return out
 
 
+@pytest.mark.slow
 def test_the_demo_links_well_and_repeats_with_its_seed(demo, tmp_path):
     assert f1_of(demo, demo / "truth.csv") >= 0.95
     assert len(list((demo / "transcripts").iterdir())) == 3

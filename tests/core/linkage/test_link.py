@@ -40,6 +40,7 @@ def test_swapped_names_still_link(preset):
     assert np.median(linkage.scores) > 0.9
 
 
+@pytest.mark.slow
 def test_five_custodians_link_about_as_well_as_two():
     people, schema, filters = encoded_people(2000, custodians=5)
     groups = automatic(filters, schema).groups

@@ -50,6 +50,7 @@ def test_the_table_has_the_mean_and_interval_of_the_runs():
     assert 0.9 < result.quality["f1"].item() <= 1
 
 
+@pytest.mark.slow
 def test_threads_change_no_figure():
     one, two = (sweep(attacks="households", records=150, seeds=2, threads=n) for n in (1, 2))
     assert one.runs.equals(two.runs)
