@@ -61,7 +61,6 @@ class Candidates:
     """The pairs whose own evidence is enough for a sure link. None takes `scale.sure` and up."""
     identifiers_unrelated: bool = False
     """The two files' identifiers were found to be of different kinds, and were not used."""
-
     unopened: float = 0.0
     """The most matches that the sealed protocol may have left with no field scores."""
     least_automatic: float = -np.inf

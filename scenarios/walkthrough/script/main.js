@@ -49,6 +49,17 @@ function renderAll() {
   renderChapter(currentStop());
 }
 
+/** A step's first drawing and layout are its slowest, so no keystroke should wait for them. */
+function warmUp() {
+  for (const stop of STOPS.filter(({ chapter, step }) => step === 1 || chapter === "attack")) {
+    const section = byId(stop.chapter);
+    section.classList.add("current");
+    renderChapter(stop);
+    section.getBoundingClientRect();
+    section.classList.remove("current");
+  }
+}
+
 let lastStop = null;
 
 function render() {
@@ -129,6 +140,6 @@ document.addEventListener("input", onInput);
 document.addEventListener("change", state.save);
 addEventListener("beforeprint", renderAll);
 state.watch(render);
-// A chapter's first drawing is its slowest, so no keystroke should wait for it.
+warmUp();
 renderAll();
 render();
