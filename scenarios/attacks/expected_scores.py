@@ -3,11 +3,10 @@
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints
-from nearlink.core.encoding.encoder import encode
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.scenarios.attacks.correlation import Correlations
-from nearlink.scenarios.attacks.resemblance import Resemblance, own_key
+from nearlink.scenarios.attacks.resemblance import Resemblance, own_clks
 from nearlink.scenarios.attacks.sealed_view import SealedView
 
 _LEVELS = np.linspace(-0.25, 1, 126, dtype=np.float32)
@@ -35,7 +34,7 @@ class _ByField:
     """Each field's score that two listed people should get."""
 
     def __init__(self, people: Records, schema: Schema) -> None:
-        own = [encode(people, schema, own_key(key), own_key(key)("noise")) for key in range(_KEYS)]
+        own = [own_clks(people, schema, key) for key in range(_KEYS)]
         segments = list(map(schema.segment, schema.clk_fields))
         self._all, self.bits = np.arange(people.count), list(map(len, segments))
         self._fields = [

@@ -6,6 +6,7 @@ from scipy.optimize import linear_sum_assignment
 from nearlink.core.base.arrays import Ints
 from nearlink.scenarios.attacks.base import attack
 from nearlink.scenarios.attacks.expected_scores import expected_scores, fits_of, level_of
+from nearlink.scenarios.attacks.graphs import blocks
 from nearlink.scenarios.attacks.sealed_view import OpenedGraph, SealedView
 from nearlink.scenarios.attacks.view import Knowledge
 
@@ -23,8 +24,7 @@ def opened_relatives(view: SealedView, knows: Knowledge) -> Ints:
     """Scores are the same either way round, so which of the two is which is a toss-up."""
     graph, model = OpenedGraph.of(view), expected_scores(view, knows.people)
     ends, levels = [], []
-    for start in range(0, knows.people.count, _BATCH):
-        people = np.arange(start, min(start + _BATCH, knows.people.count))
+    for people in blocks(knows.people.count, _BATCH):
         expected = np.nan_to_num(np.stack(model.of(people)))
         overall = np.tensordot(model.bits, expected, 1)
         overall[np.arange(knows.people.count) <= people[:, None]] = -np.inf
@@ -41,6 +41,7 @@ def opened_relatives(view: SealedView, knows: Knowledge) -> Ints:
     )
     chosen, listed = linear_sum_assignment(fit, maximize=True)
     names = np.full(graph.count, -1)
-    names[graph.targets[edges[chosen]]] = np.hstack(ends)[1, listed]
-    names[graph.sources[edges[chosen]]] = np.hstack(ends)[0, listed]
+    first, second = np.hstack(ends)[:, listed]
+    names[graph.targets[edges[chosen]]] = second
+    names[graph.sources[edges[chosen]]] = first
     return names[: view.opened.sizes[0]]

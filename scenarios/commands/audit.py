@@ -7,6 +7,7 @@ import typer
 
 from nearlink.core.errors import InputError
 from nearlink.parties.commands import options as reading
+from nearlink.parties.commands.scoring_options import ProtocolOption
 from nearlink.parties.console import note, progress_display, say
 from nearlink.scenarios.commands.options import OutFolder
 
@@ -32,7 +33,7 @@ def audit(
     attack: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Run only this attack. Repeatable.")
     ] = None,
-    protocol: Annotated[str, typer.Option(metavar="NAME", help="clk or sealed.")] = "clk",
+    protocol: ProtocolOption = "clk",
     no_advice: Annotated[
         bool, typer.Option("--no-advice", help="Try no changes, which is quicker.")
     ] = False,

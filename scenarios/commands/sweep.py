@@ -8,6 +8,7 @@ import typer
 
 from nearlink.core.errors import InputError
 from nearlink.parties.commands import options as reading
+from nearlink.parties.commands.scoring_options import ProtocolOption
 from nearlink.parties.console import note, progress_display, say
 from nearlink.scenarios.commands.options import OutFolder
 
@@ -36,7 +37,7 @@ def sweep(
     ] = None,
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many seeds.")] = 3,
     seed: Annotated[int, typer.Option(min=0, help="The first seed.")] = 1,
-    protocol: Annotated[str, typer.Option(metavar="NAME", help="clk or sealed.")] = "clk",
+    protocol: ProtocolOption = "clk",
     threads: Annotated[int | None, typer.Option(min=1, help="The default is every core.")] = None,
     column: reading.ColumnOption = None,
     date_format: reading.DateFormatOption = None,

@@ -17,7 +17,7 @@ from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.scenarios.attacks.graph_matching import graph_matching
-from nearlink.scenarios.attacks.resemblance import own_key
+from nearlink.scenarios.attacks.resemblance import own_clks
 from nearlink.scenarios.attacks.view import Knowledge, View
 from nearlink.scenarios.experiments.evaluation import evaluate_rows
 from nearlink.scenarios.experiments.in_process import encode_all, seeded_key
@@ -90,7 +90,7 @@ class Town:
         """The attack gets the rows and the list in two unrelated orders, and nothing else."""
         view, listed = View(filters[self._sent], schema), self._records.take(self._listed)
         guesses = graph_matching(view, Knowledge(listed))[self._sent.argsort()]
-        own = encode(self._records, schema, own_key(0), own_key(0)("noise"))
+        own = own_clks(self._records, schema)
         seen, expected = (all_scores(rows, rows, schema) for rows in (filters, own))
         guesses = np.where(guesses < 0, -1, self._listed[guesses])
         np.fill_diagonal(seen, -1)
