@@ -48,18 +48,23 @@ def uuid_text(column: pl.Series) -> pl.Series:
 
 def decimal_text(digits: pl.Series) -> pl.Series:
     """Databases export whole numbers as decimals, with a scale of their own choosing."""
-    whole = digits.str.contains(r"^-?\d+(\.0*)?$").all()
-    return digits.str.replace(r"\.0*$", "") if whole else digits
+    return digits.str.replace(r"\.0*$", "")
 
 
 def _float_text(column: pl.Series) -> pl.Series:
-    """A column of whole numbers turns into floats when it has a gap."""
+    """A column of whole numbers turns into floats when it has a gap.
+
+    One too long for its float has lost digits. It is written as a spreadsheet writes a number
+    that it has rounded, which nothing takes for an id, a phone number or a date.
+    """
     column = column if column.dtype == pl.Float64 else column.cast(pl.Float32)
     column = column.fill_nan(None)
-    finite, text = column.filter(column.is_finite()), column.cast(pl.String)
-    if ((finite == finite.round()) & (finite.abs() < 2**53)).all():
-        return column.cast(pl.Int64, strict=False).cast(pl.String).fill_null(text)
-    return text
+    exact = 2.0**53 if column.dtype == pl.Float64 else 2.0**24
+    rounded = (column.is_finite() & (column.abs() >= exact)).arg_true()
+    integer = column.cast(pl.Int64, strict=False).cast(pl.String)
+    whole = pl.when(column == column.round()).then(integer)
+    text = pl.select(pl.coalesce(whole, column.cast(pl.String))).to_series()
+    return text.scatter(rounded, pl.Series([f"{n:e}" for n in column[rounded]], dtype=pl.String))
 
 
 def _date_text(column: pl.Series) -> pl.Series:

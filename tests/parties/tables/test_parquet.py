@@ -231,3 +231,20 @@ def test_the_samples_dates(name):
 
 def test_uuids_are_ids():
     assert read(SAMPLES / "messy/uuid_ids.parquet").ids[0] == "42fb9a22-65f4-44de-ba80-3c02ae4b8cc5"
+
+
+@pytest.mark.parametrize("kind", [pa.decimal128(20, 4), pa.float64()], ids=str)
+def test_one_fraction_does_not_spoil_the_whole_numbers(tmp_path, kind):
+    phones = pa.array(["412345678", "0.5", "498765430"]).cast(kind)
+    found = read_back(tmp_path, pa.table({"phone": phones}), "phone").column(0)
+    assert [found[0], Decimal(found[1]), found[2]] == ["412345678", 0.5, "498765430"]
+
+
+@pytest.mark.parametrize(("kind", "exact"), [(pa.float32(), 2**24), (pa.float64(), 2**53)], ids=str)
+def test_numbers_that_their_float_has_rounded_are_not_believed(tmp_path, kind, exact):
+    numbers = pa.array([7.0, exact - 1.0, float(exact + 3)], kind)
+    table = pa.table({"name": NAMES, "dob": [19800304] * 3, "id": numbers})
+    pq.write_table(table, tmp_path / "t.parquet")
+    with pytest.raises(InputError, match="rounded the id in row 3 "):
+        read(tmp_path / "t.parquet")
+    assert read(pl.from_arrow(table).head(2)).ids == ["7", str(exact - 1)]
