@@ -88,6 +88,13 @@ def test_a_schema_loads_no_code_from_beside_it(folder):
     assert "--plugin FILE" in refusal
 
 
+def test_an_output_never_overwrites_a_plugin(folder):
+    (folder / "mine.py").write_text(FILES["my_plugin.py"])
+    words = ["schema", "a.csv", "--plugin", "mine.py", "--out", "mine.py"]
+    assert "would overwrite" in nearlink(*words, cwd=folder, status=2).stderr
+    assert (folder / "mine.py").read_text() == FILES["my_plugin.py"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

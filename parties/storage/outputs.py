@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from nearlink.core.errors import InputError
+from nearlink.parties.plugins import loaded_files
 
 
 def check_output(out: Path, inputs: Iterable[Path | None]) -> None:
@@ -14,7 +15,7 @@ def check_output(out: Path, inputs: Iterable[Path | None]) -> None:
         raise InputError(f"The output {out} is a folder. Name a file in it.")
     if out.exists() and not out.is_file():
         raise InputError(f"The output {out} is a device or a pipe. Name a file.")
-    for path in filter(None, inputs):
+    for path in filter(None, [*inputs, *loaded_files]):
         if is_same_file(out, path):
             raise InputError(f"The output {out} would overwrite {path}. Choose another name.")
 
