@@ -1,11 +1,12 @@
 """A plan in plain words, for the people who must approve it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from nearlink.core.errors import InputError
 from nearlink.protocol.plan import Plan
 
-_EXAMPLE_SIZES = (10_000, 100_000)
+_EXAMPLE_SIZES = (1000, 10_000, 100_000)
 
 
 def describe_plan(plan: Plan) -> str:
@@ -60,15 +61,21 @@ def _about_people(plan: Plan) -> str:
 
 
 def describe_cost(plan: Plan, records: Sequence[int]) -> str:
-    """For the files' expected sizes, or else for two examples."""
-    count = len(plan.custodians)
-    if len(records) not in (0, 1, count):
-        raise InputError(f"Give --records once for all the files, or once for each of the {count}.")
-    examples = [[size] for size in _EXAMPLE_SIZES if size <= plan.max_records]
+    """For the files' expected sizes, or else for the two largest examples that could be run."""
+    if records:
+        return _cost_line(plan, records)
     lines = []
-    for sizes in [records] if records else examples or [[plan.max_records]]:
-        if max(sizes) > plan.max_records:
-            raise InputError(f"--records is past the limit of {plan.max_records:,} a custodian.")
-        cost = plan.terms.cost(plan.schema, list(sizes) * (count // len(sizes)))
-        lines.append(f"Files of {' and '.join(f'{size:,}' for size in sizes)} records: {cost}")
-    return "\n".join(lines)
+    for size in _EXAMPLE_SIZES:
+        with suppress(InputError):
+            lines.append(_cost_line(plan, [size]))
+    return "\n".join(lines[-2:]) or _cost_line(plan, [plan.max_records])
+
+
+def _cost_line(plan: Plan, sizes: Sequence[int]) -> str:
+    count = len(plan.custodians)
+    if len(sizes) not in (1, count):
+        raise InputError(f"Give --records once for all the files, or once for each of the {count}.")
+    if max(sizes) > plan.max_records:
+        raise InputError(f"--records is past the limit of {plan.max_records:,} a custodian.")
+    cost = plan.terms.cost(plan.schema, list(sizes) * (count // len(sizes)))
+    return f"Files of {' and '.join(f'{size:,}' for size in sizes)} records: {cost}"

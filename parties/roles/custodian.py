@@ -120,6 +120,7 @@ def _take_in(
         outgoing = _Outgoing(variants, people.row_endings(variants.person))
         clk_of_row = np.unique(variants.person, return_index=True)[1][rows.person]
     if (count := len(outgoing.endings)) > plan.max_records:
+        plan.terms.cost(plan.schema, [count])  # Raises if no plan of this protocol would do.
         raise InputError(
             f"{stored.file} has {count:,} records{'' if count == rows.count else ' to send'}, and "
             f"the plan allows {plan.max_records:,}. Make a plan with a higher --max-records."

@@ -63,6 +63,11 @@ def row_bytes(schema: Schema) -> int:
 
 
 def cost(schema: Schema, records: Sequence[int]) -> str:
+    if max(records) > DEFAULT_MAX_RECORDS:
+        raise InputError(
+            f"A file has {max(records):,} records, and the sealed protocol takes up to "
+            f"{DEFAULT_MAX_RECORDS:,} a custodian. Link it in parts, or use --protocol clk."
+        )
     couples = [sorted(couple) for couple in combinations(records, 2)]
     pairs = sum(a * b for a, b in couples)
     if pairs > MOST_PAIRS:

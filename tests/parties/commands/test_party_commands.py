@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 from datetime import UTC, datetime
 
@@ -9,6 +10,8 @@ from nearlink.parties.__main__ import main
 from nearlink.parties.network.address import Address, parse_address
 from nearlink.parties.network.transport import listening_socket
 from nearlink.parties.storage.party_folder import read_plan
+from nearlink.protocol.plan import draft_plan, parse_plan
+from nearlink.protocol.sealed import terms as sealed_terms
 from nearlink.protocol.wire.identity import new_identity
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from support.real_run import RealRun, reserved_address
@@ -81,6 +84,22 @@ def test_the_last_word_of_plan_is_its_fingerprint(nearlink, tmp_path):
 
 
 @pytest.mark.usefixtures("identities")
+@pytest.mark.parametrize(("count", "largest"), [(2, "100,000"), (3, "10,000"), (26, "1,000")])
+def test_a_sealed_plan_takes_its_examples_from_the_sizes_that_it_allows(
+    nearlink, tmp_path, count, largest
+):
+    flags = ["--protocol", "sealed"]
+    for number in range(1, count):
+        party = new_identity(f"c{number}", datetime.now(UTC)).party
+        (tmp_path / f"{party.name}.crt").write_text(party.pem)
+        flags += ["--custodian", f"{party.name}.crt"]
+    assert_refused(nearlink(*plan(*flags, "--records", "200000")), "Link them in parts")
+    status, out, _ = nearlink(*plan(*flags))
+    assert status == 0
+    assert re.findall(r"Files of (\S+) records", out)[-1] == largest
+
+
+@pytest.mark.usefixtures("identities")
 @pytest.mark.parametrize(
     ("second", "words"),
     [
@@ -131,6 +150,15 @@ def test_more_records_than_the_plan_allows_are_refused(nearlink, run):
     text = run.files["a"].read_text()
     run.files["a"].write_text(text + "x" + text.splitlines()[1] + "\n")
     assert_refused(nearlink(*run.arguments("a")), "41 records, and the plan allows 40")
+
+
+def test_a_file_past_the_sealed_limit_is_not_sent_for_another_plan(nearlink, run, monkeypatch):
+    monkeypatch.setattr(sealed_terms, "DEFAULT_MAX_RECORDS", 30)
+    roster = list(run.plan.custodians.values()), run.plan.linkage_unit
+    text = draft_plan(bytes(16), *roster, run.plan.schema, run.plan.scoring, protocol="sealed")
+    (run.root / "plan.json").write_bytes(text)
+    run.plan = parse_plan(text)
+    assert_refused(nearlink(*run.arguments("a")), "takes up to 30 a custodian. Link it in parts")
 
 
 def test_a_custodian_is_told_what_it_sends_and_gets(nearlink, run):
