@@ -31,6 +31,7 @@ def check(
     """Show what would be read, dropped and geocoded. Exits 2 if a run would be refused."""
     import msgspec
 
+    from nearlink.parties.intake.left_out import left_out
     from nearlink.parties.intake.load import load_records
     from nearlink.parties.intake.schemas import load_schema, shared_schema
     from nearlink.parties.intake.summary import describe
@@ -38,6 +39,6 @@ def check(
     options = read_options(column, date_format, gazetteer, encoding, sheet)
     chosen = load_schema(schema) if schema else shared_schema([file], [options])
     intake = load_records(file, chosen, options)
-    for warning in intake.notes:
+    for warning in intake.notes + left_out([file], [options], chosen, proposed=not schema).warnings:
         note(warning)
     say(msgspec.json.encode(intake.report).decode() if as_json else describe(intake, chosen))

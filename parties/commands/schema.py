@@ -13,7 +13,7 @@ from nearlink.parties.commands.options import (
     SheetOption,
     per_file_options,
 )
-from nearlink.parties.console import say
+from nearlink.parties.console import note, say
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.outputs import check_output
 
@@ -31,10 +31,13 @@ def schema(
     sheet: SheetOption = None,
 ) -> None:
     """Propose a schema from the columns that the files share."""
+    from nearlink.parties.intake.left_out import left_out
     from nearlink.parties.intake.schemas import schema_text, shared_schema
 
     options = per_file_options(len(files), column, date_format, gazetteer, encoding, sheet)
     proposed = shared_schema(files, options, preset)
+    for line in left_out(files, options, proposed).lines():
+        note(line)
     if out is None:
         say(schema_text(proposed).rstrip())
         return

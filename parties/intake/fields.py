@@ -15,7 +15,7 @@ from nearlink.parties.tables.headers import Columns, HeaderMatcher, list_headers
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source, read_table
 
-_ROWS_PREVIEWED = 2000
+ROWS_PREVIEWED = 2000
 _MOSTLY = 0.8
 
 
@@ -40,7 +40,7 @@ def read_columns(
 
 
 def preview_columns(source: Source, options: ReadOptions) -> Columns:
-    return read_columns(source, options, needed=(), most_rows=_ROWS_PREVIEWED)
+    return read_columns(source, options, needed=(), most_rows=ROWS_PREVIEWED)
 
 
 def written_fields(

@@ -7,19 +7,13 @@ import numpy as np
 import polars as pl
 
 from nearlink.core.base.arrays import Ints, Mask
-from nearlink.core.cleaning.v1.addresses import ADDRESS_PARTS
-from nearlink.core.cleaning.v1.names import NAME_PARTS
-from nearlink.core.cleaning.v2.dates import DATE_PARTS
 from nearlink.core.cleaning.versions import cleaning_for
 from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.records import Positions, Records
 from nearlink.core.schema.model import Schema
-from nearlink.parties.intake.fields import (
-    read_columns,
-    written_address,
-    written_fields,
-)
+from nearlink.parties.intake.fields import written_address, written_fields
 from nearlink.parties.intake.locations import read_location
+from nearlink.parties.intake.origins import ALIAS, alias_field, origins_of, read_for, unused_columns
 from nearlink.parties.intake.report import Findings, IntakeReport
 from nearlink.parties.intake.set_aside import drop_what_says_little
 from nearlink.parties.intake.values import clean_dates, clean_text, shared_strings
@@ -31,13 +25,7 @@ from nearlink.parties.tables.reading import Source
 if TYPE_CHECKING:
     from nearlink.core.dedupe.people import People
 
-_ALIAS = "previous_surname"
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_MADE_FROM = {
-    **{part: [["full_name"]] for part in NAME_PARTS},
-    "date_of_birth": [list(DATE_PARTS)],
-    "suffix": [["surname"], ["full_name"]],
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,7 +52,7 @@ class Intake:
 
 
 def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS) -> Intake:
-    columns = _read_for(source, schema, options)
+    columns = read_for(source, schema, options)
     table = columns.table
     findings = Findings(table, table.notes + columns.notes)
     written = written_fields(columns, options, cleaning_for(schema.version))
@@ -96,9 +84,8 @@ def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_
         repeats = find_people(records, schema)
         records = replace(records, person=repeats.person)
     report = _report(records, text, schema, findings)
-    origins = _origins(schema, columns)
-    used = {header for headers in origins.values() for header in headers}
-    unused = [header for header in table.headers if header and header not in used]
+    origins = origins_of(schema, columns)
+    unused = [table.headers[index] for index in unused_columns(schema, columns)]
     listed = {name: ", ".join(headers) or "row numbers" for name, headers in origins.items()}
     return Intake(
         ids,
@@ -113,19 +100,6 @@ def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_
         table.digest,
         findings.gazetteer_digest,
     )
-
-
-def _read_for(source: Source, schema: Schema, options: ReadOptions) -> Columns:
-    own, needed = [], {"id"}
-    for field in schema.fields:
-        if field.kind == "location":
-            own += [f"{field.name}_latitude", f"{field.name}_longitude"]
-            needed |= {"latitude", "longitude"}
-        else:
-            # A column headed "identifier" is the record's id, unless the file has a better one.
-            own += [field.name] * ((field.name, field.kind) != ("identifier", "identifier"))
-            needed.add(usual_name(field.name))
-    return read_columns(source, options, own, needed.union(own))
 
 
 def _read_ids(columns: Columns, findings: Findings) -> list[str]:
@@ -162,42 +136,13 @@ def _clean_fields(
     return cleaned | cleaning.settle_names(names, cleaned)
 
 
-def _alias_field(schema: Schema) -> str | None:
-    """The field for which a previous surname is a second value."""
-    roles = {usual_name(field.name): field.name for field in schema.fields}
-    return None if schema.version == 1 or _ALIAS in roles else roles.get("surname")
-
-
 def _clean_aliases(
     schema: Schema, written: dict[str, pl.Series], findings: Findings
 ) -> dict[str, list[str]]:
-    if _ALIAS not in written or not (name := _alias_field(schema)):
+    if ALIAS not in written or not (name := alias_field(schema)):
         return {}
     cleaning = cleaning_for(schema.version)
-    return {name: clean_text(_ALIAS, "name", _ALIAS, written[_ALIAS], findings, cleaning).to_list()}
-
-
-def _origins(schema: Schema, columns: Columns) -> dict[str, list[str]]:
-    """The headers that each field is made from."""
-    street = ["street_number", "street", "street_type", "street_line_2"]
-    origins = {"id": [columns.header("id")] if "id" in columns else []}
-    for name in ["person", *[_ALIAS] * bool(_alias_field(schema))]:
-        if name in columns:
-            origins[name] = [columns.header(name)]
-    for field in schema.fields:
-        name, role = field.name, usual_name(field.name)
-        if field.kind == "location":
-            choices = [[f"{name}_latitude", f"{name}_longitude"], ["latitude", "longitude"]]
-            choices += [["coordinates"], ["address", *ADDRESS_PARTS]]
-        else:
-            choices = [
-                [name, *street] if role == "street" else [name],
-                [role],
-                *_MADE_FROM.get(role, [["address"]]),
-            ]
-        found = ([columns.header(n) for n in dict.fromkeys(c) if n in columns] for c in choices)
-        origins[name] = next(filter(None, found), [])
-    return origins
+    return {name: clean_text(ALIAS, "name", ALIAS, written[ALIAS], findings, cleaning).to_list()}
 
 
 def _report(

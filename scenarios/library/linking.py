@@ -87,6 +87,7 @@ def link(
         )
     notes = (note for own in outcome.run.notes.values() for note in own)
     warn(note.replace(f"{folder}{os.sep}", "") for note in notes)
+    warn(outcome.left_out.warnings)
     return Links(outcome)
 
 

@@ -124,12 +124,13 @@ class Links:
         return notebook_html(self._lines(), self.pairs if self.summary else self.people)
 
     def _lines(self) -> list[str]:
-        run = self._outcome.run
+        run, unused = self._outcome.run, self._outcome.left_out.lines()
         changes = [] if self.changes is None else [run.keys.describe_changes()]
         if isinstance(run, OneFile):
-            return [run.finding(), run.doubts(), *changes]
+            return [run.finding(), run.doubts(), *unused, *changes]
         return [
             finding(run.summary, run.keys.counts),
+            *unused,
             *cautions(run.summary, self.schema),
             *changes,
         ]

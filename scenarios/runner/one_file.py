@@ -11,6 +11,7 @@ import polars as pl
 
 from nearlink.core.base.progress import Progress
 from nearlink.core.schema.model import Schema
+from nearlink.parties.intake.left_out import LeftOut
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.report import IntakeReport
 from nearlink.parties.lasting.analyst_files import changes_text
@@ -100,7 +101,7 @@ def deduplicate(
 
 
 def write_one_file_report(
-    out: Path, result: OneFile, schema: Schema, seed: int | None, name: str
+    out: Path, result: OneFile, schema: Schema, seed: int | None, left_out: LeftOut, name: str
 ) -> None:
     """It is made from counts alone, so it holds no value from any record."""
     report, read = Report(out, "De-duplication report"), result.reports[_NAME]
@@ -109,6 +110,8 @@ def write_one_file_report(
         f"The rows were compared in plain text on this machine, by "
         f"{', '.join(field.name for field in schema.fields)}. Nothing was sent anywhere.",
     )
+    for caution in left_out.warnings:
+        report.caution(caution)
     report.text(
         f"{result.doubts()} repeats.csv lists them, for review. There is no estimate of how many "
         "joins are false or missed."
@@ -135,7 +138,10 @@ def write_one_file_report(
         [[field, f"{n:,}", f"{read.unreadable[field]:,}"] for field, n in read.missing.items()],
         "A field that is often missing helps little, and its rows are the likeliest left apart.",
     )
+    for sentence in left_out.listed:
+        report.text(sentence)
     counts = {"people": result.keys.counts, "files": msgspec.to_builtins(result.reports)}
+    counts["left_out"] = left_out.columns
     if result.keys.changes is not None:
         counts["changes"] = result.keys.change_counts()
     report.write(result.finding(), counts, seed)

@@ -9,6 +9,7 @@ import msgspec
 from nearlink.core.linkage.summary import Comparison
 from nearlink.core.linkage.wording import estimate_lines, files_of, range_text
 from nearlink.core.schema.model import Schema
+from nearlink.parties.intake.left_out import LeftOut
 from nearlink.parties.intake.report import IntakeReport
 from nearlink.scenarios.reports.figures import BLUE, INK, ORANGE, log_scale, new_axes
 from nearlink.scenarios.reports.page import Report
@@ -26,6 +27,7 @@ def write_link_report(
     result: RunResult,
     schema: Schema,
     seed: int | None,
+    left_out: LeftOut,
     *,
     files: Sequence[str] = (),
     origin: str = "",
@@ -36,7 +38,7 @@ def write_link_report(
         "Which records are of the same people, and how far can the links be trusted?",
         _setup(result, schema, files, origin),
     )
-    for caution in cautions(summary, schema):
+    for caution in left_out.warnings + cautions(summary, schema):
         report.caution(caution)
     report.heading("How sure are the links?")
     _add_estimates(report, result)
@@ -44,6 +46,8 @@ def write_link_report(
         _add_histogram(report, one, sealed=bool(summary.openings))
     report.heading("What was read and sent")
     _add_files(report, result, schema)
+    for sentence in left_out.listed:
+        report.text(sentence)
     if summary.openings:
         _add_openings(report, result)
     report.heading("Missing and unreadable values")
@@ -56,6 +60,7 @@ def write_link_report(
         "A field that is often missing helps little, and its records are the likeliest missed.",
     )
     counts = {"linkage": summary, "files": result.reports, "people": keys.counts}
+    counts["left_out"] = left_out.columns
     if keys.changes is not None:
         counts["changes"] = changes = keys.change_counts()
         report.heading("Since the previous run")

@@ -1,7 +1,7 @@
 """One linkage on this machine, from the custodians' files to the analyst's and a report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +11,7 @@ from nearlink.core.errors import InputError
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.groups import describe_groups, read_groups, share_linked
+from nearlink.parties.intake.left_out import LeftOut, left_out
 from nearlink.parties.intake.schemas import schema_text
 from nearlink.parties.lasting.memory import LinkMemory, memory_bytes
 from nearlink.parties.storage.files import write_whole
@@ -37,6 +38,7 @@ class Outcome:
     """Of the schema, such as "preset standard"."""
     files: Sequence[Path]
     seed: int | None
+    left_out: LeftOut = field(default_factory=LeftOut)
     by: str | None = None
     groups: pl.DataFrame | None = None
     """With `by`, the share linked for each file and group."""
@@ -61,17 +63,23 @@ class Outcome:
             names = list(map(str, self.files))
         if isinstance(self.run, RunResult):
             write_link_report(
-                out, self.run, self.schema, self.seed, files=names, origin=self.origin
+                out,
+                self.run,
+                self.schema,
+                self.seed,
+                self.left_out,
+                files=names,
+                origin=self.origin,
             )
         else:
-            write_one_file_report(out, self.run, self.schema, self.seed, names[0])
+            write_one_file_report(out, self.run, self.schema, self.seed, self.left_out, names[0])
 
     def describe(self, out: Path) -> str:
         if isinstance(self.run, RunResult):
-            lines = [run_summary(self.run, out)]
+            lines = [run_summary(self.run, out, self.left_out.lines())]
         else:
             wrote = f"Wrote people.csv, repeats.csv and report.html to {out}"
-            lines = [self.run.finding(), self.run.doubts(), wrote]
+            lines = [self.run.finding(), self.run.doubts(), *self.left_out.lines(), wrote]
         if self.run.keys.changes is not None:
             lines.append(self.run.keys.describe_changes())
         for own in [] if self.groups is None else self.groups.partition_by("file"):
@@ -98,13 +106,14 @@ def link_files(
     """One file alone is de-duplicated."""
     options = options or [DEFAULT_OPTIONS] * len(files)
     terms_of(protocol)  # Refuses an unknown name, also where no party is started.
+    unused = left_out(files, options, schema, proposed=origin.startswith("preset "))
     if len(files) == 1:
         if by is not None:
             raise InputError("--by shows who is linked to another file, so it needs two or more.")
         found = deduplicate(
             files[0], schema, options[0], scoring.threshold, seed, previous, progress
         )
-        return Outcome(found, schema, origin, files, seed)
+        return Outcome(found, schema, origin, files, seed, unused)
     groups = None if by is None else read_groups(files, options, schema, by)
     run = run_parties(
         files,
@@ -120,7 +129,7 @@ def link_files(
         protocol=protocol,
     )
     shares = None if groups is None else _shares(run.keys.people, groups)
-    return Outcome(run, schema, origin, files, seed, by, shares)
+    return Outcome(run, schema, origin, files, seed, unused, by, shares)
 
 
 def _shares(people: pl.DataFrame, groups: list[pl.Series | None]) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """A finished run in plain words, for the terminal and the report alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from nearlink.core.linkage.summary import LinkageSummary
@@ -82,7 +82,7 @@ def unit_saw(result: RunResult) -> str:
     return "; also ".join([seen[0], " and ".join(seen[1:])] if seen[1:] else seen)
 
 
-def run_summary(result: RunResult, out: Path) -> str:
+def run_summary(result: RunResult, out: Path, of_columns: Sequence[str] = ()) -> str:
     summary = result.summary
     lines = [
         f"  Custodian {name}   saw its own {read.rows:,} records, and a random link id for each"
@@ -94,6 +94,7 @@ def run_summary(result: RunResult, out: Path) -> str:
         only = summary.comparisons[0]
         how = "chosen from the scores" if only.automatic else "as given"
         lines.append(f"Threshold {only.threshold:.3f} ({only.measure}), {how}.")
+    lines += of_columns
     lines += [f"Warning: {caution}" for caution in cautions(summary, result.plan.schema)]
     lines.append(f"Wrote pairs.csv, people.csv, report.html and transcripts/ to {out}")
     return "\n".join(lines)
