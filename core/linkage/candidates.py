@@ -59,6 +59,8 @@ class Candidates:
     """Each row's person. None where rows are people, as they are by the time of `decide`."""
     strong: Pairs | None = None
     """The pairs whose own evidence is enough for a sure link. None takes `scale.sure` and up."""
+    ruled_out: Pairs = field(default_factory=Pairs.none)
+    """Pairs alike enough to link, but for signs of two people, which a mistake can also give."""
     identifiers_unrelated: bool = False
     """The two files' identifiers were found to be of different kinds, and were not used."""
     unopened: float = 0.0

@@ -27,7 +27,9 @@ def decide(found: Candidates, scoring: Scoring, sides: tuple[int, int]) -> tuple
         links = optimal(ranked.take(passing), threshold)
     else:
         links = found.complete(ranked.take(taken & passing), threshold)
-    precision, recall, doubts = estimate(curve, links.scores, threshold, automatic)
+    precision, recall, doubts = estimate(
+        curve, links.scores, threshold, automatic, _kept_apart(found.ruled_out, links)
+    )
     best = found.shown(ranked.scores[taken])
     runners_up = found.shown(ranked.scores[_runners_up(ranked, taken)])
     edges = np.linspace(0, 1, _BINS + 1)
@@ -56,6 +58,14 @@ def decide(found: Candidates, scoring: Scoring, sides: tuple[int, int]) -> tuple
 
 def error_curve(found: Candidates, taken: Mask) -> ErrorCurve:
     return ErrorCurve(found, taken)
+
+
+def _kept_apart(ruled_out: Pairs, links: Pairs) -> int:
+    """How many more links there would be, had no pair been ruled out."""
+    free = ruled_out.take(
+        ~np.isin(ruled_out.rows, links.rows) & ~np.isin(ruled_out.columns, links.columns)
+    )
+    return min(len(np.unique(free.rows)), len(np.unique(free.columns)))
 
 
 def _close_calls(found: Candidates, links: Pairs, threshold: float) -> int:

@@ -50,8 +50,13 @@ class _Matches(NamedTuple):
         return sum(part.likely for part in self)
 
 
-def estimate(curve: ErrorCurve, links: Floats, threshold: float, automatic: float) -> Estimate:
-    """`links` are the scores of those that were made at `threshold`, by either solver."""
+def estimate(
+    curve: ErrorCurve, links: Floats, threshold: float, automatic: float, kept_apart: int
+) -> Estimate:
+    """`links` are the scores of those that were made at `threshold`, by either solver.
+
+    `kept_apart` more would have been made, but for signs of relatives or namesakes.
+    """
     matches, count = _matches(curve, links, threshold), len(links)
     precision = recall = None
     if count:
@@ -59,10 +64,13 @@ def estimate(curve: ErrorCurve, links: Floats, threshold: float, automatic: floa
         # With repeats, the low ends allow that only one pair of a person's rows is the right one.
         row_pairs, relatives = row_pairs_a_person(curve), unseen_relatives(curve, links)
         precision = _shares((low - relatives) / count / row_pairs, likely / count, high / count)
-        recall = _recall(curve.found, matches, row_pairs, may_all_be_false=low <= relatives)
+        recall = _recall(
+            curve.found, matches, row_pairs, kept_apart, may_all_be_false=low <= relatives
+        )
     elif matches.cut.low:
         recall = Bounds(0, 0, 0)
-    return Estimate(precision, recall, _doubts(curve, links, matches, threshold - automatic))
+    doubts = _doubts(curve, links, matches, threshold - automatic, kept_apart)
+    return Estimate(precision, recall, doubts)
 
 
 def _matches(curve: ErrorCurve, links: Floats, threshold: float) -> _Matches:
@@ -91,11 +99,11 @@ def _matches(curve: ErrorCurve, links: Floats, threshold: float) -> _Matches:
 
 
 def _recall(
-    found: Candidates, matches: _Matches, row_pairs: float, may_all_be_false: bool
+    found: Candidates, matches: _Matches, row_pairs: float, kept_apart: int, may_all_be_false: bool
 ) -> Bounds:
     linked, cut, hidden = matches
     blank_share, loss = _blank_share(found), found.blocking_loss or 0
-    most = linked.low + cut.high + hidden.high + found.unopened
+    most = linked.low + cut.high + hidden.high + found.unopened + kept_apart
     if blank_share:
         blank = blank_share * min(most, *found.sizes)
         most += _MISSED_WITH_A_BLANK * blank + count_noise(blank)
@@ -110,7 +118,9 @@ def _recall(
     )
 
 
-def _doubts(curve: ErrorCurve, links: Floats, matches: _Matches, raised_by: float) -> list[Doubt]:
+def _doubts(
+    curve: ErrorCurve, links: Floats, matches: _Matches, raised_by: float, kept_apart: int
+) -> list[Doubt]:
     linked, cut, hidden = matches
     count, worth_saying = len(links), _WORTH_SAYING * max(1, matches.likely)
     best = curve.scores[curve.scores >= curve.tallies.edges[clear_band(curve)]]
@@ -128,6 +138,7 @@ def _doubts(curve: ErrorCurve, links: Floats, matches: _Matches, raised_by: floa
         and linked.low + cut.low > 0
         and not cut_short(curve),
         Doubt.UNOPENED: curve.found.unopened > worth_saying + 2,
+        Doubt.RULED_OUT: kept_apart > 2 * worth_saying + 2,
         Doubt.BLANKS: _blank_share(curve.found) > _WORTH_SAYING / 2,
     }
     return [doubt for doubt, holds in applies.items() if holds]

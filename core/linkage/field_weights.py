@@ -7,11 +7,12 @@ people who live together are a second kind of non-match.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Mask, factorise
+from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.verdicts import DIFFERENT, EQUAL, Verdicts
 from nearlink.core.linkage.identifiers import are_unrelated
 from nearlink.core.linkage.levels import ALIKE, EXACT, LEVEL_EDGES, LEVELS, RELATED
@@ -35,6 +36,8 @@ _HOPELESS_LOG_ODDS = -12
 # Far below any threshold: a relative stands clear of strangers, and would draw it down.
 _RULED_OUT = -30
 _STRONG_LOG_ODDS = 4.6
+# A field that differs for so many matches, as an initial does from a name, points to no relative.
+_USUALLY_DIFFERS = 0.35
 # Twins' names are alike more often than strangers' are.
 _LEAST_FOR_TWINS = np.array([1, 0, 0, 0, 0.02, 0.02, 0.01, 0])
 # By verdict: missing, different, nearly equal, equal.
@@ -152,13 +155,24 @@ class FieldModel:
             against, np.minimum(log_odds, _RULED_OUT), -np.logaddexp(-log_odds, -versus_relatives)
         )
 
+    def ruled_out(self, pairs: Pairs, patterns: Patterns) -> Pairs:
+        """Of `pairs`, scored by `log_odds`, those that only the signs of two people keep apart."""
+        out = pairs.scores <= _RULED_OUT
+        unsigned = replace(patterns.take(out), beside=None)
+        otherwise = pairs.take(out)._replace(scores=self._versus_others(unsigned))
+        return otherwise.take(otherwise.scores > 0)
+
     def is_strong(self, patterns: Patterns, log_odds: Floats) -> Mask:
         """Likely enough to be sure, and with nothing that would point to a relative."""
         verdicts, signs = self._verdicts(patterns), self._signs(patterns.levels)
         doubt = verdicts.identifier == DIFFERENT
         for name, sign in signs.items():
             doubt |= ~sign.agrees if name in ("given_name", "date_of_birth") else sign.differs
-        doubt = (doubt & (verdicts.identifier != EQUAL)) | (verdicts.suffix == DIFFERENT)
+        settled = verdicts.identifier == EQUAL
+        if "given_name" in signs:  # A child may be entered under a parent's number.
+            same_date = signs["date_of_birth"].agrees if "date_of_birth" in signs else False
+            settled &= ~signs["given_name"].differs | same_date
+        doubt = (doubt & ~settled) | (verdicts.suffix == DIFFERENT)
         strong: Mask = (log_odds >= _STRONG_LOG_ODDS) & ~doubt
         return strong
 
@@ -174,7 +188,9 @@ class FieldModel:
             weights = np.append(0, np.log(self._m[field, 1:] / u[1:]))
             # Strangers' dates have digits in common, so a date must come closer than a name.
             level, alike = levels[field], ALIKE + (name == "date_of_birth")
-            signs[name] = Sign(weights[level], (level > 0) & (level < RELATED), level >= alike)
+            differs = (level > 0) & (level < RELATED)
+            differs &= self._m[field, 1:RELATED].sum() < _USUALLY_DIFFERS
+            signs[name] = Sign(weights[level], differs, level >= alike)
         return signs
 
     def _or_relatives(self, patterns: Patterns) -> Floats:

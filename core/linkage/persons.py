@@ -21,6 +21,7 @@ def by_person(found: Candidates) -> Candidates:
         within=(_within(found.within[0], a), _within(found.within[1], b)),
         complete=lambda links, _: links,
         persons=None,
+        ruled_out=_best_of_each(found.ruled_out, a, b),
         strong=found.strong and _best_of_each(found.strong, a, b),
     )
 

@@ -26,6 +26,7 @@ from nearlink.core.linkage.identifiers import all_but_equal, are_unrelated, judg
 from nearlink.core.linkage.one_to_one import finish_greedy, greedy
 from nearlink.core.linkage.persons import by_person
 from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.linkage.tallies import heights
 from nearlink.core.linkage.weighing import weighed
 from nearlink.core.schema.model import Schema
 
@@ -34,6 +35,7 @@ BLOCK_ABOVE_PAIRS = 2e10
 BLOCK_ABOVE_RECORDS = 20_000
 # A CLK with less of the usual fill lacks a name or a date, and so could be a relative's.
 _FULL_ENOUGH = 0.8
+_LIKE_A_MATCH = 0.6
 _FEW_PIECES, _MOST_NAMESAKES = 3, 0.01
 
 
@@ -93,9 +95,12 @@ def _with_verdicts(found: Candidates, a: DataSet, b: DataSet) -> Candidates:
         pairs = judge(pairs, verdicts_of(pairs, tags, tags))
         return split_alike(replace(own, pairs=pairs), found.scale)
 
+    kept = judge(found.ranked, verdicts)
+    high = found.ranked.take(heights(found, found.ranked.scores) >= _LIKE_A_MATCH)
     return replace(
         found,
-        ranked=judge(found.ranked, verdicts),
+        ranked=kept,
+        ruled_out=high.take(~np.isin(high.codes(), kept.codes())),
         within=(inside(found.within[0], a.tags), inside(found.within[1], b.tags)),
         identifiers_unrelated=unrelated,
     )

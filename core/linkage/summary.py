@@ -18,6 +18,7 @@ class Doubt(StrEnum):
     HIDDEN_MATCHES = "hidden_matches"
     UNSEEN_SCORES = "unseen_scores"
     UNOPENED = "unopened"
+    RULED_OUT = "ruled_out"
     BLANKS = "blanks"
 
 

@@ -72,6 +72,7 @@ def weighed(found: Candidates, data: tuple[DataSet, DataSet], schema: Schema) ->
         within=(a, b),
         scale=LOG_ODDS,
         strong=pairs.take(model.is_strong(between, pairs.scores)),
+        ruled_out=model.ruled_out(pairs, between),
         identifiers_unrelated=model.identifiers_unrelated,
     )
 

@@ -44,6 +44,11 @@ _ADVICE = {
         "Recall may be low: matches are still common at the lowest score that was opened. Add a "
         "field or fill in missing values. --protocol clk looks lower, and leaks far more."
     ),
+    Doubt.RULED_OUT: (
+        "Many alike pairs were taken for relatives or namesakes, and were not linked. If they are "
+        "not, recall is low: check that any identifier or suffix is recorded alike in each file, "
+        "or leave it out with --column identifier= or --column suffix=."
+    ),
     Doubt.BLANKS: (
         "Recall may be low: some records have too few values to link at all. `nearlink check` "
         "lists their rows."

@@ -98,6 +98,7 @@ def _weighed(
         found,
         ranked=pairs.ranked(),
         strong=pairs.take(model.is_strong(between, pairs.scores)),
+        ruled_out=model.ruled_out(pairs, between),
         within=(a, b),
         scale=LOG_ODDS,
         measure="match probability",

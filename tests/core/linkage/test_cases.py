@@ -1,8 +1,10 @@
 """Small files, each with one trouble that real extracts have."""
 
+import numpy as np
 import polars as pl
 import pytest
 
+from nearlink.scenarios.people.generator import generate
 from support.intake import SAMPLES
 from support.linked_files import f1, links_of, true_pairs
 from support.shared import RLDATA_COLUMNS, shared_path
@@ -48,3 +50,34 @@ def test_no_brother_links_to_his_sister_and_no_twins_are_sure():
 def test_names_and_a_date_in_parts_are_enough(preset, least):
     folder = shared_path("eval/rldata10000")
     assert f1(links_of(files_in(folder), preset, [RLDATA_COLUMNS] * 2), true_pairs(folder)) >= least
+
+
+def saved(folder, tables):
+    for table, file in zip(tables, files_in(folder), strict=True):
+        table.write_csv(file)
+    return files_in(folder)
+
+
+def test_an_initial_against_a_whole_middle_name_is_no_sign_of_twins(tmp_path):
+    people, names = generate(600, seed=3), generate(600, seed=4).tables[0]["given_name"]
+    whole = names.shuffle(1)
+    whole[people.truth[:, 1]] = names[people.truth[:, 0]]
+    a, b = people.tables
+    tables = a.with_columns(middle_name=names.str.head(1)), b.with_columns(middle_name=whole)
+    links = links_of(saved(tmp_path, tables), "fields")
+    assert f1(links, set(zip(*people.truth_ids().values(), strict=True))) > 0.98
+    assert sum(links.values()) > 0.75 * len(links)
+
+
+def test_a_child_under_a_parents_number_is_never_sure(tmp_path):
+    people = generate(300, seed=3)
+    a, b = people.tables
+    own, other = np.random.default_rng(1).integers(10**8, 10**9, (2, 300))
+    other[people.truth[:, 1]] = own[people.truth[:, 0]]
+    a, b = a.with_columns(ssn=own), b.with_columns(ssn=other)
+    parents = a.filter(~pl.int_range(300).is_in(people.truth[:, 0].tolist())).head(5)
+    children = parents.with_columns(id="child" + pl.col("id"), given_name=pl.lit("Quixby"))
+    tables = [one["id", "given_name", "surname", "ssn"] for one in (a, pl.concat([b, children]))]
+    links = links_of(saved(tmp_path, tables), "fields")
+    assert sum(links.values()) > 100
+    assert not any(sure for (_, second), sure in links.items() if second.startswith("child"))

@@ -1,5 +1,6 @@
 """The ranges against the truth, first of all where a single figure was once sure and wrong."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from nearlink.core.linkage.link import link_filters
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.linkage.summary import Doubt
 from nearlink.core.linkage.wording import range_text, warnings
+from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.schemas import shared_schema
 from nearlink.parties.tables.options import ReadOptions
@@ -58,6 +60,19 @@ def test_the_ranges_are_narrow_on_large_files_with_strong_fields(preset, thresho
     outcome = check(Case("", partial(generated_files, preset, 10_000, 1), threshold), seed=1)
     assert not outcome.miss
     assert max(claim.said[1] - claim.said[0] for claim in outcome.claims) <= 0.06
+
+
+@pytest.mark.parametrize("preset", ["standard", "fields"])
+def test_matches_that_a_wrong_number_rules_out_are_allowed_for(preset):
+    files = generated_files(preset, 1000, 1)
+    schema = preset_schema(preset, [*GENERATED_FIELDS, "identifier"])
+    numbers = np.random.default_rng(1).integers(10**8, 10**9, (2, 2000)).astype(str)
+    for side, (records, people) in enumerate(zip(files.sets, files.people, strict=True)):
+        wrong = side * (people % 3 == 0)
+        records.text["identifier"] = numbers[wrong, people].tolist()
+    outcome = check(Case("", lambda: replace(files, schema=schema)), seed=1)
+    assert outcome.recall.true < 0.9
+    assert not outcome.miss and outcome.warned
 
 
 def test_usual_files_get_no_warning():
