@@ -23,6 +23,7 @@ from nearlink.core.dedupe.comparing import (
     Column,
     compare,
 )
+from nearlink.core.linkage.identifiers import are_often_wrong
 from nearlink.core.linkage.relatives import (
     IDENTIFIER_VERSUS_RELATIVE,
     TELLING_FIELDS,
@@ -65,7 +66,7 @@ class PairModel:
         self._address = np.array([field.address for field in fields])
         self._homes = self._address & [field.name not in AREAS for field in fields]
         self._prior_m = np.stack([_prior_m(column) for column in columns])
-        self._m = self._prior_m
+        self._m, self._numbers_often_wrong = self._prior_m, False
         self._relatives = Relatives(len(distinct(person)))
         self._log_prior = self._log_housemates = -np.log(self._count)
         draws = np.frombuffer(stream_bytes(b"", "pairs", 8 * _RANDOM_PAIRS), "<u4").reshape(2, -1)
@@ -82,6 +83,8 @@ class PairModel:
         """`pairs` are the share `sampled` of those that may be one person."""
         all_pairs = sampled * self._count * (self._count - 1) / 2
         log_u, found = self._log_u(pairs), self._verdicts(pairs)
+        clear = found.identifier[self._all_but_equal(pairs.levels)]
+        self._numbers_often_wrong = are_often_wrong(clear)
         for _ in range(_ROUNDS):
             weights = self._weights(pairs, log_u)
             signs = self._signs(pairs, weights)
@@ -105,6 +108,8 @@ class PairModel:
         log_odds = -np.logaddexp(np.logaddexp(-strangers, -housemates), -relatives)
         unequal = found.identifier != verdicts.EQUAL
         conflict = (found.identifier == verdicts.DIFFERENT) & ~self._all_but_equal(pairs.levels)
+        if self._numbers_often_wrong:  # Then it is enough to be no namesake from elsewhere.
+            conflict &= (pairs.levels[self._homes] < ALIKE).all(axis=0)
         conflict |= (found.suffix == verdicts.DIFFERENT) & unequal
         doubt = found.identifier == verdicts.DIFFERENT
         for name, sign in signs.items():

@@ -14,7 +14,7 @@ import numpy as np
 from nearlink.core.base.arrays import Floats, Ints, Mask, factorise
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.verdicts import DIFFERENT, EQUAL, Verdicts
-from nearlink.core.linkage.identifiers import are_unrelated
+from nearlink.core.linkage.identifiers import are_often_wrong, are_unrelated
 from nearlink.core.linkage.levels import ALIKE, EXACT, LEVEL_EDGES, LEVELS, RELATED
 from nearlink.core.linkage.namesakes import Namesakes
 from nearlink.core.linkage.relatives import (
@@ -35,7 +35,7 @@ _ROUNDS = 12
 _HOPELESS_LOG_ODDS = -12
 # Far below any threshold: a relative stands clear of strangers, and would draw it down.
 _RULED_OUT = -30
-_STRONG_LOG_ODDS = 4.6
+_STRONG_LOG_ODDS, _ONE_NEIGHBOURHOOD = 4.6, 3
 # A field that differs for so many matches, as an initial does from a name, points to no relative.
 _USUALLY_DIFFERS = 0.35
 # Twins' names are alike more often than strangers' are.
@@ -91,7 +91,7 @@ class FieldModel:
         self._names = np.array([field.kind == "name" for field in schema.clk_fields])
         self._namesakes = Namesakes(schema)
         self._relatives = Relatives() if schema.version > 1 else None
-        self.identifiers_unrelated = False
+        self.identifiers_unrelated = self._numbers_often_wrong = False
         self._address = np.array([field.address for field in schema.clk_fields])
         self._strangers = self._without_matches(strangers.levels)
         self._u = _frequencies(self._strangers, None, _PRIOR_U)
@@ -108,6 +108,7 @@ class FieldModel:
         """`rows` and `columns` say which two people each candidate is of."""
         clear = patterns.verdicts.identifier[self._all_but_equal(patterns.levels)]
         self.identifiers_unrelated = are_unrelated(clear)
+        self._numbers_often_wrong = are_often_wrong(clear)
         hopeful = self._or_relatives(patterns) > _HOPELESS_LOG_ODDS
         patterns, rows, columns = patterns.take(hopeful), rows[hopeful], columns[hopeful]
         for done in range(_ROUNDS):
@@ -149,6 +150,8 @@ class FieldModel:
         levels, verdicts = patterns.levels, self._verdicts(patterns)
         versus_relatives = versus_any(self._versus_relatives(self._relatives, patterns))
         against = (verdicts.identifier == DIFFERENT) & ~self._all_but_equal(levels)
+        if self._numbers_often_wrong:  # Then it is enough to be no namesake from elsewhere.
+            against &= self._address_weight(patterns) <= _ONE_NEIGHBOURHOOD
         against |= (verdicts.suffix == DIFFERENT) | self._namesakes.ruled_out(levels)
         against = (against & (verdicts.identifier != EQUAL)) | (versus_relatives < 0)
         return np.where(

@@ -13,7 +13,7 @@ _DESPITE_IDENTIFIER = 0.8
 # What an equal or nearly equal identifier leaves of the way still to go, as a power of it.
 _POWERS = {EQUAL: 3.0, NEAR: 1.25}
 _ONE_SUFFIX = 0.85
-_FEWEST_TO_DISTRUST = 5
+_FEWEST_TO_DISTRUST, _OFTEN = 5, 0.01
 
 
 def are_unrelated(identifier: Ints) -> bool:
@@ -22,6 +22,12 @@ def are_unrelated(identifier: Ints) -> bool:
     """
     different, alike = int(np.sum(identifier == DIFFERENT)), int(np.sum(identifier >= NEAR))
     return different >= max(_FEWEST_TO_DISTRUST, 3 * alike)
+
+
+def are_often_wrong(identifier: Ints) -> bool:
+    """From the same verdicts: whether one person often has two wholly different numbers."""
+    different = int(np.sum(identifier == DIFFERENT))
+    return different >= max(_FEWEST_TO_DISTRUST, _OFTEN * np.count_nonzero(identifier))
 
 
 def all_but_equal(scores: Floats, scale: Scale) -> Mask:

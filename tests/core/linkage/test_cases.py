@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from nearlink.scenarios.people.generator import generate
-from support.intake import SAMPLES
+from support.intake import SAMPLES, read
 from support.linked_files import f1, links_of, true_pairs
 from support.shared import RLDATA_COLUMNS, shared_path
 
@@ -81,3 +81,17 @@ def test_a_child_under_a_parents_number_is_never_sure(tmp_path):
     links = links_of(saved(tmp_path, tables), "fields")
     assert sum(links.values()) > 100
     assert not any(sure for (_, second), sure in links.items() if second.startswith("child"))
+
+
+def test_where_numbers_are_often_wrong_one_does_not_part_a_person_at_home(tmp_path):
+    a = generate(300, seed=3).tables[0].drop("latitude", "longitude")
+    own, other = np.random.default_rng(1).integers(10**8, 10**9, (2, 300))
+    row = pl.int_range(300)
+    b = a.with_columns(
+        id="b" + pl.col("id"),
+        ssn=np.where(np.arange(300) < 30, other, own),
+        surname=pl.when(row % 2 == 0).then(pl.col("surname") + "e").otherwise("surname"),
+    )
+    tables = a.with_columns(ssn=own), b
+    assert len(links_of(saved(tmp_path, tables), "fields")) >= 297
+    assert read(pl.concat(tables), dedupe=True).report.people <= 303
