@@ -4,7 +4,8 @@ It runs on generated people at several overlaps and with repeated people, or on 
 a.csv, b.csv and truth.csv.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,11 @@ from nearlink.scenarios.experiments.in_process import encode_all, generous_links
 from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files
 from nearlink.scenarios.reports.figures import BLUE, new_axes
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.sweep.running import on_all_cores
 
 OVERLAPS = (0.0, 0.1, 0.5, 1.0)
+Case = Callable[[int], KnownFiles]
+"""Makes the files for a seed."""
 
 
 def run(
@@ -31,13 +35,12 @@ def run(
 ) -> None:
     if seeds < 1:
         raise InputError("--seeds must be at least 1.")
-    runs: dict[str, list[dict[str, float]]] = {}
+    all_seeds = range(seed, seed + seeds)
+    cases = given(data, preset) if data else generated(records, preset)
+    jobs = {(name, one): partial(measure, cases[name], one) for name in cases for one in all_seeds}
     with progress_display() as progress:
-        for run_seed in range(seed, seed + seeds):
-            progress("Linking", run_seed - seed, seeds)
-            cases = given(data, run_seed, preset) if data else generated(records, run_seed, preset)
-            for name, files in cases:
-                runs.setdefault(name, []).append(measure(files, run_seed))
+        done = on_all_cores("Linking", jobs, progress)
+    runs = {name: [done[name, one] for one in all_seeds] for name in cases}
     medians = {
         name: {key: float(np.median([one[key] for one in found])) for key in found[0]}
         for name, found in runs.items()
@@ -94,7 +97,8 @@ def run(
     report.write(finding, {"medians": medians, "runs": runs}, seed)
 
 
-def measure(files: KnownFiles, seed: int) -> dict[str, float]:
+def measure(case: Case, seed: int) -> dict[str, float]:
+    files = case(seed)
     filters = encode_all(files.sets, files.schema, seed)
     greedy = link_filters(filters, Scoring(), files.schema).groups
     optimal = link_filters(filters, Scoring(solver="optimal"), files.schema).groups
@@ -110,13 +114,12 @@ def measure(files: KnownFiles, seed: int) -> dict[str, float]:
     }
 
 
-def generated(records: int, seed: int, preset: str) -> Iterator[tuple[str, KnownFiles]]:
-    for overlap in OVERLAPS:
-        yield f"{overlap:.0%} overlap", generated_files(preset, records, seed, overlap=overlap)
-    yield "a third repeated", generated_files(preset, records, seed, repeated=(1 / 3, 1 / 3))
+def generated(records: int, preset: str) -> dict[str, Case]:
+    usual = partial(generated_files, preset, records)
+    cases: dict[str, Case] = {f"{one:.0%} overlap": partial(usual, overlap=one) for one in OVERLAPS}
+    return cases | {"a third repeated": partial(usual, repeated=(1 / 3, 1 / 3))}
 
 
-def given(folder: Path, seed: int, preset: str) -> Iterator[tuple[str, KnownFiles]]:
+def given(folder: Path, preset: str) -> dict[str, Case]:
     name, files = folder.resolve().name, files_in(folder, preset)
-    yield name, files
-    yield f"{name}, cut to 10% overlap", files.cut_to(0.1, seed)
+    return {name: lambda _: files, f"{name}, cut to 10% overlap": partial(files.cut_to, 0.1)}

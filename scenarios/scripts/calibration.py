@@ -6,6 +6,7 @@ It links generated people in easy and hard cases, or --data DIR with a.csv, b.cs
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -25,6 +26,7 @@ from nearlink.scenarios.experiments.calibration import (
 )
 from nearlink.scenarios.reports.figures import BLUE, GREY, RED, new_axes
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.sweep.running import on_all_cores
 
 _COLUMNS = ("Links", "Precision said", "True precision", "Recall said", "True recall", "Verdict")
 
@@ -55,11 +57,9 @@ def run(
         )
     ]
     labels = [{"preset": preset, "case": case.name, "seed": own} for preset, own, case in runs]
-    outcomes: list[Outcome] = []
+    jobs = {number: partial(check, case, own) for number, (_, own, case) in enumerate(runs)}
     with progress_display() as progress:
-        for _, run_seed, case in runs:
-            progress("Linking", len(outcomes), len(runs))
-            outcomes.append(check(case, run_seed))
+        outcomes = list(on_all_cores("Linking", jobs, progress).values())
 
     report = Report(out, "Checking the estimates")
     files = f"the files in {data.resolve().name}" if data else f"{records:,} generated records each"

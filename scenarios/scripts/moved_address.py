@@ -5,7 +5,7 @@ picked with the truth in hand. Every figure then comes from runs through the rea
 """
 
 import tempfile
-from collections import defaultdict
+from functools import partial
 from itertools import pairwise, product
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
 from nearlink.scenarios.reports.figures import COLOURS, MARKERS, new_axes
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.runner.launcher import run_parties
+from nearlink.scenarios.sweep.running import on_all_cores
 
 TEXT = [name for name in GENERATED_FIELDS if name != "location"]
 WEIGHTS = (6, 10, 14, 18, 23, 29)
@@ -50,25 +51,21 @@ def run(
     if seeds < 1:
         raise InputError("--seeds must be at least 1.")
     shares = (0.0, MOVED, 0.86) if sweep else (MOVED,)
-    errors: dict[str, dict[float, list[float]]] = defaultdict(lambda: defaultdict(list))
-    recalls: dict[str, list[list[float]]] = defaultdict(list)
+    all_seeds, trial = range(seed, seed + seeds), generate(records, seed=seed)
+    tries = {
+        (name, weight): partial(hindsight, trial, schema, seed)
+        for weight in WEIGHTS
+        for name, schema in encodings(weight).items()
+    }
     with progress_display() as progress:
-        trial, weights = generate(records, seed=seed), {}
-        for done, name in enumerate(encodings(1)):
-            progress("Finding the best weights", done, len(encodings(1)))
-            tried = {w: hindsight(trial, encodings(w)[name], seed)[1].errors for w in WEIGHTS}
-            weights[name] = 0 if name == "no address" else min(WEIGHTS, key=tried.__getitem__)
-        runs = list(product(shares, range(seed, seed + seeds)))
-        for done, (moved, run_seed) in enumerate(runs):
-            progress("Linking", done, len(runs))
-            people = generate(records, seed=run_seed, moved=moved)
-            for name, weight in weights.items():
-                schema = encodings(weight)[name]
-                threshold = None if name == "standard" else hindsight(people, schema, run_seed)[0]
-                ids = link(people, schema, threshold, run_seed)
-                errors[name][moved].append(evaluate_ids(ids, people.truth_ids()).errors)
-                if moved == MOVED:
-                    recalls[name].append(recall_by_distance(people, ids))
+        tried = on_all_cores("Finding the best weights", tries, progress)
+        weights = {n: min((tried[n, w][1].errors, w) for w in WEIGHTS)[1] for n in encodings(1)}
+        weights["no address"] = 0
+        runs = product(weights, shares, all_seeds)
+        jobs = {run: partial(measure, *run, records, weights[run[0]]) for run in runs}
+        found = on_all_cores("Linking", jobs, progress)
+    errors = {n: {m: [found[n, m, s][0] for s in all_seeds] for m in shares} for n in weights}
+    recalls = {name: [found[name, MOVED, one][1] for one in all_seeds] for name in weights}
 
     report = Report(out, "Linking people who have moved")
     usual = {name: mean_and_margin(by_share[MOVED]) for name, by_share in errors.items()}
@@ -143,12 +140,15 @@ def hindsight(people: Population, schema: Schema, seed: int) -> tuple[float, Qua
     return with_hindsight(filters, schema, people.truth)
 
 
-def link(
-    people: Population, schema: Schema, threshold: float | None, seed: int
-) -> dict[str, list[str]]:
+def measure(
+    name: str, moved: float, seed: int, records: int, weight: float
+) -> tuple[int, list[float]]:
+    """One run's errors, and its recall by distance."""
+    people, schema = generate(records, seed=seed, moved=moved), encodings(weight)[name]
+    scoring = Scoring(threshold=None if name == "standard" else hindsight(people, schema, seed)[0])
     with tempfile.TemporaryDirectory() as folder:
-        files = people.write(Path(folder))
-        return run_parties(files, schema, scoring=Scoring(threshold=threshold), seed=seed).ids
+        ids = run_parties(people.write(Path(folder)), schema, scoring=scoring, seed=seed).ids
+    return evaluate_ids(ids, people.truth_ids()).errors, recall_by_distance(people, ids)
 
 
 def recall_by_distance(people: Population, ids: dict[str, list[str]]) -> list[float]:

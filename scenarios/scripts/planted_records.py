@@ -5,6 +5,7 @@ real people is as long as the other custodian's file, and has --overlap of its p
 """
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from nearlink.scenarios.attacks.seeded_matching import seeded_matching
 from nearlink.scenarios.audit.results import LOWER_BOUND, share
 from nearlink.scenarios.people.records import records_of
 from nearlink.scenarios.reports.figures import COLOURS, MARKERS
+from nearlink.scenarios.sweep.running import on_all_cores
 
 PRESETS = ("standard", "hardened")
 FEWEST_COPIES = 2
@@ -68,11 +70,9 @@ def run(
         )
     people = nearlink.generate(records, seed=seed, overlap=overlap, custodians=3)
     invented = nearlink.generate(planted, seed=seed + 1).tables[0]
-    results = {}
+    jobs = {preset: partial(measure, people, invented, preset, seed) for preset in PRESETS}
     with progress_display() as progress:
-        for done, preset in enumerate(PRESETS):
-            progress("Planting and attacking", done, len(PRESETS))
-            results[preset] = measure(people, invented, preset, seed)
+        results = on_all_cores("Planting and attacking", jobs, progress)
     write_report(out, results, records, planted, overlap, seed)
 
 

@@ -1,7 +1,8 @@
 """Doing a sweep's runs on all cores."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +18,33 @@ from nearlink.scenarios.sweep.store import Result, Store
 
 MOST_SEALED_LINKED = 10_000
 Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+
+def on_all_cores(
+    step: str,
+    jobs: Mapping[Key, Callable[[], Value]],
+    progress: Progress = silent,
+    threads: int | None = None,
+) -> dict[Key, Value]:
+    """What each job returns, in the order of the jobs. The first error cancels those not begun.
+
+    Threads, unlike processes, see what a script or a notebook has defined.
+    """
+    from threadpoolctl import threadpool_limits
+
+    count = min(Threads(threads).count, max(1, len(jobs)))
+    # BLAS's own threads would only get in the way of ours.
+    with threadpool_limits(1 if count > 1 else None), ThreadPoolExecutor(count) as pool:
+        try:
+            futures = {key: pool.submit(job) for key, job in jobs.items()}
+            progress(step, 0, len(jobs))
+            for done, future in enumerate(as_completed(futures.values()), 1):
+                future.result()
+                progress(step, done, len(jobs))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return {key: future.result() for key, future in futures.items()}
 
 
 def do_runs(
@@ -25,29 +53,14 @@ def do_runs(
     folder: Path | None = None,
     threads: int | None = None,
 ) -> list[Result]:
-    """In the order of the runs. Each is kept in `folder` as it ends, and is not done again.
-
-    Threads, unlike processes, see what a script or a notebook has defined.
-    """
-    from threadpoolctl import threadpool_limits
-
+    """In the order of the runs. Each is kept in `folder` as it ends, and is not done again."""
     store = Store(folder) if folder else None
 
     def do(run: Run) -> Result:
         return store.remembered(run, _do) if store else _do(run)
 
-    count = min(Threads(threads).count, max(1, len(runs)))
-    # BLAS's own threads would only get in the way of ours.
-    with threadpool_limits(1 if count > 1 else None), ThreadPoolExecutor(count) as pool:
-        try:
-            futures = [pool.submit(do, run) for run in runs]
-            progress("Attacking", 0, len(runs))
-            for done, future in enumerate(as_completed(futures), 1):
-                future.result()
-                progress("Attacking", done, len(runs))
-        finally:
-            pool.shutdown(cancel_futures=True)
-    return [future.result() for future in futures]
+    jobs = {number: partial(do, run) for number, run in enumerate(runs)}
+    return list(on_all_cores("Attacking", jobs, progress, threads).values())
 
 
 def outcomes_of(runs: Mapping[Key, Run], progress: Progress = silent) -> dict[Key, Outcome]:

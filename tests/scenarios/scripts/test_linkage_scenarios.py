@@ -64,7 +64,7 @@ def test_auto_threshold_covers_each_overlap(tmp_path):
 
 @pytest.mark.parametrize(("name", "preset", "least"), F1_TARGETS)
 def test_the_automatic_threshold_is_near_the_best_on_outside_sets(name, preset, least):
-    found = auto_threshold.measure(files_in(shared_path(f"eval/{name}"), preset), seed=1)
+    found = auto_threshold.measure(lambda _: files_in(shared_path(f"eval/{name}"), preset), seed=1)
     assert found["greedy"] >= least
     assert found["lost"] <= 0.01
 
