@@ -23,12 +23,10 @@ from nearlink.scenarios.audit.results import (
 )
 from nearlink.scenarios.audit.summary import answer, not_tried, standing_cautions
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.reports.terms import CLK_IN_A_SENTENCE
 
 _QUESTION = "If this linkage goes ahead, who could learn what about a person?"
-_PARTIES = (
-    "Each custodian, an organisation with a file of people, scrambles every person's details into "
-    "a CLK, a string of 0s and 1s. It uses a secret key that only custodians hold."
-)
+_PARTIES = f"A custodian is an organisation with a file of people. {CLK_IN_A_SENTENCE}"
 _UNIT = {
     "clk": "A third party, the linkage unit, gets the CLKs and finds which are of the same person.",
     "sealed": "A third party, the linkage unit, finds which records are of the same person. Under "

@@ -10,11 +10,12 @@ from nearlink.scenarios.audit.lab import FEWEST_RECORDS
 from nearlink.scenarios.audit.leaks import AVOIDABLE, Leak, by_topic, leaks_of, topic_of
 from nearlink.scenarios.audit.remedies import DIFFUSION_IS_BROKEN, SEALED_IS_UNREVIEWED, diffuses
 from nearlink.scenarios.audit.results import Audit
+from nearlink.scenarios.reports.terms import CLK_IN_A_SENTENCE
 
 _WIDTH = 80
 _BUT_BROKEN = "But a published attack breaks its kind, so the data stays identifiable."
 _PARTIES = (
-    "A custodian holds a file of people, and scrambles each record into a CLK under a secret key. "
+    f"A custodian holds a file of people. {CLK_IN_A_SENTENCE} "
     "The linkage unit is the third party that matches the records."
 )
 

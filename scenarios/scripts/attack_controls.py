@@ -18,6 +18,7 @@ from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, Outcome
 from nearlink.scenarios.audit.results import sentence, share
 from nearlink.scenarios.audit.schemas import variant
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.reports.terms import CLK
 from nearlink.scenarios.sweep.grid import Run
 from nearlink.scenarios.sweep.running import outcomes_of
 
@@ -114,7 +115,7 @@ def run(out: Path, seed: int = 1, scale: float = 1.0) -> None:
 
 def add_controls(report: Report, outcomes: list[Outcome]) -> list[dict[str, Any]]:
     """Returns each one's entry in result.json."""
-    report.define("CLK", "A record's encoding: the bits that a custodian sends in its place.")
+    report.define("CLK", CLK)
     report.define("Success", "Each attack's own measure, which the list below the chart gives.")
     report.define("Guessing", "What the same measure gives to someone who does not attack.")
     rows, attacks = [], []

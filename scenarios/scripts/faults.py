@@ -9,6 +9,7 @@ from nearlink.scenarios.faults.network import Fault, FaultName, Network
 from nearlink.scenarios.faults.schedules import collected_ids, violations, was_aborted
 from nearlink.scenarios.faults.timeline import PARTIES, in_words, kind_of, sequence_diagram, story
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.reports.terms import CLK
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 
 _USUAL_TARGETS: dict[FaultName, Kind] = {
@@ -27,8 +28,7 @@ _TERMS = {
     "hello, welcome": "The parties greet each other, and check that they hold the same plan.",
     "offer, share, confirm": "The custodians agree their keys: a signed public key, a secret "
     "that is locked with it, and a check that the keys are equal. The linkage unit passes them on.",
-    "manifest, clks": "A custodian announces its CLKs, the rows of bits that stand for its people, "
-    "and sends them in numbered parts.",
+    "manifest, clks": "A custodian announces its CLKs, and sends them in numbered parts.",
     "release, ids": "The linkage unit announces and sends the link ids, which say who is who.",
     "ack, receipt, bye": "How many parts have arrived; a signature for the ids; the end.",
     "refusal, abort": "A party drops one connection, or stops the whole run.",
@@ -55,11 +55,12 @@ def run(out: Path, seed: int = 1, fault: str = "swap-keys", message: str | None 
     report.introduce(
         "When one message of a run goes wrong, who notices, and are the links still right?",
         f"Two custodians, a and b, each hold {_RECORDS} invented people, and turn each into a "
-        "row of bits called a CLK. A third party, the linkage unit, matches those. They run "
+        "CLK. A third party, the linkage unit, matches those. They run "
         "nearlink's real protocol on a network in memory, once cleanly and once with the fault. "
         "Encryption (TLS) is left out, so that every fault reaches the protocol: on a real "
         "network, only a party could alter or reorder messages.",
     )
+    report.define("CLK", CLK)
     report.heading("Who noticed, and what followed")
     report.table(
         ["Step", "Where", "What happened"],

@@ -25,6 +25,7 @@ from nearlink.scenarios.reports.figures import (
     new_axes,
 )
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.reports.terms import CLK
 from nearlink.scenarios.sweep.grid import Run
 from nearlink.scenarios.sweep.running import outcomes_of
 
@@ -64,10 +65,11 @@ def run(out: Path, seed: int = 1, records: int = 5000, known: int = 500) -> None
     report.introduce(
         "An encoding that lets near addresses match also shows who lives near whom. Can a linkage "
         "unit with no key tell where people live?",
-        f"It holds the CLKs (the encoded records) of {records:,} generated people, and knows the "
+        f"It holds the CLKs of {records:,} generated people, and knows the "
         f"addresses behind {known:,} of them. For each of the other {guess.scored:,}, it picks the "
         "known address that the CLK fits best.",
     )
+    report.define("CLK", CLK)
     report.define("ngram", "A preset that encodes the address as text, in pairs of letters.")
     report.define("article", "The position, as in Henecka's “Distance aware address encoding”.")
     report.define("standard", "Our default, which encodes both the text and the position.")

@@ -21,6 +21,7 @@ from nearlink.scenarios.attacks.seeded_matching import seeded_matching
 from nearlink.scenarios.audit.results import LOWER_BOUND, share
 from nearlink.scenarios.people.records import records_of
 from nearlink.scenarios.reports.figures import COLOURS, MARKERS
+from nearlink.scenarios.reports.terms import CLK
 from nearlink.scenarios.sweep.running import on_all_cores
 
 PRESETS = ("standard", "hardened")
@@ -125,7 +126,7 @@ def write_report(
             "only what it was sent, and its list.",
         ],
     )
-    report.define("CLK", "A record's encoding, which is all that a custodian sends of it.")
+    report.define("CLK", CLK)
     report.define("Known pair", "A CLK whose person the attacker knows.")
     report.define(
         "Re-identified",

@@ -25,6 +25,7 @@ from nearlink.scenarios.audit.schemas import variant
 from nearlink.scenarios.audit.trials import chosen_attacks, suits
 from nearlink.scenarios.reports.figures import BLUE, RED, new_axes
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.reports.terms import CLK
 from nearlink.scenarios.sweep.grid import LINKAGE, Run
 from nearlink.scenarios.sweep.running import outcomes_of
 
@@ -123,7 +124,7 @@ def write_report(out: Path, rows: dict[str, Row], seed: int) -> None:
         "Preset", f"A ready-made encoding: {', '.join(PRESETS)}. Standard is the default."
     )
     report.define("Defence", "A step that hardens an encoding. A + marks one added to standard.")
-    report.define("CLK", "A record's encoding: the bits that a custodian sends in its place.")
+    report.define("CLK", CLK)
     report.define("Sealed", "The protocol in which the linkage unit sees scores, and no CLK.")
     ranked = dict(sorted(rows.items(), key=lambda row: (row[1].strongest.success, -row[1].f1)))
     best = frontier(ranked)

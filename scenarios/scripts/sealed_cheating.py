@@ -9,7 +9,7 @@ from nearlink.core.errors import InputError
 from nearlink.parties.console import progress_display
 from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.audit.lab import Lab
-from nearlink.scenarios.audit.results import LOWER_BOUND, share
+from nearlink.scenarios.audit.results import share
 from nearlink.scenarios.audit.schemas import variant
 from nearlink.scenarios.audit.sealed_cheats import Cheat, with_pairs
 from nearlink.scenarios.audit.sealed_files import MOST_RECORDS, honest_view, two_files
@@ -76,7 +76,10 @@ def run(out: Path, seed: int = 1, records: int = 1000, known: int = 100) -> None
         "The gap between the columns is what leaks. Shares are of the rows that were not known, "
         "and guessing gives each the commonest known value.",
     )
-    report.text(LOWER_BOUND)
+    report.caution(
+        "These are lower bounds. The larger the share of a file that the linkage unit knows, the "
+        "more it gains, so a small file can leak more than a large one."
+    )
     worst = max(named[GREEDY].success, named[MARKING].success)
     finding = (
         f"By cheating, the linkage unit re-identified {share(worst)} of people, against "

@@ -12,6 +12,7 @@ from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.audit.results import LOWER_BOUND, share, trial_of
 from nearlink.scenarios.reports.figures import COLOURS, INK, MARKERS, log_scale, new_axes
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.reports.terms import CLK
 from nearlink.scenarios.sweep.tables import Tables
 
 FILES = (
@@ -109,6 +110,7 @@ def write_sweep(out: Path, tables: Tables, people: str, seeds: list[int]) -> Non
         f"The lab encoded {people} in each way, attacked what the linkage unit would hold, and "
         f"scored the guesses against the truth, which no attack saw. {repeats}",
     )
+    report.define("CLK", CLK)
     report.define("Success", "Each attack's own measure, which the caption of its table gives.")
     report.define("Guessing", "What the same measure gives to someone who does not attack.")
     report.caution(LOWER_BOUND)
