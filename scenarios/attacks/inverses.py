@@ -11,6 +11,10 @@ from nearlink.scenarios.attacks.view import View
 
 def undone(view: View) -> View:
     """The view without those of its last defences that come off, or else as it is."""
+    if _seems_balanced(view):
+        bits = view.bits()
+        own = bits[:, _own_columns(bits)]
+        return View(np.packbits(own, axis=1), replace(view.schema, length=own.shape[1]), False)
     steps = list(view.schema.hardening)
     changing = [at for at, step in enumerate(steps) if step.changes_bits]
     if not changing or not isinstance(last := steps.pop(changing[-1]), Rule90 | Balance):
@@ -23,9 +27,17 @@ def undone(view: View) -> View:
 def plain_columns(view: View) -> Ints:
     """Every column, less the complements that `balance` has added."""
     changing = [step for step in view.schema.hardening if step.changes_bits]
-    if changing and isinstance(changing[-1], Balance):
+    if _seems_balanced(view) or (changing and isinstance(changing[-1], Balance)):
         return _own_columns(view.bits())
     return np.arange(view.schema.output_length)
+
+
+def _seems_balanced(view: View) -> bool:
+    """With no schema to say so, `balance` shows: each column's count has its complement."""
+    if view.schema_known:
+        return False
+    counts, filled = np.sort(view.bits().sum(axis=0)), np.count_nonzero(view.filters.any(axis=1))
+    return bool(filled and np.all(counts + counts[::-1] == filled))
 
 
 def _unmixed(mixed: Filters) -> Filters:

@@ -4,19 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec import structs
 
+from nearlink.scenarios.attacks import geolocation, households
 from nearlink.scenarios.attacks.by_salt import by_salt
 from nearlink.scenarios.attacks.faint_edges import is_faint
 from nearlink.scenarios.attacks.graphs import ListGraph
+from nearlink.scenarios.attacks.inverses import undone
 from nearlink.scenarios.attacks.resemblance import Resemblance, salts_of
-from nearlink.scenarios.attacks.salt_groups import salt_groups
+from nearlink.scenarios.attacks.salt_groups import groups_if_salted, salt_groups
 from nearlink.scenarios.attacks.soft_matching import _log_odds, soft_match
-from nearlink.scenarios.attacks.view import Knowledge
+from nearlink.scenarios.attacks.view import Knowledge, View
 from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.audit.schemas import variant
 from nearlink.scenarios.audit.trials import try_attack
 
 DECADE = variant("standard", {"type": "salt", "field": "date_of_birth", "characters": 3})
+STANDARD, BALANCED = variant("standard"), variant("standard", {"type": "balance"})
+SEX = variant("standard", {"type": "salt", "field": "sex"})
 FOLDED = variant("standard", {"type": "xor-fold"})
 
 
@@ -39,7 +44,7 @@ def test_salted_clks_are_matched_group_by_group(name, setup):
 
 
 def test_large_groups_are_handed_over_one_by_one_and_random_bits_whole():
-    lab = Lab(variant("standard", {"type": "salt", "field": "sex"}))
+    lab = Lab(SEX)
     people = lab.draw(800).records
     view, sizes = lab.view(people), []
 
@@ -52,6 +57,29 @@ def test_large_groups_are_handed_over_one_by_one_and_random_bits_whole():
     noise = np.random.default_rng(1).integers(256, size=view.filters.shape, dtype=np.uint8)
     by_salt(replace(view, filters=noise), Knowledge(people), in_order)
     assert sizes[2:] == [800]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("schema_known", [True, False])
+@pytest.mark.parametrize("attack", [geolocation, households])
+def test_homes_are_found_better_salt_by_salt(attack, schema_known, monkeypatch):
+    salted, name = Lab(SEX, schema_known=schema_known), attack.__name__.rpartition(".")[2]
+    adapted = try_attack(salted, name, 1200).success
+    monkeypatch.setattr(attack, "groups_if_salted", lambda _: None)
+    assert adapted > try_attack(salted, name, 1200).success + 0.04
+
+
+def test_balance_comes_off_with_no_schema_and_plain_clks_are_left_alone():
+    people = Lab(STANDARD).draw(200).records
+    plain, balanced = (
+        View(one.filters, structs.replace(STANDARD, length=one.schema.output_length), False)
+        for one in (Lab(schema).view(people) for schema in (STANDARD, BALANCED))
+    )
+    assert undone(plain) is plain
+    assert groups_if_salted(plain) is None
+    halved = undone(balanced)
+    assert (halved.schema.length, halved.schema_known) == (1024, False)
+    assert len(np.unique(halved.bits() ^ halved.bits()[0], axis=1).T) > 1000
 
 
 def test_log_odds_equal_a_sum_over_edges():
