@@ -1,7 +1,6 @@
 """Opened homes: two people whose pair was opened often live together, or near each other."""
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from nearlink.core.base.arrays import Floats
@@ -27,8 +26,7 @@ def opened_homes(view: SealedView, knows: Knowledge) -> Positions:
     points = cartesian(places.latitude, places.longitude)
     near = (cdist(points, points) < _NEAR_KM).astype(np.float32)
     graph = OpenedGraph.of(view)
-    weights = np.clip(_closeness(view, graph), 0, 1) ** 2
-    ties = csr_array((weights, (graph.sources, graph.targets)), (graph.count, graph.count))
+    ties = graph.ties(np.clip(_closeness(view, graph), 0, 1) ** 2)
     total = (ties.sum(axis=1) + _FADING)[:, None]
     usual = near.mean(axis=0)
     belief = np.zeros((graph.count, len(rows)), np.float32)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from nearlink.core.base.arrays import Floats, Ints, Shorts
 from nearlink.core.schema.model import Schema
@@ -57,6 +58,9 @@ class OpenedGraph:
         order = np.argsort(sources, kind="stable")
         scores = np.tile(scores[:, apart], 2)
         return cls(first + second, sources[order], targets[order], scores[:, order])
+
+    def ties(self, weights: Floats) -> csr_array:
+        return csr_array((weights, (self.sources, self.targets)), (self.count, self.count))
 
     def edges_from(self, node: int) -> slice:
         return slice(*np.searchsorted(self.sources, [node, node + 1]))

@@ -1,10 +1,11 @@
 """Trials of the attacks on where people live."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from nearlink.core.base.arrays import Floats
+from nearlink.core.base.arrays import Floats, Ints
 from nearlink.core.base.geo import distance_km
 from nearlink.core.errors import InputError
 from nearlink.core.records import Positions, Records
@@ -14,6 +15,7 @@ from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, NotTriedError, Out
 from nearlink.scenarios.audit.trial import trial
 
 NEAR_KM = 10
+HOUSEHOLDS_FOUND = "told who lives with whom with an F1 of {}"
 # Finding households compares every two CLKs.
 _MOST_COMPARED = 20_000
 
@@ -76,18 +78,25 @@ def try_places(lab: Lab, attack: Attack, records: int, known: int = 500) -> Outc
     return place(lab, records, known, attack).outcome
 
 
-@trial("homes", "told who lives with whom with an F1 of {}")
+@trial("homes", HOUSEHOLDS_FOUND)
 def try_homes(lab: Lab, attack: Attack, records: int) -> Outcome:
-    """F1 of the pairs that she says live together."""
     sample = lab.draw(min(records, _MOST_COMPARED))
-    home, count = sample.households, sample.records.count
+    return find_households(
+        attack, sample.households, lambda: lab.view(sample.rows), "the CLKs alone"
+    )
+
+
+def find_households(
+    attack: Attack, home: Ints | None, view: Callable[[], object], setting: str
+) -> Outcome:
+    """F1 of the pairs that she says live together. `view` is made only if they can be scored."""
     if home is None:
         raise NotTriedError("It needs street addresses or exact positions, to score against.")
-    sizes = np.bincount(home)
+    count, sizes = len(home), np.bincount(home)
     if not (together := int(np.sum(sizes * (sizes - 1) // 2))):
         raise NotTriedError("No two of these records share an address.")
 
-    pairs = attack.run(lab.view(sample.rows), Knowledge())
+    pairs = attack.run(view(), Knowledge())
 
     right = int(np.sum(home[pairs[:, 0]] == home[pairs[:, 1]]))
     by_chance = len(pairs) * together / (count * (count - 1) / 2)
@@ -96,7 +105,7 @@ def try_homes(lab: Lab, attack: Attack, records: int) -> Outcome:
         success=2 * right / (len(pairs) + together),
         chance=2 * by_chance / (len(pairs) + together),
         records=count,
-        setting="the CLKs alone",
+        setting=setting,
         details={"precision": right / max(1, len(pairs)), "recall": right / together},
         scored=together,
     )

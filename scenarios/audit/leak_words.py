@@ -8,6 +8,7 @@ from nearlink.scenarios.audit.results import sentence, share
 
 _TITLES = {
     "names": "Who is in the file",
+    "presence": "Who is in the smaller file, from the shuffled scores",
     "values": "The names of people with common names",
     "matches": "Who is in the other file, without being told",
     "places": "Where people live",
@@ -16,7 +17,8 @@ _TITLES = {
     "keys": "Who is in the file, if a custodian shares the key",
     "membership": "Who is in the other file, if custodians are told their matches",
 }
-_UNITS = dict.fromkeys(("names", "places", "keys", "matches", "membership"), "people") | {
+_OF_PEOPLE = ("names", "presence", "places", "keys", "matches", "membership")
+_UNITS = dict.fromkeys(_OF_PEOPLE, "people") | {
     "values": "names",
     "homes": "pairs of people",
     "tokens": "claims",
@@ -24,6 +26,8 @@ _UNITS = dict.fromkeys(("names", "places", "keys", "matches", "membership"), "pe
 MEANINGS = {
     "names": "It learns that a named person is in a custodian's file, such as a clinic's patients, "
     "and whether that person is in the other file too.",
+    "presence": "It learns that a named person is likely to be in a custodian's file, though not "
+    "which record is theirs.",
     "values": "It reads a common name straight from a person's scrambled record.",
     "places": "It learns roughly where the person behind a record lives, without their name.",
     "homes": "It learns that two records are of people who share a home. Whoever names one of them "
@@ -54,6 +58,8 @@ def learnt(outcome: Outcome) -> str:
         unknown = ", not counting those it knew already" * bool(details.get("pairs"))
         did = f"put the right name to {part} of the {base} people who were both in the file and on "
         did += f"its list{unknown}"
+    elif topic == "presence":
+        did = f"picked out {part} of {base} people as being in the smaller file"
     elif topic == "places":
         did = f"placed {part} of {base} people within {NEAR_KM} km of their home"
     elif topic == "homes" and "recall" in details:
@@ -92,6 +98,7 @@ def needs(outcome: Outcome) -> str:
     if topic == "places" and "known" in details:
         return f"To know already the addresses behind {details['known']:,} other records. No key."
     return {
+        "presence": "An accurate list of everyone in the larger file. No key.",
         "values": "A public table of how common each name is. No key.",
         "matches": "To be a custodian, and to read what it is sent.",
         "homes": "Only what it is sent. No list and no key.",

@@ -7,8 +7,13 @@ from nearlink.scenarios.audit.lab import Outcome
 from nearlink.scenarios.audit.results import Audit, beats_guessing, trial_of
 from nearlink.scenarios.audit.sealed_trials import CONTROL
 
-_TOPICS = {"sealed-places": "places", "sealed-membership": "matches"}
-_GRAVEST_FIRST = ("names", "values", "matches", "places", "homes", "tokens")
+_TOPICS = {
+    "sealed-places": "places",
+    "sealed-homes": "homes",
+    "sealed-membership": "matches",
+    "sealed-presence": "presence",
+}
+_GRAVEST_FIRST = ("names", "presence", "values", "matches", "places", "homes", "tokens")
 AVOIDABLE = ("keys", "membership")
 """These need a custodian's help, or a plan that is not the default."""
 _ABOUT_EQUAL = 0.02

@@ -33,6 +33,10 @@ _UNIT = {
     "the sealed protocol, audited here, it gets no CLK. It sees how alike pairs of records are, "
     "and is told which records they are only for the likeliest pairs, which it “opens”.",
 }
+_SIZE = {
+    "clk": "Larger files leak more",
+    "sealed": "Under this protocol, smaller files give away a larger share of their people",
+}
 _LEAK_RULE = (
     "A leak is an attack that beats guessing, which is what the attacker would get with nothing "
     "from the linkage. It must do so by one percentage point, and by more than luck explains "
@@ -115,7 +119,7 @@ def _setup(audit: Audit) -> list[str]:
         people += ". Here its list is an exact copy from them, which is the worst case."
     attack = (
         "An attacker may have a list: people's names and details from elsewhere. The audit played "
-        f"the attacker on {people} Larger files leak more, and other attacks may do better."
+        f"the attacker on {people} {_SIZE[audit.protocol]}, and other attacks may do better."
     )
     return [f"{_PARTIES} {schema}", _UNIT[audit.protocol], attack]
 

@@ -12,7 +12,7 @@ from nearlink.scenarios.audit.trial import TRIALS, Trial
 
 LOWER_BOUND = (
     "These are lower bounds. An attack that fails shows only that the encoding was not broken by "
-    "it at this size, and larger files leak more."
+    "it at this size, and larger files of CLKs leak more."
 )
 
 

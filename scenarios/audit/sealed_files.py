@@ -44,6 +44,10 @@ def two_files(lab: Lab, records: int) -> TwoFiles:
 
 
 def honest_view(lab: Lab, files: TwoFiles) -> SealedView:
+    return view_of(lab, files.first, files.second)
+
+
+def view_of(lab: Lab, first: Filters, second: Filters) -> SealedView:
     """From the protocol's own steps, at the automatic threshold."""
     tiles: dict[int, Shorts] = {}
 
@@ -51,8 +55,7 @@ def honest_view(lab: Lab, files: TwoFiles) -> SealedView:
         if ask.topic.step in (Step.SHUFFLE_AGAIN, Step.SHUFFLE_TWICE):
             tiles[ask.topic.part] = numbers_in(answer) + tiles.get(ask.topic.part, 0)
 
-    filters = [files.first, files.second]
-    run = link_sealed(filters, Scoring(), lab.schema, lab.seed, listener=add_shares)
+    run = link_sealed([first, second], Scoring(), lab.schema, lab.seed, listener=add_shares)
     return SealedView(lab.schema, run.opened[0, 1], run.linkage.groups, list(tiles.values()))
 
 

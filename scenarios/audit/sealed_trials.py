@@ -9,7 +9,7 @@ from nearlink.core.records import Positions, Records, joint_codes
 from nearlink.scenarios.attacks.base import Attack
 from nearlink.scenarios.attacks.sealed_view import SealedView
 from nearlink.scenarios.attacks.view import Knowledge
-from nearlink.scenarios.audit.geolocation import NEAR_KM
+from nearlink.scenarios.audit.geolocation import HOUSEHOLDS_FOUND, NEAR_KM, find_households
 from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, NotTriedError, Outcome
 from nearlink.scenarios.audit.sealed_files import (
     TwoFiles,
@@ -17,11 +17,15 @@ from nearlink.scenarios.audit.sealed_files import (
     honest_view,
     two_files,
     unshuffled_view,
+    view_of,
 )
 from nearlink.scenarios.audit.trial import trial
 
 CONTROL = "sealed-control"
 _CONTROL_RECORDS = 1000
+# More rows in a histogram only hide each other, so one tile is the attacker's best case.
+_ONE_TILE = 1000
+_FEWEST_SCORED = 100
 _NAMED = "put the right name to {} of the listed people whom it did not know"
 
 
@@ -109,6 +113,14 @@ def try_sealed_places(lab: Lab, attack: Attack, records: int, known: int = 500) 
     return place_people(attack, files, honest_view(lab, files), known)
 
 
+@trial("sealed-homes", HOUSEHOLDS_FOUND)
+def try_sealed_homes(lab: Lab, attack: Attack, records: int) -> Outcome:
+    files = two_files(lab, records)
+    everyones = files.people.households
+    home = None if everyones is None else everyones[: len(files.first)]
+    return find_households(attack, home, lambda: honest_view(lab, files), "the opened pairs alone")
+
+
 @trial("sealed-membership", "was right about {} of the people it asked after")
 def try_sealed_membership(lab: Lab, attack: Attack, records: int) -> Outcome:
     """The share of her own rows that she rightly calls in or out of the other file."""
@@ -120,3 +132,30 @@ def try_sealed_membership(lab: Lab, attack: Attack, records: int) -> Outcome:
 
     success = float(np.mean(believed == shared))
     return Outcome(attack.name, success, 0.5, size, "the sealed protocol", scored=size)
+
+
+@trial("sealed-presence", "picked out {} of the smaller file's people")
+def try_sealed_presence(lab: Lab, attack: Attack, records: int, rows: int | None = None) -> Outcome:
+    """She knows all of a register, and picks the `rows` of it that she takes for the other file."""
+    register = lab.draw(min(records, _ONE_TILE)).records
+    rows = register.count // 2 if rows is None else rows
+    if not 1 <= rows < register.count:
+        raise InputError(f"`rows` must be from 1 to {register.count - 1:,}.")
+    first, second = (lab.view(register, custodian).filters for custodian in "ab")
+    rng, count = lab.random(), -(-_FEWEST_SCORED // rows)
+    files = [rng.choice(register.count, rows, replace=False) for _ in range(count)]
+    shuffled = second[rng.permutation(register.count)]
+    views = [view_of(lab, first[file], shuffled) for file in files]
+
+    odds = attack.run(views, Knowledge(register))
+
+    picked = np.argsort(-odds, kind="stable")[:, :rows]
+    return Outcome(
+        attack.name,
+        success=float(np.mean(list(map(np.isin, files, picked)))),
+        chance=rows / register.count,
+        records=register.count,
+        setting=f"an exact list of the larger file, {rows:,} of whom make up the smaller",
+        details={"rows": rows},
+        scored=count * rows,
+    )

@@ -12,7 +12,9 @@ from nearlink.core.sealed.sizes import BLANK, ONE
 from nearlink.core.sealed.tally import bin_of
 from nearlink.core.sealed.vectors import score_vectors
 from nearlink.protocol.sealed import enquiry
+from nearlink.scenarios.attacks import histograms
 from nearlink.scenarios.attacks.base import attack_named
+from nearlink.scenarios.audit import sealed_trials
 from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.audit.results import beats_guessing
 from nearlink.scenarios.audit.schemas import variant
@@ -68,6 +70,22 @@ def test_field_scores_of_many_strangers_give_people_away_and_the_few_opened_do_n
         assert beats_guessing(placed) == leaks
 
 
+def test_households_show_in_the_opened_pairs_as_far_as_strangers_are_opened(monkeypatch):
+    lab = sealed("standard")[0]
+    assert try_attack(lab, "opened-households", RECORDS).details["recall"] < 0.1
+    monkeypatch.setattr(enquiry, "bins_needed", lambda *_: (int(bin_of(0.3)),) * 2)
+    many = try_attack(lab, "opened-households", RECORDS).details
+    assert min(many["precision"], many["recall"]) > 0.3
+
+
+def test_the_histogram_gives_away_a_file_of_two_rows_and_not_one_of_many(monkeypatch):
+    monkeypatch.setattr(histograms, "_KEYS", 4)
+    monkeypatch.setattr(sealed_trials, "_FEWEST_SCORED", 60)
+    few, many = (try_attack(sealed("standard")[0], "histograms", 120, rows=n) for n in (2, 60))
+    assert beats_guessing(few)
+    assert not beats_guessing(many)
+
+
 def test_a_custodian_reads_its_matches_only_without_the_first_shuffle(
     monkeypatch,
 ):
@@ -107,7 +125,10 @@ def test_a_sealed_audit_of_a_file_gives_clks_to_none_but_the_holder_of_the_keys(
     audit(tmp_path / "out", tmp_path / "mine.csv", protocol="sealed")
     result = json.loads((tmp_path / "out/result.json").read_text())
     tried = {one["name"] for one in result["attacks"]}
-    on_the_opened = {"opened-pairs", "opened-relatives", "opened-homes", "open-control"}
-    assert tried == on_the_opened | {"asked-places", "known-key", "membership"}
+    on_the_opened = {f"opened-{what}" for what in ("pairs", "relatives", "homes", "households")}
+    others = {"open-control", "histograms", "asked-places", "known-key", "membership"}
+    assert tried == on_the_opened | others
     assert "(opened-" in result["finding"]
-    assert "has reviewed" in (tmp_path / "out/report.html").read_text()
+    page = (tmp_path / "out/report.html").read_text()
+    assert "has reviewed" in page
+    assert "trial measures" not in page  # Every leak has a title in plain words.
