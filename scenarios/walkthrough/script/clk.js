@@ -36,17 +36,20 @@ export function tokensOf(value, field, preset, keys) {
   const name = field.key ?? field.name;
   const hmac = keys.remember(name, () => hmacWith(keys.derive("field", name, "hmac")));
   const known = keys.remember(`hits ${name} ${preset.length}`, () => new Map());
-  const hits = (token, toBytes, count) => {
-    const label = `${count} ${token}`;
-    if (!known.has(label)) known.set(label, positions(toBytes(token), count, hmac, preset.length));
+  const hits = (text, toBytes, count) => {
+    const label = `${count} ${text}`;
+    if (!known.has(label)) known.set(label, positions(toBytes(text), count, hmac, preset.length));
     return known.get(label);
   };
   if (field.kind === "location") {
-    return cellsOf(value, field, keys).map(({ width, numbers }) => ({
-      label: `${numbers}`,
-      width,
-      hits: hits(numbers, bigEndian, 1),
-    }));
+    const token = ({ width, numbers }) => {
+      const label = numbers.join();
+      return { label, width, hits: hits(label, () => bigEndian(numbers), 1) };
+    };
+    // Most homes are in both lists, and a new key encodes them all between two keystrokes.
+    return keys.remember(`home ${preset.name} ${value}`, () =>
+      cellsOf(value, field, keys).map(token),
+    );
   }
   const tokens = textTokens(value, field);
   const each = Math.max(1, Math.floor(field.insertions / tokens.length + 0.5));

@@ -103,11 +103,13 @@ function permute(state) {
   const moved = new Int32Array(50);
   let register = 1;
   for (let round = 0; round < 24; round++) {
-    parity.fill(0);
-    for (let at = 0; at < 50; at++) parity[at % 10] ^= state[at];
-    for (let at = 0; at < 50; at++) {
-      const next = (at + 2) % 10;
-      state[at] ^= parity[(at + 8) % 10] ^ (parity[next] << 1) ^ (parity[next ^ 1] >>> 31);
+    for (let x = 0; x < 10; x++) {
+      parity[x] = state[x] ^ state[x + 10] ^ state[x + 20] ^ state[x + 30] ^ state[x + 40];
+    }
+    for (let x = 0; x < 10; x++) {
+      const next = (x + 2) % 10;
+      const change = parity[(x + 8) % 10] ^ (parity[next] << 1) ^ (parity[next ^ 1] >>> 31);
+      for (let at = x; at < 50; at += 10) state[at] ^= change;
     }
     moved[0] = state[0];
     moved[1] = state[1];
@@ -121,9 +123,12 @@ function permute(state) {
       moved[2 * (x + 5 * y)] = (state[from] << by) | (state[from ^ 1] >>> -by);
       moved[2 * (x + 5 * y) + 1] = (state[from ^ 1] << by) | (state[from] >>> -by);
     }
-    for (let at = 0; at < 50; at++) {
-      const row = at - (at % 10);
-      state[at] = moved[at] ^ (~moved[row + ((at + 2) % 10)] & moved[row + ((at + 4) % 10)]);
+    for (let x = 0; x < 10; x++) {
+      const next = ((x + 2) % 10) - x;
+      const after = ((x + 4) % 10) - x;
+      for (let at = x; at < 50; at += 10) {
+        state[at] = moved[at] ^ (~moved[at + next] & moved[at + after]);
+      }
     }
     for (let power = 0; power < 7; power++) {
       const bit = (1 << power) - 1;

@@ -58,6 +58,9 @@ function onPlane([latitude, longitude], meridian) {
   return [latitude, east].map((degrees) => EARTH_KM * RADIANS * degrees);
 }
 
+/** As an integer, which turns into text much faster than a float does. */
+const wholeBelow = (value) => Math.floor(value) | 0;
+
 /** For each hash function: its width in km, and its number followed by the position's cell. */
 export function cellsOf(position, field, keys) {
   const cubes = field.method === "cells";
@@ -67,6 +70,6 @@ export function cellsOf(position, field, keys) {
   const point = cubes ? inSpace(position) : onPlane(position, field.meridian);
   return functions.map(({ width, along }, index) => ({
     width,
-    numbers: [index, ...along(point).map(Math.floor)],
+    numbers: [index, ...along(point).map(wholeBelow)],
   }));
 }

@@ -51,7 +51,8 @@ function renderAll() {
 
 /** A step's first drawing and layout are its slowest, so no keystroke should wait for them. */
 function warmUp() {
-  for (const stop of STOPS.filter(({ chapter, step }) => step === 1 || chapter === "attack")) {
+  const slow = STOPS.filter(({ chapter, step }) => step === 1 || chapter === "attack");
+  for (const stop of slow.filter((one) => one !== currentStop())) {
     const section = byId(stop.chapter);
     section.classList.add("current");
     renderChapter(stop);
@@ -141,5 +142,4 @@ document.addEventListener("change", state.save);
 addEventListener("beforeprint", renderAll);
 state.watch(render);
 warmUp();
-renderAll();
 render();
