@@ -46,7 +46,7 @@ def histograms(views: Sequence[SealedView], knows: Knowledge) -> Floats:
             file = rng.choice(len(usual), rows, replace=False)
             errors.append(np.sqrt(profiles[file].sum(axis=0)) - expected[file[0]])
     trust = np.linalg.inv(np.cov(np.transpose(errors)) + _RIDGE * np.eye(len(_LEVELS)))
-    seen = np.sqrt([sum(map(_profile, view.tiles)) for view in views])
+    seen = np.sqrt([_profile(np.concatenate(view.tiles)) for view in views])
     leaning = expected @ trust
     odds: Floats = seen @ leaning.T - np.einsum("ij,ij->i", leaning, expected) / 2
     return odds
@@ -63,5 +63,6 @@ def _profiles(people: Records, schema: Schema, rows: int, key: int) -> Floats:
 
 
 def _profile(scores: Shorts) -> Floats:
-    profile: Floats = np.bincount(bin_of(scores[scores != BLANK] / ONE), minlength=BINS) @ _NEARNESS
+    counts = np.bincount(bin_of(scores[scores != BLANK] / ONE), minlength=BINS)
+    profile: Floats = counts.astype(float) @ _NEARNESS
     return profile

@@ -30,7 +30,7 @@ def households(view: View, knows: Knowledge) -> Ints:
     # Most homes are split among the salts, so she claims only the pairs that stand out.
     pairs, alike = _most_alike(centred_by_group(view.bits(), groups))
     clear = alike > _STANDARD_ERRORS / view.schema.output_length**0.5
-    return pairs[clear & np.equal(*groups[pairs.T])]
+    return np.compress(clear & np.equal(*groups[pairs.T]), pairs, axis=0)
 
 
 def _most_alike(clks: Floats) -> tuple[Ints, Floats]:
