@@ -14,6 +14,7 @@ from nearlink.core.schema.model import Schema
 from nearlink.core.schema.presets import PRESETS
 from nearlink.parties.intake.schemas import load_schema, shared_schema
 from nearlink.parties.tables.options import ReadOptions
+from nearlink.parties.tables.pandas_frames import from_pandas
 from nearlink.parties.tables.reading import Source
 from nearlink.scenarios.people.population import Population
 
@@ -91,24 +92,8 @@ def as_source(table: Table) -> Source:
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
         return table.lazy().collect()
     if type(table).__module__.partition(".")[0] == "pandas" and table.ndim == 2:
-        return _from_pandas(table)
+        return from_pandas(table)
     raise InputError(f"Give a path, or a pandas or Polars frame, not a {type(table).__name__}.")
-
-
-def _from_pandas(frame: Any) -> pl.DataFrame:
-    """By way of numbers and text, so that pyarrow is not needed."""
-    if frame.index.name and frame.index.name not in frame.columns:
-        frame = frame.reset_index()
-    if not frame.columns.is_unique:
-        raise InputError("The data frame has two columns with one name. Rename one.")
-    columns = []
-    for name, column in frame.items():
-        if column.dtype.kind == "f":
-            columns.append(pl.Series(str(name), column.to_numpy(float, na_value=float("nan"))))
-        else:
-            text = column.astype("string").fillna("").tolist()
-            columns.append(pl.Series(str(name), text, pl.String))
-    return pl.DataFrame(columns)
 
 
 def as_files(sources: Sequence[Source], folder: Path) -> list[Path]:

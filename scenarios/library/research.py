@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import polars as pl
 from matplotlib.figure import Figure
 
+from nearlink.core.errors import InputError
 from nearlink.core.schema.model import Schema
 from nearlink.parties.offline.clk_file import Clks
 from nearlink.parties.storage.scratch import scratch_folder
@@ -94,7 +95,7 @@ def audit(
     people: Table | None = None,
     *,
     schema: SchemaChoice | None = None,
-    clks: Clks | File | Encoder | None = None,
+    clks: Clks | list[Clks] | File | Encoder | None = None,
     attacks: str | Sequence[str] | None = None,
     records: int = DEFAULT_RECORDS,
     protocol: str = "clk",
@@ -105,6 +106,10 @@ def audit(
 
     `clks` is another's encoding: its CLKs of `people`, or a function from a record to bits.
     """
+    if isinstance(clks, list):
+        if not (clks and isinstance(people, Population)):
+            raise InputError("`clks` are those of one table. Give one of the list, as clks[0].")
+        clks = clks[0]  # Of the table that is attacked.
     given = clks if clks is None or isinstance(clks, Clks) or callable(clks) else Path(clks)
     chosen = None if schema is None else _schema(schema)
     lab, origin, notes = lab_for(_source(people), chosen, options, seed, protocol, given)

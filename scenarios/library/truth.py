@@ -13,16 +13,17 @@ from nearlink.scenarios.experiments.evaluation import IdColumns
 from nearlink.scenarios.experiments.people_evaluation import Evaluation, evaluate_columns
 from nearlink.scenarios.library.arguments import Table, as_source, warn
 from nearlink.scenarios.library.results import Links, Matches
+from nearlink.scenarios.library.simulation import Simulation
 from nearlink.scenarios.people.population import Population
 
 
 def evaluate(
-    found: Links | Matches | Table, truth: Population | Table, *, by: str | None = None
+    found: Links | Matches | Simulation | Table, truth: Population | Table, *, by: str | None = None
 ) -> Evaluation:
     """Precision, recall and F1. `by` is a column of the truth, or of the generated tables."""
     if isinstance(found, Matches) and isinstance(truth, Population):
         _check_sizes(found, truth)
-    if isinstance(found, Links | Matches):
+    if isinstance(found, Links | Matches | Simulation):
         found = found.people if isinstance(found, Links) else found.pairs
     ours = _columns(found)
     if "a_row" in ours and "a_id" not in ours:

@@ -139,3 +139,16 @@ def test_link_gives_its_pairs_and_its_report(tmp_path):
     links.report.save(tmp_path / "report.html")
     assert f"{len(links)} links" in (tmp_path / "report.html").read_text("utf-8")
     assert "<html" not in links.report._repr_html_()
+
+
+def test_evaluate_takes_what_simulate_returns():
+    run = nearlink.simulate(PEOPLE)
+    assert counts(nearlink.evaluate(run, PEOPLE)) == counts(nearlink.evaluate(run.pairs, PEOPLE))
+
+
+def test_audit_takes_what_encode_returns():
+    clks = nearlink.encode(PEOPLE, secret=SECRET)
+    whole = nearlink.audit(PEOPLE, clks=clks, attacks="frequency")
+    assert whole.table.equals(nearlink.audit(A, clks=clks[0], attacks="frequency").table)
+    with pytest.raises(nearlink.InputError, match="those of one table"):
+        nearlink.audit(B, clks=clks)
