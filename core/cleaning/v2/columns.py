@@ -11,6 +11,8 @@ from nearlink.core.cleaning.v2.names import clean_names, clean_suffix, cut_suffi
 def regroup(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
     """Join a date from its parts, and move suffixes out of the names."""
     made = dict(columns)
+    if "street_number" in columns:
+        made["street_number"] = columns["street_number"].str.replace(r"^(\d+)[.,]0+$", "$1")
     if "birth_year" in columns and "date_of_birth" not in columns:
         made["date_of_birth"] = joined_date(columns)
     for name in ("surname", "given_name", "full_name"):
@@ -22,7 +24,9 @@ def regroup(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
 
 
 def clean_series(written: pl.Series, kind: str, role: str) -> pl.Series:
-    written = written.fill_null("")
+    # A database may export whole numbers with decimals. 555.0000 could be a phone number.
+    whole = r"^(\d)[.,]0+$" if role == "sex" else r"^(\d{5,})[.,]0+$"
+    written = written.fill_null("").str.replace(whole, "$1")
     if kind == "identifier":
         return clean_identifiers(written)
     if kind == "suffix":

@@ -64,3 +64,14 @@ def test_a_split_date_a_suffix_and_a_previous_surname_are_read():
         "identifier": ["78051120"] * 2,
         "suffix": ["jr"] * 2,
     }
+
+
+@pytest.mark.parametrize("ending", [".0", ".0000", ",00"])
+def test_whole_numbers_may_be_written_with_decimals(ending):
+    words = {"first": "Al", "last": "Lee", "street": "High St"}
+    numbers = {"phone": "412345678", "ssn": "78051120", "sex": "2", "zip": "2100", "house no": "12"}
+    plain, written = (
+        read(pl.DataFrame([words | {name: text + end for name, text in numbers.items()}]))
+        for end in ("", ending)
+    )
+    assert written.records.text == plain.records.text
