@@ -136,11 +136,11 @@ def _of_matches(beliefs: Beliefs, records: int, last_rising: int, span: float) -
 
 
 def _of_witnesses(beliefs: Beliefs) -> None:
-    """Runners-up are nearly fair. Pairs within a file overstate, a patchy file's most of all."""
+    """Runners-up overstate a little. Pairs within a file do so more, in a patchy one threefold."""
     runners_up, within = slice(2), slice(2, 4)
-    beliefs.about(_BIAS[runners_up], 0, 0.2)
+    beliefs.about(_BIAS[runners_up], 0.1, 0.2)
     beliefs.about(_BIAS_SLOPE[runners_up], 0, 0.3)
-    beliefs.about(_BIAS[within], 0.2, 0.5)
+    beliefs.about(_BIAS[within], 0.2, 0.8)
     beliefs.about(_BIAS_SLOPE[within], 0, 1)
     beliefs.about(_REPEATS, _FEW_REPEATS, 3)
     beliefs.about(_REPEATS_SLOPE, 0, 1)
