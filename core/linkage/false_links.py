@@ -23,8 +23,8 @@ _NOISE_HEIGHT = 0.15
 # Relatives split between the files leave no trace within either. They score in the middle.
 _MIDDLING_HEIGHT, _MIDDLING_LOG_ODDS = 0.8, 6
 _RELATIVES_OF_MIDDLING, _RELATIVES_OF_ALL = 0.25, 0.025
-# A small file may be full of families. So many may have split, at one for 25 unlinked records.
-_ONE_FAMILY, _MOST_FAMILIES, _UNLINKED_A_FAMILY = 3.5, 22, 25
+# A small file may be full of families. So many may have split, at one for 10 unlinked records.
+_ONE_FAMILY, _MOST_FAMILIES, _UNLINKED_A_FAMILY = 3.5, 22, 10
 # Between these sizes, a file comes to be like the population.
 _SMALL_FILE, _LARGE_FILE = 5000, 10_000
 

@@ -19,6 +19,7 @@ from nearlink.scenarios.experiments.calibration import Case, check
 from nearlink.scenarios.experiments.in_process import encode_all
 from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files
 from nearlink.scenarios.people.records import GENERATED_FIELDS
+from support.intake import SAMPLES
 from support.shared import RLDATA_COLUMNS, shared_path
 
 WEAK = [field for field in GENERATED_FIELDS if field not in ("surname", "date_of_birth")]
@@ -73,6 +74,12 @@ def test_matches_that_a_wrong_number_rules_out_are_allowed_for(preset):
     outcome = check(Case("", lambda: replace(files, schema=schema)), seed=1)
     assert outcome.recall.true < 0.9
     assert not outcome.miss and outcome.warned
+
+
+def test_a_small_file_full_of_split_twins_is_not_far_outside_its_range():
+    outcome = check(Case("", partial(files_in, SAMPLES / "cases/twins", "standard")), seed=1)
+    assert outcome.precision.true < 0.85
+    assert outcome.miss <= 0.05
 
 
 def test_usual_files_get_no_warning():
