@@ -34,7 +34,7 @@ _BETWEEN_KNOTS = np.zeros((BANDS, _KNOTS + 1))
 _BETWEEN_KNOTS[:-1, :-1] = np.maximum(0, 1 - abs(_ALONG[:-1] * (_KNOTS - 1) - np.arange(_KNOTS)))
 _BETWEEN_KNOTS[-1, -1] = 1
 # A small file has too few strangers to show how high they reach, so each band is given some.
-_ASSUMED_STRANGERS = (1 - _ALONG[:, 0]) ** 2
+_ASSUMED_STRANGERS = 2 * (1 - _ALONG[:, 0]) ** 2
 
 
 @dataclass(frozen=True)
