@@ -37,7 +37,8 @@ def _most_alike(clks: Floats) -> tuple[Ints, Floats]:
     if clks.shape[1] <= _MOST_WHITENED_BITS:
         # Whitening mutes what crowds share, such as a city or a sex.
         values, vectors = np.linalg.eigh(clks.T @ clks)
-        clks = unit_rows(clks @ vectors / np.sqrt(np.maximum(values, values.mean())))
+        usual = values.sum() / min(clks.shape)  # With fewer rows than bits, the rest are zero.
+        clks = unit_rows(clks @ vectors / np.sqrt(np.maximum(values, usual)))
     partners, alike, _ = best_of(Fit(clks, clks, np.zeros(len(clks), np.float32)))
     rows = np.broadcast_to(np.arange(len(clks))[:, None], partners.shape)
     once = partners > rows

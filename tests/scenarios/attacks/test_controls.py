@@ -58,6 +58,10 @@ def test_an_attack_breaks_its_control_and_not_random_bits(name):
     assert not beats_guessing(blind)
 
 
+def test_households_are_found_in_a_file_of_fewer_rows_than_bits():
+    assert try_attack(Lab(STANDARD), "households", 200).success > 0.5
+
+
 def test_mined_positions_are_the_tokens_true_hash_positions():
     lab = Lab(NAMES)
     file, similar = map(lab.draw(20_000).records.take, np.arange(20_000).reshape(2, -1))
