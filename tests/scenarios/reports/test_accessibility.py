@@ -57,6 +57,14 @@ def test_only_a_table_that_hides_columns_says_so(browser, tmp_path):
         assert page.eval_on_selector_all(".scroll", cues) == [False, True]
 
 
+def test_a_sentence_in_a_wide_table_is_not_squeezed_on_a_phone(browser, tmp_path):
+    report = Report(tmp_path, "Title")
+    report.table(["Column"] * 7, [[*range(6), "word after word " * 4]])
+    report.write("Finding", {}, seed=1)
+    with opened(browser, tmp_path / "report.html", *PHONE) as page:
+        assert page.locator("tbody tr").bounding_box()["height"] < 100
+
+
 def test_a_page_with_every_kind_of_block_has_no_serious_fault(browser, tmp_path):
     report = Report(tmp_path, "Title")
     report.introduce("Why?", ["Files", "Keys"])
