@@ -142,6 +142,11 @@ def write_report(out: Path, rows: dict[str, Row], seed: int) -> None:
         "and still give homes away: compare the last two columns.",
     )
     report.caution(f"{LOWER_BOUND} The sealed rows assume that each party follows the protocol.")
+    report.caution(
+        "A published attack breaks diffusion, which the hardened preset uses (Armknecht and "
+        "Schäfer, 2026). Our version, tuple-matching, is weaker. With real data, use the sealed "
+        "protocol."
+    )
     for protocol, title in (("clk", "the default protocol"), ("sealed", "the sealed protocol")):
         if under := {name: row for name, row in rows.items() if row.lab.protocol == protocol}:
             report.heading(f"Every attack under {title}")

@@ -42,7 +42,9 @@ def test_privacy_utility_shows_the_trade(tmp_path, monkeypatch):
     attacks = {one["name"] for one in sealed[1]["attacks"]}
     assert {"opened-pairs", "opened-homes"} <= attacks
     assert attacks.isdisjoint(["graph-matching", "open-control"])
-    assert "sealed, fields" in (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text()
+    assert "sealed, fields" in page
+    assert "A published attack breaks" in page
     assert report_faults(tmp_path) == []
 
 
