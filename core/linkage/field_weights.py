@@ -38,6 +38,7 @@ _RULED_OUT = -30
 _STRONG_LOG_ODDS, _ONE_NEIGHBOURHOOD = 4.6, 3
 # A field that differs for so many matches, as an initial does from a name, points to no relative.
 _USUALLY_DIFFERS = 0.35
+_VERSUS_BORROWED = 3
 # Twins' names are alike more often than strangers' are.
 _LEAST_FOR_TWINS = np.array([1, 0, 0, 0, 0.02, 0.02, 0.01, 0])
 # By verdict: missing, different, nearly equal, equal.
@@ -154,6 +155,8 @@ class FieldModel:
             against &= self._address_weight(patterns) <= _ONE_NEIGHBOURHOOD
         against |= (verdicts.suffix == DIFFERENT) | self._namesakes.ruled_out(levels)
         against = (against & (verdicts.identifier != EQUAL)) | (versus_relatives < 0)
+        borrowed = self._perhaps_borrowed(levels) & (verdicts.identifier == EQUAL)
+        versus_relatives[borrowed] = np.minimum(versus_relatives[borrowed], _VERSUS_BORROWED)
         return np.where(
             against, np.minimum(log_odds, _RULED_OUT), -np.logaddexp(-log_odds, -versus_relatives)
         )
@@ -171,11 +174,7 @@ class FieldModel:
         doubt = verdicts.identifier == DIFFERENT
         for name, sign in signs.items():
             doubt |= ~sign.agrees if name in ("given_name", "date_of_birth") else sign.differs
-        settled = verdicts.identifier == EQUAL
-        if "given_name" in signs:  # A child may be entered under a parent's number.
-            same_date = signs["date_of_birth"].agrees if "date_of_birth" in signs else False
-            settled &= ~signs["given_name"].differs | same_date
-        doubt = (doubt & ~settled) | (verdicts.suffix == DIFFERENT)
+        doubt = (doubt & (verdicts.identifier != EQUAL)) | (verdicts.suffix == DIFFERENT)
         strong: Mask = (log_odds >= _STRONG_LOG_ODDS) & ~doubt
         return strong
 
@@ -195,6 +194,14 @@ class FieldModel:
             differs &= self._m[field, 1:RELATED].sum() < _USUALLY_DIFFERS
             signs[name] = Sign(weights[level], differs, level >= alike)
         return signs
+
+    def _perhaps_borrowed(self, levels: Ints) -> Mask:
+        """Whether, but for a number, a pair could be a parent and the child entered under it."""
+        signs, nothing = self._signs(levels), np.zeros(levels.shape[1], bool)
+        other_name = signs["given_name"].differs if "given_name" in signs else nothing
+        return other_name & ~(
+            signs["date_of_birth"].agrees if "date_of_birth" in signs else nothing
+        )
 
     def _or_relatives(self, patterns: Patterns) -> Floats:
         log_odds = self._versus_others(patterns)
