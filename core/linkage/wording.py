@@ -8,6 +8,7 @@ from nearlink.core.linkage.summary import Comparison, Doubt, LinkageSummary, Ran
 
 _LOW = 0.8
 _FEW = 30
+_HIDDEN_AMONG = 100
 
 _ADVICE = {
     Doubt.WEAK_FIELDS: (
@@ -95,6 +96,8 @@ def warnings(summary: LinkageSummary) -> list[str]:
     fills = [fill for fill in summary.mean_fill if fill] or [0]
     if fill := fill_warning(max(fills)) or fill_warning(min(fills)):
         lines.append(fill)
+    if summary.openings and (few := shuffle_warning(min(summary.records))):
+        lines.append(few)
     if unopened := sum(opening.did_not_fit for opening in summary.openings):
         lines.append(
             f"{unopened:,} pairs above the floor were not opened, so links may be missing. "
@@ -107,6 +110,16 @@ def warnings(summary: LinkageSummary) -> list[str]:
             "--exhaustive compares all pairs."
         )
     return lines
+
+
+def shuffle_warning(rows: int) -> str | None:
+    if not 0 < rows < _HIDDEN_AMONG:
+        return None
+    return (
+        f"The sealed protocol's shuffle hides a file of under {_HIDDEN_AMONG} rows poorly: a "
+        "linkage unit that knows the other file's people can guess who is in it. Link more "
+        "people at once."
+    )
 
 
 def _warnings_of(one: Comparison) -> list[str]:

@@ -1,5 +1,7 @@
 """CLKs as rows of small whole numbers, whose products are their centred cosines."""
 
+from functools import cache
+
 import numpy as np
 
 from nearlink.core.base.arrays import Filters, Floats, Ints, Shorts, aligned_shorts
@@ -64,6 +66,7 @@ def _crosswise(schema: Schema) -> Ints:
     return np.vstack([_NO_BITS, *twins])
 
 
+@cache
 def _dither(length: int) -> Floats:
     """A row's numbers are all near two values, so plain rounding would move them all one way."""
     return uniforms(b"", "dither", length).astype(np.float32)

@@ -6,6 +6,7 @@ from itertools import combinations
 from nearlink.core.errors import InputError
 from nearlink.core.linkage.scoring import Scoring
 from nearlink.core.linkage.summary import LinkageSummary
+from nearlink.core.linkage.wording import shuffle_warning
 from nearlink.core.schema.model import Schema
 from nearlink.core.sealed.sizes import FIELD_ROUNDS, vector_length
 
@@ -104,6 +105,8 @@ def custodian_sends(schema: Schema, records: int, chunk_bytes: int) -> str:
     )
     if schema.layout == "fields":
         words += "\n  With a filter for each field, it also sees which fields of those pairs agree."
+    if few := shuffle_warning(records):
+        words += f"\n  WARNING: {few}"
     if chunk_bytes < _USUAL_TILE:
         words += (
             f"\n  WARNING: this plan shuffles only {chunk_bytes:,} scores at a time, where "

@@ -13,6 +13,7 @@ from nearlink.parties.intake.left_out import LeftOut
 from nearlink.parties.intake.report import IntakeReport
 from nearlink.scenarios.reports.figures import BLUE, INK, ORANGE, log_scale, new_axes
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.reports.terms import CLK_IN_A_SENTENCE
 from nearlink.scenarios.runner.launcher import RunResult
 from nearlink.scenarios.runner.summary import cautions, finding, percent, unit_saw
 
@@ -96,8 +97,8 @@ def _setup(result: RunResult, schema: Schema, files: Sequence[str], origin: str)
     fields = ", ".join(field.name for field in schema.fields)
     lines = [
         which,
-        "Each file's holder, or custodian, turned its records into CLKs: strings of "
-        f"{schema.output_length:,} bits, made from {fields} with a secret key. The encoding is "
+        "Each file's holder, or custodian, turned its records into CLKs of "
+        f"{schema.output_length:,} bits, made from {fields}. {CLK_IN_A_SENTENCE} The encoding is "
         f"{origin or 'the one in schema-used.toml'}.",
         f"A third party, the linkage unit, scored the pairs. It saw {unit_saw(result)}.",
     ]

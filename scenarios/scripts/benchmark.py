@@ -17,6 +17,7 @@ from nearlink.scenarios.benchmark import whole_runs
 from nearlink.scenarios.benchmark.bench import MPYC, Bench, python_with, wall_seconds
 from nearlink.scenarios.reports.figures import INK, new_axes
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.reports.terms import CLK
 
 DICE = 0.8
 PARTS = ("peers", "start", "sealed")
@@ -44,7 +45,7 @@ def run(
         "Each job runs on generated people on this machine, "
         + (f"and gets its best time of {rounds} rounds." if rounds > 1 else "and is timed once."),
     )
-    report.define("CLK", "The row of bits that stands for one record. To encode is to make it.")
+    report.define("CLK", f"{CLK} To encode is to make it.")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         jobs = {

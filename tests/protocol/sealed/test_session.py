@@ -161,6 +161,12 @@ def test_a_custodian_is_told_what_field_scores_show(preset):
     assert ("which fields" in words) == (preset == "fields")
 
 
+@pytest.mark.parametrize("rows", [99, 100])
+def test_a_custodian_is_told_when_its_file_is_too_small_to_hide(rows):
+    words = terms.custodian_sends(sealed_cast().plan.schema, rows, 1 << 20)
+    assert ("WARNING" in words) == (rows < 100)
+
+
 def test_the_frozen_plan_opens_with_its_fingerprint():
     plan = parse_plan((Path(__file__).parents[2] / "samples/sealed-v1/plan.json").read_bytes())
     assert plan.protocol == "sealed"
