@@ -1,6 +1,6 @@
 """Products of rows, modulo 2^16."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from nearlink.core.base.arrays import Ints, Shorts
 from nearlink.core.base.compiled import compiled, inlined
 from nearlink.core.compare.fieldwise import compared_fields
 from nearlink.core.schema.model import Schema
+
+_Four: TypeAlias = tuple[int, int, int, int]
 
 _LANES = simd.BITS // 16
 # So many of the second matrix's numbers stay in the nearest cache, and of the first's in the next.
@@ -52,11 +54,16 @@ def _multiply(x: Shorts, y: Shorts, out: Shorts) -> None:
         for first in range(0, len(y), step):
             for row in range(top, min(len(x), top + band), 4):
                 for column in range(first, min(len(y), first + step), 4):
-                    _multiply_square(x, row, y, column, out)
+                    rows, columns = _four_from(row, len(x)), _four_from(column, len(y))
+                    if simd.has_wide_registers():
+                        _multiply_four(x, rows, y, columns, out)
+                    else:
+                        _multiply_two(x, rows[0], rows[1], y, columns, out)
+                        _multiply_two(x, rows[2], rows[3], y, columns, out)
 
 
 @inlined
-def _four_from(first: int, count: int) -> tuple[int, int, int, int]:
+def _four_from(first: int, count: int) -> _Four:
     """At the edge, the last row is done again in place of those that are not there."""
     return first, min(first + 1, count - 1), min(first + 2, count - 1), min(first + 3, count - 1)
 
@@ -72,7 +79,7 @@ def _add_row(sums: Any, row: Any, columns: Any) -> Any:
 
 
 @inlined
-def _load_four(matrix: Shorts, rows: tuple[int, int, int, int], at: int) -> Any:
+def _load_four(matrix: Shorts, rows: _Four, at: int) -> Any:
     width = matrix.shape[1]
     return (
         simd.load(matrix, rows[0] * width + at),
@@ -83,7 +90,7 @@ def _load_four(matrix: Shorts, rows: tuple[int, int, int, int], at: int) -> Any:
 
 
 @inlined
-def _store_row(out: Shorts, row: int, columns: tuple[int, int, int, int], sums: Any) -> None:
+def _store_row(out: Shorts, row: int, columns: _Four, sums: Any) -> None:
     line = np.uint64(row)  # An unsigned index spares the check for counting from the end.
     out[line, np.uint64(columns[0])] = simd.sum_products(sums[0])
     out[line, np.uint64(columns[1])] = simd.sum_products(sums[1])
@@ -92,9 +99,8 @@ def _store_row(out: Shorts, row: int, columns: tuple[int, int, int, int], sums: 
 
 
 @inlined
-def _multiply_square(x: Shorts, row: int, y: Shorts, column: int, out: Shorts) -> None:
+def _multiply_four(x: Shorts, rows: _Four, y: Shorts, columns: _Four, out: Shorts) -> None:
     """Four rows by four, whose sixteen sums stay in registers."""
-    rows, columns = _four_from(row, len(x)), _four_from(column, len(y))
     zero = simd.spread(0)
     first = second = third = fourth = (zero, zero, zero, zero)
     for at in range(0, x.shape[1], _LANES):
@@ -105,3 +111,16 @@ def _multiply_square(x: Shorts, row: int, y: Shorts, column: int, out: Shorts) -
     _store_row(out, rows[1], columns, second)
     _store_row(out, rows[2], columns, third)
     _store_row(out, rows[3], columns, fourth)
+
+
+@inlined
+def _multiply_two(x: Shorts, row: int, other: int, y: Shorts, columns: _Four, out: Shorts) -> None:
+    """Two rows by four, for a CPU whose narrower registers cannot hold sixteen sums."""
+    width, zero = x.shape[1], simd.spread(0)
+    first = second = (zero, zero, zero, zero)
+    for at in range(0, width, _LANES):
+        right = _load_four(y, columns, at)
+        first = _add_row(first, simd.load(x, row * width + at), right)
+        second = _add_row(second, simd.load(x, other * width + at), right)
+    _store_row(out, row, columns, first)
+    _store_row(out, other, columns, second)
