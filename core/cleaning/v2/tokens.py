@@ -1,6 +1,10 @@
 """Version 1's tokens, but a partial date sets only bits that the whole date would."""
 
+import numpy as np
+
+from nearlink.core.base.arrays import places_in_runs, run_starts
 from nearlink.core.cleaning.token_rules import Split, split_by
+from nearlink.core.cleaning.v1 import tokens as v1
 from nearlink.core.cleaning.v1.tokens import ngrams as ngrams
 from nearlink.core.cleaning.v1.tokens import with_initials as with_initials
 
@@ -8,12 +12,10 @@ from nearlink.core.cleaning.v1.tokens import with_initials as with_initials
 
 
 def digits(values: list[str]) -> Split:
-    return split_by(_digits, values)
-
-
-def _digits(date: str) -> list[str]:
-    tokens = [f"{place}:{digit}" for place, digit in enumerate(date)]
-    return (2 * tokens)[:8] if len(date) in (4, 6) else tokens
+    vocabulary, lengths, ids = v1.digits(values)
+    counts = np.where(np.isin(lengths, (4, 6)), 8, lengths)
+    places = places_in_runs(counts) % np.repeat(lengths, counts)
+    return vocabulary, counts, ids[np.repeat(run_starts(lengths)[:-1], counts) + places]
 
 
 def date_parts(values: list[str]) -> Split:
