@@ -18,7 +18,7 @@ from nearlink.parties.tables.headers import usual_name
 from nearlink.parties.tables.options import ReadOptions
 
 _LONGEST_SHOWN = 60
-_MOST_SUGGESTED = 3
+_MOST_SUGGESTED, _MOST_NAMED = 3, 300
 _CHIEF_FIELDS = ("given_name", "surname", "date_of_birth", "street")
 
 
@@ -41,7 +41,9 @@ class _File:
         self.columns = columns = read_for(path, schema, options, ROWS_PREVIEWED)
         self.fields, table = fields_in(columns, options), columns.table
         self.unused = unused_columns(schema, columns)
-        unknown = set(self.unused) - set(columns.indexes.values()) - table.faults.keys()
+        unknown = (
+            set(self.unused[:_MOST_NAMED]) - set(columns.indexes.values()) - table.faults.keys()
+        )
         looks = {n: likeness_of(self.header(n), table.column(n)) for n in sorted(unknown)}
         self.looks = {n: kind for n, kind in looks.items() if kind}
 
@@ -79,8 +81,10 @@ def left_out(
 def _listing(file: _File, files: int) -> str:
     named = [
         file.shown(n) + (f" (looks like {file.looks[n].words})" if n in file.looks else "")
-        for n in file.unused
+        for n in file.unused[:_MOST_NAMED]
     ]
+    if more := len(file.unused) - len(named):
+        named.append(f"and {more:,} more")
     advice = f" {_flag(file, files, 'FIELD')} uses one." if file.looks else ""
     return f"Columns left out of file {file.letter}: {', '.join(named)}.{advice}"
 

@@ -81,6 +81,12 @@ def test_other_columns_are_named_without_a_warning(found):
     )
 
 
+def test_a_very_wide_file_gets_a_short_list(found):
+    result = found(A.with_columns(**{f"test {n}": pl.lit(1) for n in range(305)}))
+    assert result.listed[0].endswith("'test 299', and 5 more.")
+    assert len(result.columns["a"]) == 305
+
+
 def test_a_field_that_the_user_left_out_is_no_surprise(found):
     result = found(A, B, flags=["b:sex=", "location="])
     assert result.warnings == [] and "sex" in result.columns["a"]
