@@ -16,8 +16,8 @@ ALIASES: dict[str, dict[str, str]] = {
         "parties.tables.options": "ReadOptions",
     },
     "scenarios.kit": {
-        "core.linkage.link": "link_filters",
-        "core.linkage.scoring": "Scoring",
+        "core.matching.link": "link_filters",
+        "core.matching.scoring": "Scoring",
         "core.schema.model": "parse_schema",
         "core.schema.presets": "preset_schema",
         "scenarios.experiments.evaluation": "evaluate_rows",

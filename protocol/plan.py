@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from nearlink.core.base.randomness import framed
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.schema.model import Schema, schema_from, schema_table
 from nearlink.protocol.protocols import DEFAULT_PROTOCOL, Terms, terms_of
 from nearlink.protocol.wire.frames import MAX_BODY_BYTES

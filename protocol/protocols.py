@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import Any, Literal, Protocol
 
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.summary import LinkageSummary
+from nearlink.core.matching.scoring import Scoring
+from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 
 PROTOCOLS = {

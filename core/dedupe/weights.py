@@ -23,8 +23,8 @@ from nearlink.core.dedupe.comparing import (
     Column,
     compare,
 )
-from nearlink.core.linkage.identifiers import are_often_wrong
-from nearlink.core.linkage.relatives import (
+from nearlink.core.matching.identifiers import are_often_wrong
+from nearlink.core.matching.relatives import (
     IDENTIFIER_VERSUS_RELATIVE,
     TELLING_FIELDS,
     Relatives,

@@ -4,13 +4,17 @@ from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import msgspec
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 
 from nearlink.core.base.registry import RegisteredByTag, Registry
 from nearlink.core.cleaning.token_rules import Split, TokenRules, split_by
 
 Name: TypeAlias = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,62}\Z")]
 Kilometres: TypeAlias = Annotated[float, Meta(ge=0.01, le=20_000)]
+Role: TypeAlias = Literal[
+    "given", "family", "birth", "sex", "generation", "personal", "household", "home", "area"
+]
+"""Who else has a person's value. docs/model.md has the table."""
 AREAS = ("suburb", "postcode", "state")
 """The parts of an address that many homes share."""
 
@@ -39,6 +43,8 @@ class Field(
     """Parts of one address change together, so they count as one piece of evidence."""
     key: Name | None = None
     """Fields that name one key set the same bits for a token, so swapped values still match."""
+    role: Role | UnsetType = UNSET
+    """Unset, it follows from the kind and the name, and stays out of the schema's digest."""
 
     @property
     def kind(self) -> str:

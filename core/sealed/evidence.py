@@ -8,10 +8,10 @@ import numpy as np
 from nearlink.core.base.arrays import Floats, Ints
 from nearlink.core.compare.fieldwise import merge_crosswise
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.linkage.candidates import LOG_ODDS, Candidates, Within
-from nearlink.core.linkage.field_weights import FieldModel, Patterns
-from nearlink.core.linkage.persons import by_person
-from nearlink.core.linkage.summary import Opening
+from nearlink.core.matching.candidates import LOG_ODDS, Candidates, Within
+from nearlink.core.matching.field_weights import FieldModel, Patterns
+from nearlink.core.matching.persons import by_person
+from nearlink.core.matching.summary import Opening
 from nearlink.core.schema.model import Schema
 from nearlink.core.sealed.sizes import ONE
 from nearlink.core.sealed.survey import SCALE, Survey

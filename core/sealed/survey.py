@@ -16,10 +16,10 @@ from nearlink.core.compare.exhaustive import Search
 from nearlink.core.compare.fieldwise import FieldFilters, field_similarities
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.similarity import CENTRED, prepare
-from nearlink.core.linkage.candidates import Scale
-from nearlink.core.linkage.data_set import survey
-from nearlink.core.linkage.field_weights import Patterns
-from nearlink.core.linkage.weighing import random_pairs
+from nearlink.core.matching.candidates import Scale
+from nearlink.core.matching.data_set import survey
+from nearlink.core.matching.field_weights import Patterns
+from nearlink.core.matching.weighing import random_pairs
 from nearlink.core.schema.model import Schema
 from nearlink.core.sealed.products import paired_products
 from nearlink.core.sealed.sizes import BINS, ONE

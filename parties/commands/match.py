@@ -24,7 +24,7 @@ def match(
     ] = True,
 ) -> None:
     """Link CLK files, nearlink's or clkhash's."""
-    from nearlink.core.linkage.scoring import scoring_from
+    from nearlink.core.matching.scoring import scoring_from
     from nearlink.parties.network.workers import open_workers
     from nearlink.parties.offline.clk_file import read_clks
     from nearlink.parties.offline.matcher import match_clks, pair_columns

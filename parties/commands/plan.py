@@ -46,7 +46,7 @@ def plan(
     ] = None,
 ) -> None:
     """Write the plan of one run. The last word printed is its fingerprint."""
-    from nearlink.core.linkage.scoring import scoring_from
+    from nearlink.core.matching.scoring import scoring_from
     from nearlink.parties.intake.schemas import load_schema
     from nearlink.parties.roles.briefing import describe_cost, describe_plan
     from nearlink.parties.storage.party_folder import read_certificate, read_plan

@@ -9,7 +9,7 @@ import polars as pl
 from nearlink.core.base.arrays import Filters, Ints, Mask, places_in_runs, run_starts
 from nearlink.core.base.randomness import stream_bytes
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.inheritance import inherit
+from nearlink.core.matching.inheritance import inherit
 from nearlink.core.records import Records
 from nearlink.parties.intake.load import Intake
 from nearlink.parties.lasting.memory import Anchors, CustodianMemory

@@ -11,8 +11,8 @@ from nearlink.core.base.arrays import Filters, Floats
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.base.workers import Workers
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.link import Linkage, link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import Linkage, link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.parties.offline.clk_file import Clks
 
 _RECORDS_SAMPLED = 5000

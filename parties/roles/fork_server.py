@@ -22,7 +22,7 @@ PRELOADED = (
     "nearlink.parties.roles.linkage_unit",
     "nearlink.protocol.clk.custodian",
     "nearlink.protocol.clk.linkage_unit",
-    "nearlink.core.linkage.link",
+    "nearlink.core.matching.link",
     "numpy.ma",  # NumPy would load it on first use, in each party.
 )
 

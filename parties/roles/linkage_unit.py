@@ -8,7 +8,7 @@ import msgspec
 from nearlink.core.base.progress import Progress
 from nearlink.core.base.workers import Workers
 from nearlink.core.errors import InputError, RunError
-from nearlink.core.linkage.summary import LinkageSummary
+from nearlink.core.matching.summary import LinkageSummary
 from nearlink.parties.console import note
 from nearlink.parties.lasting.analyst_files import (
     changes_file,

@@ -12,7 +12,7 @@ class LinkageUnit(LinkageUnitSession):
         release, plan, persons = self._releaser(), self.plan, self._persons()
 
         def match() -> dict[str, bytes]:
-            from nearlink.core.linkage.link import link_filters
+            from nearlink.core.matching.link import link_filters
 
             with self._open_workers() as workers:
                 linkage = link_filters(

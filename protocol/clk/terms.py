@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.summary import LinkageSummary
+from nearlink.core.matching.scoring import Scoring
+from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 
 FEWEST_RECORDS = 1

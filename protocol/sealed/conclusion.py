@@ -6,8 +6,8 @@ from dataclasses import replace
 import msgspec
 
 from nearlink.core.base.arrays import Ints
-from nearlink.core.linkage.link import Linkage, link_candidates
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import Linkage, link_candidates
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.schema.model import Schema
 from nearlink.core.sealed.evidence import Opened, candidates_from
 

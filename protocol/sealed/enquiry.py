@@ -11,8 +11,8 @@ import numpy as np
 from nearlink.core.base.arrays import Ints, Shorts, aligned_shorts
 from nearlink.core.compare.fieldwise import compared_fields
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.summary import Opening
+from nearlink.core.matching.scoring import Scoring
+from nearlink.core.matching.summary import Opening
 from nearlink.core.schema.model import Schema
 from nearlink.core.sealed.evidence import Opened
 from nearlink.core.sealed.floor import bins_needed

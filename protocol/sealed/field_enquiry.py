@@ -7,7 +7,7 @@ import numpy as np
 from nearlink.core.base.arrays import Ints, Shorts, aligned_shorts
 from nearlink.core.compare.fieldwise import compared_fields
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.linkage.one_to_one import greedy
+from nearlink.core.matching.one_to_one import greedy
 from nearlink.core.schema.model import Schema
 from nearlink.core.sealed.masks import Masks
 from nearlink.core.sealed.products import field_products

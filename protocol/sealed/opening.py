@@ -6,7 +6,7 @@ import numpy as np
 
 from nearlink.core.base.arrays import Ints, Mask
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.linkage.one_to_one import greedy
+from nearlink.core.matching.one_to_one import greedy
 from nearlink.core.sealed.masks import Masks
 from nearlink.core.sealed.sizes import ONE, Tiling
 from nearlink.core.sealed.tally import Tally, bin_of

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.summary import LinkageSummary
-from nearlink.core.linkage.wording import shuffle_warning
+from nearlink.core.matching.scoring import Scoring
+from nearlink.core.matching.summary import LinkageSummary
+from nearlink.core.matching.wording import shuffle_warning
 from nearlink.core.schema.model import Schema
 from nearlink.core.sealed.sizes import FIELD_ROUNDS, vector_length
 

@@ -10,7 +10,7 @@ import numpy as np
 from nearlink.core.base.arrays import Filters, Ints
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.base.workers import Threads, Workers
-from nearlink.core.linkage.summary import LinkageSummary
+from nearlink.core.matching.summary import LinkageSummary
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.session.ledger import record_name, table_records
 from nearlink.protocol.session.link_ids import assign_link_ids, pack_grades
@@ -24,7 +24,7 @@ from nearlink.protocol.wire.identity import Identity
 from nearlink.protocol.wire.signatures import sign
 
 if TYPE_CHECKING:
-    from nearlink.core.linkage.link import Linkage
+    from nearlink.core.matching.link import Linkage
 
 OpenWorkers: TypeAlias = Callable[[], AbstractContextManager[Workers]]
 

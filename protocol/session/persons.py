@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearlink.core.base.arrays import Filters, Ints, run_starts, whole_rows
-from nearlink.core.linkage.inheritance import inherit
+from nearlink.core.matching.inheritance import inherit
 from nearlink.protocol.plan import LINK_ID_BYTES, PSEUDONYM_BYTES
 
 REMEMBERED_BYTES = PSEUDONYM_BYTES + LINK_ID_BYTES

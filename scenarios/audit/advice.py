@@ -5,7 +5,7 @@ from functools import cache
 
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.scoring import Scoring
 from nearlink.protocol.sealed.terms import check as check_sealed
 from nearlink.scenarios.attacks.base import Attack
 from nearlink.scenarios.audit.lab import Lab, Outcome

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.protocol.plan import Release
 from nearlink.protocol.session.link_ids import assign_link_ids
 from nearlink.scenarios.attacks.base import Attack

@@ -6,7 +6,7 @@ import numpy as np
 
 from nearlink.core.base.arrays import Ints, Shorts, aligned_shorts
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.linkage.one_to_one import greedy
+from nearlink.core.matching.one_to_one import greedy
 from nearlink.core.sealed.products import field_products, products
 from nearlink.core.sealed.sizes import BLANK, ONE, Tiling, vector_length
 from nearlink.protocol.plan import CHUNK_BYTES

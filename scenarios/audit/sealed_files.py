@@ -6,7 +6,7 @@ import numpy as np
 
 from nearlink.core.base.arrays import Filters, Shorts
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.sealed.products import field_products, products
 from nearlink.core.sealed.sizes import ONE, Tiling
 from nearlink.core.sealed.vectors import field_vectors, score_vectors

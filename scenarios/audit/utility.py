@@ -5,8 +5,8 @@ from functools import cached_property
 
 from msgspec import structs
 
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.schema.model import Schema
 from nearlink.parties.tables.headers import usual_name
 from nearlink.scenarios.audit.lab import Lab

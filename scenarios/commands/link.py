@@ -54,7 +54,7 @@ def link(
 
     Start a reading option's value with a: or b: to apply it to that file alone.
     """
-    from nearlink.core.linkage.scoring import scoring_from
+    from nearlink.core.matching.scoring import scoring_from
     from nearlink.parties.intake.schemas import load_schema, shared_schema
     from nearlink.parties.storage.output_folder import output_folder
     from nearlink.scenarios.runner.previous import read_previous

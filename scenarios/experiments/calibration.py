@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.summary import Range
-from nearlink.core.linkage.wording import warnings
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
+from nearlink.core.matching.summary import Range
+from nearlink.core.matching.wording import warnings
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.scenarios.experiments.in_process import encode_all
 from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files

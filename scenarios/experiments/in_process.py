@@ -8,8 +8,8 @@ import scipy  # It loads its slow `stats` on first use, which most scenarios nev
 from nearlink.core.base.arrays import Filters, Ints
 from nearlink.core.base.randomness import stream_bytes
 from nearlink.core.encoding.encoder import encode
-from nearlink.core.linkage.link import Linkage, link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import Linkage, link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.protocol.keys.schedule import KeySchedule

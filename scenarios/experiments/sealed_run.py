@@ -6,8 +6,8 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from nearlink.core.base.arrays import Filters, Ints
-from nearlink.core.linkage.link import Linkage
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import Linkage
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.schema.model import Schema
 from nearlink.core.sealed.evidence import Opened
 from nearlink.core.sealed.masks import Masks

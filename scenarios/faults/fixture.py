@@ -11,7 +11,7 @@ from nearlink.core.base.arrays import Filters, Ints
 from nearlink.core.base.randomness import DeriveKey
 from nearlink.core.encoding.encoder import encode
 from nearlink.core.encoding.variants import pick_variants
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.schema.model import SCHEMA_VERSION, Schema
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.load import load_records

@@ -14,7 +14,7 @@ import polars as pl
 
 from nearlink.core.errors import InputError
 from nearlink.core.hardening.base import Defence
-from nearlink.core.linkage.scoring import scoring_from
+from nearlink.core.matching.scoring import scoring_from
 from nearlink.core.schema.model import Schema, schema_from, schema_table
 from nearlink.parties import plugins
 from nearlink.parties.intake.schemas import shared_schema

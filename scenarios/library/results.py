@@ -11,7 +11,7 @@ import polars as pl
 
 from nearlink.core.base.arrays import Ints
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.summary import LinkageSummary
+from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 from nearlink.parties.lasting.memory import LinkMemory
 from nearlink.parties.offline.clk_file import Clks

@@ -8,7 +8,7 @@ from string import ascii_lowercase
 import polars as pl
 
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.scoring import scoring_from
+from nearlink.core.matching.scoring import scoring_from
 from nearlink.parties.tables.options import DEFAULT_OPTIONS
 from nearlink.protocol.plan import CHUNK_BYTES, MAX_CUSTODIANS, Release
 from nearlink.protocol.protocols import DEFAULT_PROTOCOL

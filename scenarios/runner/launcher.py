@@ -11,8 +11,8 @@ import polars as pl
 
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.summary import LinkageSummary
+from nearlink.core.matching.scoring import Scoring
+from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.report import IntakeReport
 from nearlink.parties.lasting.analyst_files import changes_file, grades_file

@@ -6,8 +6,8 @@ from string import ascii_lowercase
 
 import msgspec
 
-from nearlink.core.linkage.summary import Comparison
-from nearlink.core.linkage.wording import estimate_lines, files_of, range_text
+from nearlink.core.matching.summary import Comparison
+from nearlink.core.matching.wording import estimate_lines, files_of, range_text
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.left_out import LeftOut
 from nearlink.parties.intake.report import IntakeReport

@@ -8,7 +8,7 @@ import polars as pl
 
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.groups import describe_groups, read_groups, share_linked
 from nearlink.parties.intake.left_out import LeftOut, left_out

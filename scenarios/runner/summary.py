@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from nearlink.core.linkage.summary import LinkageSummary
-from nearlink.core.linkage.wording import estimate_lines, warnings
+from nearlink.core.matching.summary import LinkageSummary
+from nearlink.core.matching.wording import estimate_lines, warnings
 from nearlink.core.schema.epsilon import epsilon_note
 from nearlink.core.schema.model import Schema
 from nearlink.scenarios.runner.launcher import RunResult

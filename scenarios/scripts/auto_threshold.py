@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.parties.console import progress_display
 from nearlink.scenarios.experiments.in_process import encode_all, generous_links
 from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files

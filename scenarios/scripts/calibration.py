@@ -14,7 +14,7 @@ from statistics import median
 from matplotlib.axes import Axes
 
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.wording import range_text
+from nearlink.core.matching.wording import range_text
 from nearlink.parties.console import progress_display
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.scenarios.experiments.calibration import (

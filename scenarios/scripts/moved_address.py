@@ -13,7 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.schema.model import Schema
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.console import progress_display

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.console import note
 from nearlink.parties.storage.scratch import scratch_folder

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.scenarios.walkthrough.places import home_map
 from nearlink.scenarios.walkthrough.recording import DECIMALS, THRESHOLD, Holding, Recording
 from nearlink.scenarios.walkthrough.schemas import COLUMNS

@@ -12,7 +12,7 @@ from nearlink.core.base.arrays import Filters, Floats, Ints
 from nearlink.core.compare.similarity import MEASURES, prepare, score_pairs
 from nearlink.core.encoding.encoder import encode
 from nearlink.core.errors import InputError, RunError
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.load import load_records

@@ -12,8 +12,8 @@ from nearlink.core.base.arrays import Filters
 from nearlink.core.encoding.columns import clean_column
 from nearlink.core.encoding.encoder import encode
 from nearlink.core.hardening.bit_flip import BitFlip
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.scenarios.attacks.graph_matching import graph_matching

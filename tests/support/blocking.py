@@ -1,5 +1,5 @@
 from nearlink.core.compare import blocking
-from nearlink.core.linkage import search
+from nearlink.core.matching import search
 
 
 def force_blocking(monkeypatch):

@@ -3,8 +3,8 @@ import pytest
 
 from nearlink.core.base.workers import Threads
 from nearlink.core.compare import blocking
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.scenarios.experiments.evaluation import are_true
 from support.blocking import force_blocking
 from support.people import encoded_people

@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 import pytest
 
 from nearlink.core.errors import InputError, RunError
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.parties.network.workers import check_workers, open_workers
 from support.blocking import force_blocking
 from support.manual import ROOT, free_port

@@ -5,8 +5,8 @@ import pytest
 
 from nearlink.core.compare.fieldwise import compared_fields
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.schema.presets import preset_schema
 from nearlink.core.sealed.sizes import BLANK, ONE
 from nearlink.core.sealed.vectors import field_vectors, score_vectors

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.scoring import Scoring
 from nearlink.core.sealed.masks import Masks
 from nearlink.core.sealed.sizes import BLANK, Tiling
 from nearlink.core.sealed.vectors import score_vectors

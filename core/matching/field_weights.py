@@ -14,17 +14,17 @@ import numpy as np
 from nearlink.core.base.arrays import Floats, Ints, Mask, factorise
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.verdicts import DIFFERENT, EQUAL, Verdicts
-from nearlink.core.linkage.identifiers import are_often_wrong, are_unrelated
-from nearlink.core.linkage.levels import ALIKE, EXACT, LEVEL_EDGES, LEVELS, RELATED
-from nearlink.core.linkage.namesakes import Namesakes
-from nearlink.core.linkage.relatives import (
+from nearlink.core.matching.identifiers import are_often_wrong, are_unrelated
+from nearlink.core.matching.levels import ALIKE, EXACT, LEVEL_EDGES, LEVELS, RELATED
+from nearlink.core.matching.namesakes import Namesakes
+from nearlink.core.matching.relatives import (
     IDENTIFIER_VERSUS_RELATIVE,
     TELLING_FIELDS,
     Relatives,
     Sign,
     versus_any,
 )
-from nearlink.core.linkage.slips import slip_counts, slip_weights
+from nearlink.core.matching.slips import slip_counts, slip_weights
 from nearlink.core.schema.model import Schema
 
 _COARSE_LEVEL = np.array([0, 1, 1, 2, 2, 3, 3, 4])

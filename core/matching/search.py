@@ -18,16 +18,16 @@ from nearlink.core.compare.verdicts import (
     equal_identifiers,
     verdicts_of,
 )
-from nearlink.core.linkage.candidates import Candidates, Scale, Within
-from nearlink.core.linkage.data_set import DataSet
-from nearlink.core.linkage.data_set import survey as survey
-from nearlink.core.linkage.decision import error_curve
-from nearlink.core.linkage.identifiers import all_but_equal, are_unrelated, judged
-from nearlink.core.linkage.one_to_one import finish_greedy, greedy
-from nearlink.core.linkage.persons import by_person
-from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.tallies import heights
-from nearlink.core.linkage.weighing import weighed
+from nearlink.core.matching.candidates import Candidates, Scale, Within
+from nearlink.core.matching.data_set import DataSet
+from nearlink.core.matching.data_set import survey as survey
+from nearlink.core.matching.decision import error_curve
+from nearlink.core.matching.identifiers import all_but_equal, are_unrelated, judged
+from nearlink.core.matching.one_to_one import finish_greedy, greedy
+from nearlink.core.matching.persons import by_person
+from nearlink.core.matching.scoring import Scoring
+from nearlink.core.matching.tallies import heights
+from nearlink.core.matching.weighing import weighed
 from nearlink.core.schema.model import Schema
 
 BLOCK_ABOVE_PAIRS = 2e10

@@ -14,15 +14,15 @@ from nearlink.core.compare.fieldwise import in_either_order
 from nearlink.core.compare.similarity import MEASURES, prepare
 from nearlink.core.compare.verdicts import read_tags
 from nearlink.core.errors import InputError
-from nearlink.core.linkage.candidates import Candidates
-from nearlink.core.linkage.data_set import DataSet, survey
-from nearlink.core.linkage.decision import decide
-from nearlink.core.linkage.grades import sure_groups, sure_links
-from nearlink.core.linkage.groups import build_groups
-from nearlink.core.linkage.persons import by_person
-from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.search import find_candidates
-from nearlink.core.linkage.summary import LinkageSummary
+from nearlink.core.matching.candidates import Candidates
+from nearlink.core.matching.data_set import DataSet, survey
+from nearlink.core.matching.decision import decide
+from nearlink.core.matching.grades import sure_groups, sure_links
+from nearlink.core.matching.groups import build_groups
+from nearlink.core.matching.persons import by_person
+from nearlink.core.matching.scoring import Scoring
+from nearlink.core.matching.search import find_candidates
+from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema, Similarity
 
 _PLACES = 8

@@ -9,10 +9,10 @@ from nearlink.core.base.randomness import stream_bytes
 from nearlink.core.compare.fieldwise import FieldFilters, field_similarities
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.verdicts import verdicts_of
-from nearlink.core.linkage.candidates import LOG_ODDS, Candidates
-from nearlink.core.linkage.data_set import DataSet
-from nearlink.core.linkage.field_weights import FieldModel, Patterns
-from nearlink.core.linkage.levels import EXACT, RELATED, both_in_use
+from nearlink.core.matching.candidates import LOG_ODDS, Candidates
+from nearlink.core.matching.data_set import DataSet
+from nearlink.core.matching.field_weights import FieldModel, Patterns
+from nearlink.core.matching.levels import EXACT, RELATED, both_in_use
 from nearlink.core.schema.model import Schema
 
 _RANDOM_PAIRS = 400_000

@@ -4,7 +4,7 @@ import numpy as np
 
 from nearlink.core.base.arrays import Ints, Mask
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.linkage.candidates import Candidates
+from nearlink.core.matching.candidates import Candidates
 
 # How far a sure link leads every other candidate: a share of the scale from stranger to sure.
 _LEAD = 0.1

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nearlink.core.base.arrays import Floats
-from nearlink.core.linkage.candidates import Candidates
-from nearlink.core.linkage.false_links import (
+from nearlink.core.matching.candidates import Candidates
+from nearlink.core.matching.false_links import (
     Bounds,
     count_noise,
     namesakes,
@@ -14,16 +14,16 @@ from nearlink.core.linkage.false_links import (
     true_links,
     unseen_relatives,
 )
-from nearlink.core.linkage.hidden_matches import (
+from nearlink.core.matching.hidden_matches import (
     clear_band,
     cut_short,
     fewest_under,
     hidden_matches,
     weakness,
 )
-from nearlink.core.linkage.mixture import chance_of
-from nearlink.core.linkage.summary import Doubt
-from nearlink.core.linkage.threshold import ErrorCurve
+from nearlink.core.matching.mixture import chance_of
+from nearlink.core.matching.summary import Doubt
+from nearlink.core.matching.threshold import ErrorCurve
 
 # Blank records are the tip of a heap of nearly blank ones, which are missed too.
 _MISSED_WITH_A_BLANK = 3

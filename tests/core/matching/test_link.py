@@ -5,8 +5,8 @@ import pytest
 from msgspec.structs import replace
 
 from nearlink.core.encoding.encoder import encode
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.protocol.keys.schedule import KeySchedule
 from nearlink.scenarios.experiments.evaluation import are_true, evaluate_rows
 from nearlink.scenarios.experiments.in_process import with_hindsight

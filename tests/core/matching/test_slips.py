@@ -3,8 +3,8 @@ from itertools import product
 import numpy as np
 
 from nearlink.core.compare.fieldwise import merge_crosswise
-from nearlink.core.linkage.levels import EXACT
-from nearlink.core.linkage.slips import slip_weights
+from nearlink.core.matching.levels import EXACT
+from nearlink.core.matching.slips import slip_weights
 from nearlink.core.schema.presets import preset_schema
 
 

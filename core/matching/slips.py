@@ -8,7 +8,7 @@ could otherwise pass for a kind of badly kept record.
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints
-from nearlink.core.linkage.levels import EXACT
+from nearlink.core.matching.levels import EXACT
 
 _MOST_COUNTED = 3
 _PRIOR_PAIRS = 30

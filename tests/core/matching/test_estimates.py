@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.summary import Doubt
-from nearlink.core.linkage.wording import range_text, warnings
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
+from nearlink.core.matching.summary import Doubt
+from nearlink.core.matching.wording import range_text, warnings
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.schemas import shared_schema

@@ -4,12 +4,12 @@ import numpy as np
 
 from nearlink.core.base.arrays import Ints, Mask
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.linkage.candidates import Candidates
-from nearlink.core.linkage.estimates import estimate
-from nearlink.core.linkage.one_to_one import greedy, optimal
-from nearlink.core.linkage.scoring import Scoring
-from nearlink.core.linkage.summary import Comparison, Doubt
-from nearlink.core.linkage.threshold import ErrorCurve
+from nearlink.core.matching.candidates import Candidates
+from nearlink.core.matching.estimates import estimate
+from nearlink.core.matching.one_to_one import greedy, optimal
+from nearlink.core.matching.scoring import Scoring
+from nearlink.core.matching.summary import Comparison, Doubt
+from nearlink.core.matching.threshold import ErrorCurve
 
 _CLOSE_CALL = 0.05
 _BINS = 50

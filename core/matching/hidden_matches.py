@@ -8,9 +8,9 @@ those get an allowance of their own.
 
 import numpy as np
 
-from nearlink.core.linkage.false_links import Bounds, count_noise
-from nearlink.core.linkage.tallies import BANDS, heights, lowest_seen, sampled_records
-from nearlink.core.linkage.threshold import ErrorCurve
+from nearlink.core.matching.false_links import Bounds, count_noise
+from nearlink.core.matching.tallies import BANDS, heights, lowest_seen, sampled_records
+from nearlink.core.matching.threshold import ErrorCurve
 
 _CLEAR = 0.6
 _FEWEST_BANDS, _NEXT_BANDS = 8, 4

@@ -6,7 +6,7 @@ import numpy as np
 
 from nearlink.core.base.arrays import Ints
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.linkage.candidates import Candidates, Within
+from nearlink.core.matching.candidates import Candidates, Within
 
 
 def by_person(found: Candidates) -> Candidates:

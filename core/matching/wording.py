@@ -3,8 +3,8 @@
 import math
 from string import ascii_lowercase
 
-from nearlink.core.linkage.fill import fill_warning
-from nearlink.core.linkage.summary import Comparison, Doubt, LinkageSummary, Range
+from nearlink.core.matching.fill import fill_warning
+from nearlink.core.matching.summary import Comparison, Doubt, LinkageSummary, Range
 
 _LOW = 0.8
 _FEW = 30

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nearlink.core.base.arrays import Floats
-from nearlink.core.linkage.mixture import chance_of
-from nearlink.core.linkage.summary import Range
-from nearlink.core.linkage.tallies import BANDS, heights, sampled_records
-from nearlink.core.linkage.threshold import ErrorCurve
+from nearlink.core.matching.mixture import chance_of
+from nearlink.core.matching.summary import Range
+from nearlink.core.matching.tallies import BANDS, heights, sampled_records
+from nearlink.core.matching.threshold import ErrorCurve
 
 # How far the fitted log odds may be off, beyond their standard error. The witnesses overstate
 # chance more often than they understate it.

@@ -10,7 +10,7 @@ from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.similarity import Side
 from nearlink.core.compare.verdicts import FieldTags
-from nearlink.core.linkage.candidates import Within
+from nearlink.core.matching.candidates import Within
 
 _WITHIN_PAIRS, _FEWEST_WITHIN_RECORDS = 100_000_000, 4000
 

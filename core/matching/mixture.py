@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearlink.core.base.arrays import Floats
-from nearlink.core.linkage.candidates import Candidates
-from nearlink.core.linkage.count_fit import Beliefs, Cause, fit_counts
-from nearlink.core.linkage.tallies import BANDS, Tallies, heights
+from nearlink.core.matching.candidates import Candidates
+from nearlink.core.matching.count_fit import Beliefs, Cause, fit_counts
+from nearlink.core.matching.tallies import BANDS, Tallies, heights
 
 _KNOTS = 14
 # One slip costs a record a tenth or more, so few matches score between this and an exact copy.

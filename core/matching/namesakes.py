@@ -8,7 +8,7 @@ two things happens, and so how many such people there can be.
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Mask
-from nearlink.core.linkage.levels import ALIKE, CLOSE, EXACT
+from nearlink.core.matching.levels import ALIKE, CLOSE, EXACT
 from nearlink.core.schema.fields import AREAS
 from nearlink.core.schema.model import Schema
 

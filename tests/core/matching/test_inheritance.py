@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nearlink.core.linkage.inheritance import inherit
+from nearlink.core.matching.inheritance import inherit
 
 
 def plain(people, claims):

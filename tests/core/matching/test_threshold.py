@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
 from nearlink.scenarios.experiments.evaluation import evaluate_rows
 from nearlink.scenarios.experiments.in_process import with_hindsight
 from support.people import encoded_people

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.linkage import one_to_one
-from nearlink.core.linkage.groups import build_groups
-from nearlink.core.linkage.link import link_filters
-from nearlink.core.linkage.scoring import Scoring
+from nearlink.core.matching import one_to_one
+from nearlink.core.matching.groups import build_groups
+from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.scoring import Scoring
 from support.plain import greedy_links, random_filters, score_matrix
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Mask
-from nearlink.core.linkage.candidates import Candidates, Within
+from nearlink.core.matching.candidates import Candidates, Within
 
 BANDS = 40
 # Exact copies pile up at 1, so the last band starts short of it and is judged by itself.

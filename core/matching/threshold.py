@@ -3,9 +3,9 @@
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Mask
-from nearlink.core.linkage.candidates import Candidates
-from nearlink.core.linkage.mixture import chance_of, fit_mixture
-from nearlink.core.linkage.tallies import heights, lowest_seen, tally
+from nearlink.core.matching.candidates import Candidates
+from nearlink.core.matching.mixture import chance_of, fit_mixture
+from nearlink.core.matching.tallies import heights, lowest_seen, tally
 
 _STEPS = 400
 # A link raises F1 if its chance of being right is over half of F1. Where F1 is poor whatever we

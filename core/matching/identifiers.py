@@ -5,7 +5,7 @@ import numpy as np
 from nearlink.core.base.arrays import Floats, Ints, Mask
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.verdicts import DIFFERENT, EQUAL, NEAR, Verdicts
-from nearlink.core.linkage.candidates import Scale
+from nearlink.core.matching.candidates import Scale
 
 # These are shares of the way from a stranger's score to 1.
 _ALL_BUT_EQUAL = 0.95
