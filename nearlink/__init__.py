@@ -6,8 +6,6 @@ Each is imported on first use, so that `import nearlink` is instant.
 import importlib
 from typing import TYPE_CHECKING
 
-from nearlink import aliases
-
 if TYPE_CHECKING:
     from nearlink.core.errors import InputError as InputError
     from nearlink.core.errors import NearlinkError as NearlinkError
@@ -15,6 +13,7 @@ if TYPE_CHECKING:
     from nearlink.core.hardening.base import Defence as Defence
     from nearlink.core.hardening.base import Setting as Setting
     from nearlink.core.hardening.base import in_blocks as in_blocks
+    from nearlink.core.schema.epsilon import epsilon as epsilon
     from nearlink.core.schema.fields import Field as Field
     from nearlink.core.schema.model import Schema as Schema
     from nearlink.core.schema.model import parse_schema as parse_schema
@@ -51,6 +50,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "core.errors": "InputError NearlinkError RunError",
     "core.hardening.base": "Defence Setting in_blocks",
+    "core.schema.epsilon": "epsilon",
     "core.schema.fields": "Field",
     "core.schema.model": "Schema parse_schema",
     "core.schema.presets": "preset_schema",
@@ -74,8 +74,6 @@ _HOMES = {
     "scenarios.reports.page": "Report",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
-
-aliases.install()
 
 if not TYPE_CHECKING:  # So that a type checker takes the names above, and no others.
     __all__ = list(_HOME_OF)

@@ -51,7 +51,7 @@ def test_each_flag_in_a_row_of_the_reference_is_its_commands(command):
 
 
 def test_each_documented_call_names_the_functions_own_arguments():
-    page = (ROOT / "docs" / "api.md").read_text("utf-8").partition("## nearlink.scenarios")[0]
+    page = (ROOT / "docs" / "api.md").read_text("utf-8")
     calls = dict(re.findall(r"^(?:\| )?`(\w+)(\(.*?\))`", page, re.MULTILINE))
     assert calls.keys() >= {"link", "encode", "match", "generate", "evaluate", "audit"}
     for name in calls.keys() & set(nearlink.__all__):

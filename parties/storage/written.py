@@ -58,7 +58,7 @@ def untouched_files(folder: Path) -> dict[str, str]:
     }
 
 
-# Release 0.1.0 kept no list. Its files are known by their content, and count as untouched if
+# The first release kept no list. Its files are known by their content, and count as untouched if
 # they are no newer than the file that it wrote last.
 
 

@@ -10,7 +10,6 @@ import polars as pl
 import pytest
 
 import nearlink
-from nearlink.scenarios import api, kit
 from support.intake import SECRET
 
 PEOPLE = nearlink.generate(200, seed=2)
@@ -57,11 +56,7 @@ def test_every_form_of_links_and_truth_gives_one_answer(matches, tmp_path):
     for links in (matches, matches.pairs, as_pandas, str(tmp_path / "pairs.csv")):
         for truth in (PEOPLE, tmp_path / "truth.csv", PEOPLE.true_people()):
             assert counts(nearlink.evaluate(links, truth)) == expected
-    released = api.match(*nearlink.encode(PEOPLE, secret=SECRET))
-    assert released.columns == ["a_row", "b_row", "score"]
-    assert counts(nearlink.evaluate(released, PEOPLE)) == expected
-    for rows in (matches, released):
-        assert counts(kit.evaluate_rows(rows, PEOPLE.truth)) == expected
+    assert counts(nearlink.evaluate(matches.pairs["a_row", "b_row"], PEOPLE)) == expected
 
 
 def test_rows_of_a_cut_table_are_not_taken_for_the_generators(tmp_path):
@@ -97,11 +92,10 @@ def test_one_preset_on_tables_with_other_columns():
 
 
 def test_a_warning_names_the_callers_line():
-    for encode in (nearlink.encode, api.encode):
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            encode(A, schema="standard", secret="abc")
-        assert {one.filename for one in caught} == {__file__}
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        nearlink.encode(A, schema="standard", secret="abc")
+    assert {one.filename for one in caught} == {__file__}
 
 
 def test_results_show_themselves_and_users_text_stays_text():

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
+import nearlink
 from nearlink.parties.intake.schemas import schema_text, shared_schema
-from nearlink.scenarios import api
 from nearlink.scenarios.people.generator import generate
 from support.intake import SECRET, saved
 
@@ -29,28 +29,30 @@ def test_files_and_both_kinds_of_frame_give_the_same_clks(tmp_path, schema):
     for table in (A, B):
         table.write_csv(tmp_path / "people.csv")
         sources = (str(tmp_path / "people.csv"), table, table.lazy(), as_pandas(table))
-        encoded = [api.encode(source, schema=schema, secret=SECRET) for source in sources]
+        encoded = [nearlink.encode(source, schema=schema, secret=SECRET) for source in sources]
         assert len({clks.filters.tobytes() for clks in encoded}) == 1
 
 
 def test_match_takes_clks_or_their_files(tmp_path, schema):
-    api.encode(A, schema=schema, secret=SECRET, out=tmp_path / "a.clks")
-    pairs = api.match(tmp_path / "a.clks", api.encode(B, schema=schema, secret=SECRET))
+    nearlink.encode(A, schema=schema, secret=SECRET, out=tmp_path / "a.clks")
+    pairs = nearlink.match(
+        tmp_path / "a.clks", nearlink.encode(B, schema=schema, secret=SECRET)
+    ).pairs
     assert pairs.columns == ["a_row", "b_row", "score"]
     assert len({*pairs["a_row", "b_row"].rows()} & {*map(tuple, POPULATION.truth.tolist())}) > 85
 
 
 def test_link_runs_the_parties_on_frames():
-    options = [api.ReadOptions(), api.ReadOptions(columns={"surname": "Kin"})]
-    pairs = api.link(as_pandas(A), B.rename({"surname": "Kin"}), options=options, seed=1)
+    options = [nearlink.ReadOptions(), nearlink.ReadOptions(columns={"surname": "Kin"})]
+    pairs = nearlink.link(as_pandas(A), B.rename({"surname": "Kin"}), options=options, seed=1).pairs
     truth = set(zip(*POPULATION.truth_ids().values(), strict=True))
     assert len(set(pairs.rows()) & truth) > 0.85 * max(len(pairs), len(truth))
 
 
 def test_warnings_and_errors(schema):
-    with pytest.warns(api.NearlinkWarning, match="guessable"):
-        api.encode(A, schema=schema, secret="abc")
-    with pytest.raises(api.InputError, match="not a list"):
-        api.encode([], schema=schema, secret=SECRET)
-    with pytest.raises(api.InputError, match="dice, jaccard or centred"):
-        api.match("a.clks", "b.clks", similarity="cosine")
+    with pytest.warns(nearlink.NearlinkWarning, match="guessable"):
+        nearlink.encode(A, schema=schema, secret="abc")
+    with pytest.raises(nearlink.InputError, match="not a dict"):
+        nearlink.encode({}, schema=schema, secret=SECRET)
+    with pytest.raises(nearlink.InputError, match="dice, jaccard or centred"):
+        nearlink.match("a.clks", "b.clks", similarity="cosine")

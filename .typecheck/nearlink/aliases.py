@@ -1,1 +1,0 @@
-../../nearlink/aliases.py
