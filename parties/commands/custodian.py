@@ -25,7 +25,7 @@ from nearlink.parties.commands.party_options import (
 from nearlink.parties.console import say
 from nearlink.parties.network.address import parse_address
 from nearlink.parties.roles.supervision import party_progress
-from nearlink.parties.storage.outputs import check_output
+from nearlink.parties.storage.outputs import LINK_IDS, check_output
 
 
 def custodian(
@@ -60,7 +60,8 @@ def custodian(
         raise InputError(f"{file} cannot be read again to resume a run. Save it as a file first.")
     folder = PartyFolder(directory)
     identities = [*directory.glob("*.key"), *directory.glob("*.crt")]
-    check_output(out, [file, plan, options.gazetteer, folder.store_file(agreed), *identities])
+    inputs = [file, plan, options.gazetteer, folder.store_file(agreed), *identities]
+    check_output(out, inputs, LINK_IDS)
 
     if by is not None and agreed.release != "matched":
         raise InputError(

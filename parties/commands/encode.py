@@ -15,7 +15,7 @@ from nearlink.parties.commands.options import (
     read_options,
 )
 from nearlink.parties.console import note, progress_display, say
-from nearlink.parties.storage.outputs import check_output
+from nearlink.parties.storage.outputs import CLKS, ROW_IDS, check_output, replacing
 
 
 def encode(
@@ -42,9 +42,9 @@ def encode(
 
     options = read_options(column, date_format, gazetteer, encoding, sheet)
     inputs = [file, schema, secret_file, options.gazetteer]
-    check_output(out, inputs)
+    check_output(out, inputs, CLKS)
     if ids_out:
-        check_output(ids_out, [*inputs, out])
+        check_output(ids_out, [*inputs, out], ROW_IDS)
     with progress_display() as progress:
         encoded = encode_source(file, schema, read_secret(secret_file), options, progress)
     for warning in encoded.notes:
@@ -52,6 +52,8 @@ def encode(
     if ids_out:
         if encoded.ids is None:
             raise InputError("A clkhash schema has no ids. Leave out --ids-out.")
-        write_csv(ids_out, {"row": list(range(len(encoded.ids))), "id": encoded.ids})
-    write_clks(out, encoded.clks)
+        with replacing(ids_out) as draft:
+            write_csv(draft, {"row": list(range(len(encoded.ids))), "id": encoded.ids})
+    with replacing(out) as draft:
+        write_clks(draft, encoded.clks)
     say(f"Wrote {out}: {len(encoded.clks):,} CLKs.")

@@ -7,7 +7,7 @@ import typer
 
 from nearlink.parties.commands import scoring_options as matching
 from nearlink.parties.console import progress_display, say
-from nearlink.parties.storage.outputs import check_output
+from nearlink.parties.storage.outputs import ROW_PAIRS, check_output, replacing
 
 
 def match(
@@ -31,11 +31,12 @@ def match(
     from nearlink.parties.storage.spreadsheet import write_csv
 
     scoring = scoring_from(similarity, threshold, solver, exhaustive)
-    check_output(out, files)
+    check_output(out, files, ROW_PAIRS)
     named = [(str(path), read_clks(path)) for path in files]
     with open_workers(threads, scheduler) as workers, progress_display() as progress:
         linkage = match_clks(named, scoring, workers, progress, check_keys=key_check)
-    write_csv(out, pair_columns(linkage))
+    with replacing(out) as draft:
+        write_csv(draft, pair_columns(linkage))
     for one in linkage.summary.comparisons:
         first, second = (files[side] for side in one.sides)
         how = "estimated" if one.automatic else "given"

@@ -15,7 +15,7 @@ from nearlink.parties.commands.options import (
 )
 from nearlink.parties.console import note, say
 from nearlink.parties.storage.files import write_whole
-from nearlink.parties.storage.outputs import check_output
+from nearlink.parties.storage.outputs import SCHEMA, check_output, replacing
 
 
 def schema(
@@ -41,6 +41,7 @@ def schema(
     if out is None:
         say(schema_text(proposed).rstrip())
         return
-    check_output(out, [*files, *(one.gazetteer for one in options)])
-    write_whole(out, schema_text(proposed))
+    check_output(out, [*files, *(one.gazetteer for one in options)], SCHEMA)
+    with replacing(out) as draft:
+        write_whole(draft, schema_text(proposed))
     say(f"Wrote {out}, with the fields {', '.join(field.name for field in proposed.fields)}.")

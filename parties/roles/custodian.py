@@ -31,6 +31,7 @@ from nearlink.parties.roles.custodian_files import (
 from nearlink.parties.roles.driver import Driver
 from nearlink.parties.roles.stored_input import StoredInput
 from nearlink.parties.storage.files import write_whole
+from nearlink.parties.storage.outputs import replacing
 from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.parties.storage.spreadsheet import write_csv
 from nearlink.parties.storage.transcript import Transcript
@@ -95,7 +96,8 @@ def run_custodian(
         driver = Driver(machine, store, Transcript(folder.transcript_file(plan)), timeout)
         driver.run(partial(keep_dialling, address, pins, report=driver.report))
         link_ids = stored.for_each_row(machine.link_ids())
-        write_csv(out, {"id": stored.ids(), "link_id": link_ids})
+        with replacing(out) as draft:
+            write_csv(draft, {"id": stored.ids(), "link_id": link_ids})
         if not machine.settled:
             note(
                 f"{plan.linkage_unit.name} has not acknowledged that the ids arrived. "

@@ -1,20 +1,23 @@
 """A folder of results, which holds one run's files and loses none of its user's."""
 
-import os
 import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from nearlink.core.errors import InputError, RunError
-from nearlink.parties.console import note
 from nearlink.parties.storage.files import make_folder, sync_folder
-from nearlink.parties.storage.outputs import check_output, is_same_file, require_writable
-from nearlink.parties.storage.written import digest_of, record_written, untouched_files
+from nearlink.parties.storage.outputs import check_path, is_same_file, require_writable, set_aside
+from nearlink.parties.storage.written import (
+    OUTPUTS_LIST_NAME,
+    digest_of,
+    is_untouched,
+    record_written,
+    untouched_files,
+)
 from nearlink.parties.termination import tidy_termination, uninterrupted
 
 _LOCK, _DRAFT = ".nearlink.lock", ".nearlink-draft"
@@ -78,23 +81,28 @@ def output_folder(
 
 def _refuse_clashes(out: Path, names: list[str], inputs: list[Path]) -> None:
     for name in names:
-        check_output(out / name, inputs)
+        check_path(out / name, inputs)
     if (out / "transcripts").is_dir():
         require_writable(out / "transcripts")
     # A user's scripts read these by name, so they cannot be set aside as a result can.
     taken = [n for n in names if (n == _SCHEMA or _PEOPLE.fullmatch(n)) and (out / n).exists()]
     ours = untouched_files(out)
     for name in taken:
-        if name not in ours:
+        if name not in ours and not _is_spare(out / name):
             raise InputError(
                 f"{out / name} would be overwritten, and it is not as nearlink wrote it. "
                 "Move it, or choose another --out."
             )
 
 
+def _is_spare(path: Path) -> bool:
+    return path.is_file() and is_untouched(path)
+
+
 def _names_in(draft: Path) -> list[str]:
     """The report comes last, so that a folder which has one is whole."""
-    names = (path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file())
+    files = (path for path in draft.rglob("*") if path.is_file() and path.name != OUTPUTS_LIST_NAME)
+    names = (path.relative_to(draft).as_posix() for path in files)
     return sorted(names, key=lambda name: (name in _REPORT, name))
 
 
@@ -112,10 +120,11 @@ def _publish(draft: Path, names: list[str], out: Path, inputs: list[Path]) -> No
                 _remove(out, Path(name))
         for name in names:
             target = out / name
-            if name not in outdated and not (target.is_file() and digest_of(target) == new[name]):
-                _set_aside(target)
+            same = target.is_file() and digest_of(target) == new[name]
+            if name not in outdated and not same and (name in earlier or not _is_spare(target)):
+                set_aside(target)
             if not target.parent.is_dir():
-                _set_aside(target.parent)
+                set_aside(target.parent)
                 make_folder(target.parent)
             shutil.move(draft / name, target)
         for folder in {(out / name).parent for name in names}:
@@ -139,10 +148,3 @@ def _remove(out: Path, name: Path) -> None:
     with suppress(OSError):  # Folders go only if that left them empty.
         for folder in name.parents[:-1]:
             (out / folder).rmdir()
-
-
-def _set_aside(path: Path) -> None:
-    if os.path.lexists(path):
-        choices = (path.with_stem(f"{path.stem}.yours-{number}") for number in count(1))
-        kept = path.rename(next(choice for choice in choices if not os.path.lexists(choice)))
-        note(f"note: {path} was not as nearlink wrote it, so it is kept as {kept.name}.")

@@ -12,6 +12,8 @@ from nearlink.core.errors import InputError
 from nearlink.parties.storage.files import write_whole
 
 LIST_NAME = ".nearlink-files.json"
+OUTPUTS_LIST_NAME = ".nearlink-outputs.json"
+"""For files that are written one at a time, which no later run into their folder removes."""
 _VERSION = 1
 _GENERATED_HEADER = (
     b"id,given_name,surname,date_of_birth,sex,street,suburb,postcode,state,latitude,longitude\n"
@@ -36,21 +38,41 @@ def record_written(folder: Path, *digests: Mapping[str, str]) -> None:
     write_whole(folder / LIST_NAME, msgspec.json.encode(_List(_VERSION, listed)) + b"\n")
 
 
+def record_output(path: Path, digest: str) -> None:
+    """Two writers at once may lose an entry, which costs no more than a spare copy."""
+    earlier = _listed(path.parent / OUTPUTS_LIST_NAME)
+    listed = {name: each for name, each in earlier.items() if (path.parent / name).exists()}
+    text = msgspec.json.encode(_List(_VERSION, listed | {path.name: [digest]}))
+    write_whole(path.parent / OUTPUTS_LIST_NAME, text + b"\n")
+
+
+def is_untouched(path: Path) -> bool:
+    folder = path.parent
+    lists = [_listed(folder / name) for name in (OUTPUTS_LIST_NAME, LIST_NAME)]
+    if digests := [digest for listed in lists for digest in listed.get(path.name, [])]:
+        return digest_of(path) in digests
+    return not (folder / LIST_NAME).exists() and path in _unlisted_people(folder)
+
+
+def _listed(path: Path) -> dict[str, list[str]]:
+    try:
+        listed = msgspec.json.decode(path.read_bytes(), type=_List)
+    except (FileNotFoundError, PermissionError, msgspec.DecodeError):
+        return {}
+    if listed.version != _VERSION:
+        raise InputError(f"{path.parent} was written by a later nearlink. Choose another --out.")
+    return listed.sha256
+
+
 def untouched_files(folder: Path) -> dict[str, str]:
     """Each one's digest, by its path within the folder."""
     if not (folder / LIST_NAME).exists():
         unlisted = [*_unlisted_results(folder), *_unlisted_people(folder)]
         return {path.relative_to(folder).as_posix(): digest_of(path) for path in unlisted}
-    try:
-        listed = msgspec.json.decode((folder / LIST_NAME).read_bytes(), type=_List)
-    except msgspec.DecodeError:
-        return {}
-    if listed.version != _VERSION:
-        raise InputError(f"{folder} was written by a later nearlink. Choose another --out.")
     root = folder.resolve()
     return {
         name: digest
-        for name, digests in listed.sha256.items()
+        for name, digests in _listed(folder / LIST_NAME).items()
         if (path := root / name).is_file()
         and path.resolve() == path
         and path.is_relative_to(root)
@@ -64,7 +86,7 @@ def untouched_files(folder: Path) -> dict[str, str]:
 
 def _unlisted_results(folder: Path) -> list[Path]:
     result, report = folder / "result.json", folder / "report.html"
-    if not (_is_plain(report) and re.match(rb'\{\s*"version": 1,\s*"nearlink"', _start(result))):
+    if not (_is_plain(report) and re.match(rb'\{\s*"version": 1,\s*"nearlink"', start_of(result))):
         return []
     page = report.read_bytes()
     figures = [
@@ -82,11 +104,11 @@ def _unlisted_results(folder: Path) -> list[Path]:
 
 def _unlisted_people(folder: Path) -> list[Path]:
     truth = folder / "truth.csv"
-    header = _TRUTH_HEADER.match(_start(truth))
+    header = _TRUTH_HEADER.match(start_of(truth))
     if not header:
         return []
     files = [folder / f"{chr(name[0])}.csv" for name in header[0].split(b",")[:-1]]
-    generated = [path for path in files if _start(path).startswith(_GENERATED_HEADER)]
+    generated = [path for path in files if start_of(path).startswith(_GENERATED_HEADER)]
     return _no_newer([*generated, truth], truth)
 
 
@@ -99,8 +121,8 @@ def _is_plain(path: Path) -> bool:
     return path.is_file() and not path.is_symlink()
 
 
-def _start(path: Path) -> bytes:
-    if not _is_plain(path):
+def start_of(path: Path) -> bytes:
+    if not path.is_file():
         return b""
     with path.open("rb") as file:
         return file.read(256)

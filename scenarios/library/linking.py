@@ -22,7 +22,7 @@ from nearlink.parties.network.workers import open_workers
 from nearlink.parties.offline.clk_file import Clks, read_clks, write_clks
 from nearlink.parties.offline.encoder import encode_source
 from nearlink.parties.offline.matcher import match_clks, pair_columns
-from nearlink.parties.storage.outputs import check_output
+from nearlink.parties.storage.outputs import CLKS, check_output, replacing
 from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.parties.tables.options import DEFAULT_OPTIONS
 from nearlink.parties.tables.reading import Source
@@ -165,7 +165,7 @@ def encode(
     key = secrets.token_hex() if secret is None else secret
     path = schema_path(schema)
     if out:
-        check_output(Path(out), [_path_of(sources[0]), path, each[0].gazetteer])
+        check_output(Path(out), [_path_of(sources[0]), path, each[0].gazetteer], CLKS)
     chosen = path or as_schema(schema, sources, each)
     encoded = []
     for source, reading in zip(sources, each, strict=True):
@@ -173,7 +173,8 @@ def encode(
         warn(one.notes)
         encoded.append(EncodedTable(**vars(one.clks), ids=one.ids))
     if out:
-        write_clks(Path(out), encoded[0])
+        with replacing(Path(out)) as draft:
+            write_clks(draft, encoded[0])
     return encoded if several else encoded[0]
 
 

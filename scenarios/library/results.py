@@ -17,6 +17,7 @@ from nearlink.parties.lasting.memory import LinkMemory
 from nearlink.parties.offline.clk_file import Clks
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.output_folder import output_folder
+from nearlink.parties.storage.outputs import PAGE, check_output, replacing
 from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.scenarios.library.arguments import File
 from nearlink.scenarios.reports.notebook import notebook_html
@@ -74,7 +75,9 @@ class Page:
     html: str
 
     def save(self, path: File) -> None:
-        write_whole(Path(path), self.html)
+        check_output(Path(path), [], PAGE)
+        with replacing(Path(path)) as draft:
+            write_whole(draft, self.html)
 
     def __repr__(self) -> str:
         return "<Page: a notebook shows it, and save(path) writes it>"

@@ -10,6 +10,7 @@ import polars as pl
 
 from nearlink.core.base.arrays import Floats, Ints, Mask
 from nearlink.parties.storage.files import atomic_writer
+from nearlink.parties.storage.outputs import check_output, replacing
 from nearlink.scenarios.reports.notebook import notebook_html
 
 
@@ -80,8 +81,10 @@ class Population:
         paths = [Path(folder, name) for name in self.file_names()]
         if len(paths) > len(tables):
             tables.append(self.true_people())
+        for path in paths:
+            check_output(path, [])
         for path, table in zip(paths, tables, strict=True):
-            with atomic_writer(path) as file:
+            with replacing(path) as draft, atomic_writer(draft) as file:
                 table.write_csv(file)
         return paths[: len(self.tables)]
 

@@ -15,6 +15,7 @@ import jinja2
 from markupsafe import Markup
 
 from nearlink.parties.storage.files import write_whole
+from nearlink.parties.storage.outputs import replacing
 from nearlink.scenarios.reports.alt_text import describe
 
 if TYPE_CHECKING:
@@ -88,9 +89,13 @@ class Report:
         figure = axes.get_figure(root=True)
         assert figure is not None
         figure.savefig(image, format="png", metadata={"Software": None})
-        write_whole(self._out / f"{name}.png", image.getvalue())
+        self._save(f"{name}.png", image.getvalue())
         data = base64.b64encode(image.getvalue()).decode()
         self._extend("figures", {"data": data, "caption": caption, "alt": alt or describe(axes)})
+
+    def _save(self, name: str, content: bytes | str) -> None:
+        with replacing(self._out / name) as draft:
+            write_whole(draft, content)
 
     def _extend(self, kind: str, entry: object) -> None:
         if not self._blocks or self._blocks[-1]["kind"] != kind:
@@ -107,11 +112,11 @@ class Report:
         release = version("nearlink")
         record = {"version": RESULT_VERSION, "nearlink": release, "seed": seed, "finding": finding}
         text = json.dumps(record | dict(result), indent=1, default=lambda array: array.tolist())
-        write_whole(self._out / "result.json", text + "\n")
+        self._save("result.json", text + "\n")
         page = templates(__name__.rpartition(".")[0]).get_template("page.html")
         values = {"title": self._title, "finding": finding, "blocks": self._blocks, "seed": seed}
         html = page.render(values | self._opening, command=_command(), version=release)
-        write_whole(self._out / "report.html", html)
+        self._save("report.html", html)
 
 
 def _command() -> str:
