@@ -13,7 +13,7 @@ from nearlink.core.base.randomness import framed
 from nearlink.core.errors import InputError
 from nearlink.core.matching.scoring import Scoring
 from nearlink.core.schema.model import Schema, schema_from, schema_table
-from nearlink.protocol.protocols import DEFAULT_PROTOCOL, Terms, terms_of
+from nearlink.protocol.protocols import CLK, Terms, terms_of
 from nearlink.protocol.wire.frames import MAX_BODY_BYTES
 from nearlink.protocol.wire.hashing import DIGEST_BYTES, VERSION, digest
 from nearlink.protocol.wire.identity import Party, parse_party
@@ -49,7 +49,7 @@ class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     max_records: Annotated[int, Meta(ge=1, le=2**31)]
     chunk_bytes: Annotated[int, Meta(ge=LINK_ID_BYTES, le=CHUNK_BYTES)]
     variant: str | msgspec.UnsetType = msgspec.UNSET
-    """The protocol's name. The default is left out, so that every release reads its plans."""
+    """The protocol's name. A plan without one is for CLKs, whatever the default is today."""
     previous: Previous | msgspec.UnsetType = msgspec.UNSET
 
 
@@ -136,7 +136,7 @@ def draft_plan(
     release: Release = "all",
     max_records: int | None = None,
     chunk_bytes: int = CHUNK_BYTES,
-    protocol: str = DEFAULT_PROTOCOL,
+    protocol: str = CLK,
     previous: Previous | None = None,
 ) -> bytes:
     """The text of a plan file. `parse_plan` validates it."""
@@ -150,7 +150,7 @@ def draft_plan(
         release=release,
         max_records=max_records or terms_of(protocol).DEFAULT_MAX_RECORDS,
         chunk_bytes=chunk_bytes,
-        variant=msgspec.UNSET if protocol == DEFAULT_PROTOCOL else protocol,
+        variant=msgspec.UNSET if protocol == CLK else protocol,
         previous=previous or msgspec.UNSET,
     )
     return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
@@ -193,7 +193,7 @@ def _parse(text: bytes, source: str) -> Plan:
         # Hashing what is written, not what it parses to, leaves later defaults out of both.
         digest=digest("plan", _canonical(tree)),
         schema_digest=digest("schema", _canonical(document.schema)),
-        protocol=DEFAULT_PROTOCOL if document.variant is msgspec.UNSET else document.variant,
+        protocol=CLK if document.variant is msgspec.UNSET else document.variant,
         previous=None if document.previous is msgspec.UNSET else document.previous,
     )
     if plan.previous:

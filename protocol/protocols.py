@@ -9,11 +9,10 @@ from nearlink.core.matching.scoring import Scoring
 from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 
-PROTOCOLS = {
-    "clk": "nearlink.protocol.clk",
-    "sealed": "nearlink.protocol.sealed",
-}
-DEFAULT_PROTOCOL = "clk"
+CLK, SEALED = "clk", "sealed"
+PROTOCOLS = {CLK: "nearlink.protocol.clk", SEALED: "nearlink.protocol.sealed"}
+DEFAULT_PROTOCOL = CLK
+"""For users' own files. What teaches or attacks names CLK."""
 
 
 class Terms(Protocol):
@@ -35,6 +34,17 @@ class Terms(Protocol):
     def custodian_sends(self, schema: Schema, records: int, chunk_bytes: int) -> str: ...
 
     def unit_saw(self, schema: Schema, summary: LinkageSummary) -> str: ...
+
+
+def clk_option(schema: Schema, scoring: Scoring) -> str | None:
+    """The first of these choices that only the CLK protocol can honour, in a user's words."""
+    if schema.hardening:
+        return f"The defence {type(schema.hardening[0]).__struct_config__.tag}"
+    if scoring.similarity or schema.similarity != "centred":
+        return f"The similarity {scoring.similarity or schema.similarity}"
+    if scoring.exhaustive:
+        return "--exhaustive"
+    return None
 
 
 def terms_of(protocol: str) -> Terms:

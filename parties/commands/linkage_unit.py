@@ -26,11 +26,12 @@ def linkage_unit(
     threads: matching.ThreadsOption = None,
     scheduler: matching.SchedulerOption = None,
 ) -> None:
-    """Relay the custodians' key agreement, match their CLKs and release link ids."""
+    """Relay the custodians' key agreement, match their records and release link ids."""
     from nearlink.core.matching.wording import estimate_lines, warnings
     from nearlink.parties.lasting.analyst_files import changes_file, grades_file
     from nearlink.parties.roles.linkage_unit import run_linkage_unit
     from nearlink.parties.storage.party_folder import PartyFolder, read_plan
+    from nearlink.protocol.protocols import CLK
 
     agreed, folder = read_plan(plan), PartyFolder(directory)
     with party_progress() as progress:
@@ -43,9 +44,10 @@ def linkage_unit(
             scheduler=scheduler,
             progress=progress,
         )
+    noun = "CLKs" if agreed.protocol == CLK else "sealed rows"
     for name, count in zip(agreed.custodians, summary.records, strict=True):
-        say(f"Received {count:,} CLKs from {name}.")
-    say(f"Linked {summary.groups:,} people. Every custodian has its ids, and the CLKs are deleted.")
+        say(f"Received {count:,} {noun} from {name}.")
+    say(f"Linked {summary.groups:,} people. Every custodian has its ids, and no upload is kept.")
     for line in (*estimate_lines(summary), *(f"Warning: {one}" for one in warnings(summary))):
         say(line)
     say(f"Summary: {folder.summary_file(agreed)}")

@@ -24,5 +24,9 @@ SchedulerOption = Annotated[
 ]
 ProtocolOption = Annotated[
     str,
-    typer.Option(metavar="NAME", help="clk, or sealed: slower, and the linkage unit sees no CLK."),
+    typer.Option(metavar="NAME", help="clk, or sealed, in which the linkage unit sees no CLK."),
+]
+OwnFilesProtocolOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="sealed, or clk, whose CLKs a linkage unit can re-identify."),
 ]

@@ -1,10 +1,12 @@
 """A plan in plain words, for the people who must approve it."""
 
+import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 
 from nearlink.core.errors import InputError
 from nearlink.protocol.plan import Plan
+from nearlink.protocol.protocols import CLK
 
 _EXAMPLE_SIZES = (1000, 10_000, 100_000)
 
@@ -42,16 +44,32 @@ def describe_part(plan: Plan, custodian: str, records: int) -> str:
         f"{_about_people(plan)}"
         f"  The keys are agreed with {others}, and {unit} does not learn them unless a custodian\n"
         "  hands them over.\n"
-        f"You get back {returned[plan.release]}"
+        f"You get back {returned[plan.release]}{describe_exposure(plan)}"
     )
+
+
+def describe_exposure(plan: Plan) -> str:
+    """What a plan for CLKs gives away, on lines of its own. Other plans have none."""
+    if plan.protocol != CLK:
+        return ""
+    unit = plan.linkage_unit.name
+    risk = (
+        "Published attacks break most defences, and `nearlink audit` tests this plan's."
+        if plan.schema.hardening
+        else "Our own attacks name nearly everyone who is on such a list."
+    )
+    warning = (
+        f"WARNING: this plan sends CLKs. With no key, and a list of people such as an electoral "
+        f"roll, {unit} may put names to them, and tell where people live. {risk} Agree only if "
+        f"you would trust {unit} with the names. Otherwise ask for a sealed plan."
+    )
+    return "\n" + textwrap.fill(warning, 96, subsequent_indent="  ", break_on_hyphens=False)
 
 
 def _about_people(plan: Plan) -> str:
     words = ""
     if plan.knows_people:
-        words = (
-            "  Each has its person's random pseudonym, which shows how many CLKs a person has.\n"
-        )
+        words = "  Each has its person's random pseudonym, which shows how many a person has.\n"
     if plan.previous:
         words += (
             "  The pseudonyms are the earlier run's, so it sees who is new and who is back.\n"

@@ -53,3 +53,8 @@ def demo(
             Outcome(result, schema, "preset standard", files, seed).write(draft)
     say(run_summary(result, out))
     say(f"Against the truth: {evaluate_ids(result.ids, people.truth_ids())}")
+    if protocol == "clk":
+        say(
+            "A linkage unit with a list of these people could name them from their CLKs. See how "
+            "with `nearlink audit --out out/audit`, and prevent it with `--protocol sealed`."
+        )

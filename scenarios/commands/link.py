@@ -26,9 +26,9 @@ def link(
     ] = None,
     preset: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="standard, article, ngram, fields or hardened."),
+        typer.Option(metavar="NAME", help="Of CLKs: standard, article, ngram, fields or hardened."),
     ] = None,
-    protocol: matching.ProtocolOption = "clk",
+    protocol: matching.OwnFilesProtocolOption = None,
     threshold: matching.ThresholdOption = None,
     similarity: matching.SimilarityOption = None,
     solver: matching.SolverOption = "greedy",
@@ -58,7 +58,7 @@ def link(
     from nearlink.parties.intake.schemas import load_schema, shared_schema
     from nearlink.parties.storage.output_folder import output_folder
     from nearlink.scenarios.runner.previous import read_previous
-    from nearlink.scenarios.runner.simulation import OUTPUTS, link_files
+    from nearlink.scenarios.runner.simulation import OUTPUTS, choose_protocol, link_files
     from nearlink.scenarios.runner.summary import schema_summary
 
     if schema and preset:
@@ -70,9 +70,12 @@ def link(
     inputs = [*files, *(option.gazetteer for option in options)]
     with output_folder(out, OUTPUTS, inputs, schema=schema) as draft:
         earlier = read_previous(previous) if previous else None
-        preset = preset or "standard"
+        named, preset = preset, preset or "standard"
         chosen = load_schema(schema) if schema else shared_schema(files, options, preset)
-        say(schema_summary(chosen, str(schema) if schema else f"preset {preset}"))
+        protocol, why = choose_protocol(protocol, chosen, scoring, named, scheduler)
+        if why and len(files) > 1:
+            say(why)
+        say(schema_summary(chosen, str(schema) if schema else f"preset {preset}", protocol))
         with progress_display() as progress:
             outcome = link_files(
                 files,

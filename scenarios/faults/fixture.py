@@ -20,7 +20,7 @@ from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source
 from nearlink.protocol.keys.probe import probe_digest
 from nearlink.protocol.plan import Plan, Release, draft_plan, knows_people, parse_plan
-from nearlink.protocol.protocols import DEFAULT_PROTOCOL, role_of
+from nearlink.protocol.protocols import CLK, role_of
 from nearlink.protocol.session.machine import SEED, Machine
 from nearlink.protocol.wire.identity import new_identity
 from nearlink.scenarios.people.generator import Population, generate
@@ -45,7 +45,7 @@ class Cast:
         seed: int = 1,
         release: Release = "all",
         chunk_bytes: int = 256,
-        protocol: str = DEFAULT_PROTOCOL,
+        protocol: str = CLK,
         preset: str = "standard",
         version: int = SCHEMA_VERSION,
         tables: Sequence[Source] | None = None,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearlink.protocol.protocols import DEFAULT_PROTOCOL
+from nearlink.protocol.protocols import CLK
 from nearlink.protocol.session.custodian import ROW_MAP, CustodianSession
 from nearlink.protocol.wire.frames import Kind, Message
 from nearlink.scenarios.attacks.view import View
@@ -50,7 +50,7 @@ def view_of(network: Network, name: str) -> PartyView:
 
 def _clks(network: Network, received: list[tuple[str, Message]]) -> dict[str, View]:
     plan, views = network.cast.plan, {}
-    for name in plan.custodians if plan.protocol == DEFAULT_PROTOCOL else ():
+    for name in plan.custodians if plan.protocol == CLK else ():
         chunks: dict[int, bytes] = {}
         for peer, message in received:
             if peer == name and message.kind == Kind.CLKS:

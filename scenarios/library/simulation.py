@@ -11,7 +11,7 @@ from nearlink.core.errors import InputError
 from nearlink.core.matching.scoring import scoring_from
 from nearlink.parties.tables.options import DEFAULT_OPTIONS
 from nearlink.protocol.plan import CHUNK_BYTES, MAX_CUSTODIANS, Release
-from nearlink.protocol.protocols import DEFAULT_PROTOCOL
+from nearlink.protocol.protocols import CLK
 from nearlink.protocol.session.machine import ABORTED, DONE
 from nearlink.scenarios.faults.behaviour import Behaviour, CheatingNetwork
 from nearlink.scenarios.faults.fixture import Cast
@@ -69,7 +69,7 @@ def simulate(
     *tables: Table | Population,
     behaviours: Mapping[str, Behaviour] | None = None,
     schema: SchemaChoice = "standard",
-    protocol: str = DEFAULT_PROTOCOL,
+    protocol: str = CLK,
     threshold: float | None = None,
     release: Release = "all",
     options: Options = DEFAULT_OPTIONS,

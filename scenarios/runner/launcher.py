@@ -34,7 +34,7 @@ from nearlink.protocol.plan import (
     draft_plan,
     parse_plan,
 )
-from nearlink.protocol.protocols import DEFAULT_PROTOCOL
+from nearlink.protocol.protocols import CLK
 from nearlink.scenarios.runner.analyst import PersonKeys, file_people, join_link_ids
 from nearlink.scenarios.runner.previous import new_run_id, people_digest, require_returning
 from nearlink.scenarios.runner.processes import party_processes
@@ -77,7 +77,7 @@ def run_parties(
     progress: Progress = silent,
     keep: Path | None = None,
     tap: Tap | None = None,
-    protocol: str = DEFAULT_PROTOCOL,
+    protocol: str = CLK,
     previous: LinkMemory | None = None,
 ) -> RunResult:
     """Link the files, each read by a custodian process of its own.

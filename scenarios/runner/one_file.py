@@ -144,4 +144,4 @@ def write_one_file_report(
     counts["left_out"] = left_out.columns
     if result.keys.changes is not None:
         counts["changes"] = result.keys.change_counts()
-    report.write(result.finding(), counts, seed)
+    report.write(result.finding(), {"protocol": None} | counts, seed)

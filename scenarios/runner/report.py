@@ -11,6 +11,7 @@ from nearlink.core.matching.wording import estimate_lines, files_of, range_text
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.left_out import LeftOut
 from nearlink.parties.intake.report import IntakeReport
+from nearlink.protocol.protocols import CLK
 from nearlink.scenarios.reports.figures import BLUE, INK, ORANGE, log_scale, new_axes
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.reports.terms import CLK_IN_A_SENTENCE
@@ -69,7 +70,8 @@ def write_link_report(
             f"Keys merged: {changes['merges']:,}. Keys split: {changes['splits']:,}. "
             "changes.csv lists them, and every other key is as it was."
         )
-    report.write(_answer(result), msgspec.to_builtins(counts), seed)
+    recorded = {"protocol": result.plan.protocol} | msgspec.to_builtins(counts)
+    report.write(_answer(result), recorded, seed)
 
 
 def _answer(result: RunResult) -> str:
@@ -95,11 +97,19 @@ def _setup(result: RunResult, schema: Schema, files: Sequence[str], origin: str)
     named = zip(result.reports, files, strict=False)
     which = " ".join(f"File {letter} is {name}." for letter, name in named)
     fields = ", ".join(field.name for field in schema.fields)
+    if result.plan.protocol == CLK:
+        sent = (
+            f"turned its records into CLKs of {schema.output_length:,} bits, made from {fields}. "
+            f"{CLK_IN_A_SENTENCE} The encoding is {origin or 'the one in schema-used.toml'}."
+        )
+    else:
+        sent = (
+            f"sent its {fields} under the sealed protocol, which masks them so that they can be "
+            "compared and not read."
+        )
     lines = [
         which,
-        "Each file's holder, or custodian, turned its records into CLKs of "
-        f"{schema.output_length:,} bits, made from {fields}. {CLK_IN_A_SENTENCE} The encoding is "
-        f"{origin or 'the one in schema-used.toml'}.",
+        f"Each file's holder, or custodian, {sent}",
         f"A third party, the linkage unit, scored the pairs. It saw {unit_saw(result)}.",
     ]
     return [line for line in lines if line]

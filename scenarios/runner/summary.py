@@ -7,6 +7,7 @@ from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.matching.wording import estimate_lines, warnings
 from nearlink.core.schema.epsilon import epsilon_note
 from nearlink.core.schema.model import Schema
+from nearlink.protocol.protocols import CLK
 from nearlink.scenarios.runner.launcher import RunResult
 
 Counts = Mapping[str, Mapping[str, int]]
@@ -64,7 +65,9 @@ def cautions(summary: LinkageSummary, schema: Schema) -> list[str]:
     return found
 
 
-def schema_summary(schema: Schema, origin: str) -> str:
+def schema_summary(schema: Schema, origin: str, protocol: str) -> str:
+    if protocol != CLK:
+        return f"Protocol {protocol}, on {', '.join(field.name for field in schema.fields)}."
     total = sum(field.share for field in schema.clk_fields)
     lines = [f"Schema ({origin}), {schema.output_length:,} bits:"]
     lines += [f"  {f.name:<15}{f.kind:<10}{f.share / total:>6.1%}" for f in schema.clk_fields]
@@ -75,7 +78,7 @@ def schema_summary(schema: Schema, origin: str) -> str:
 def unit_saw(result: RunResult) -> str:
     schema = result.plan.schema
     seen = [result.plan.terms.unit_saw(schema, result.summary)]
-    if schema.beside_clk:
+    if schema.beside_clk and result.plan.protocol == CLK:
         seen.append(f"keyed tags of {' and '.join(schema.beside_clk)}")
     if result.plan.knows_people:
         seen.append("a random pseudonym for each person")

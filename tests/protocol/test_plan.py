@@ -31,6 +31,11 @@ def test_layout_does_not_change_the_fingerprint():
     assert parse_plan(windows).fingerprint == shared_cast().plan.fingerprint
 
 
+def test_a_plan_that_names_no_protocol_is_for_clks_whatever_the_default():
+    assert "variant" not in document()
+    assert parse(document()).protocol == "clk"
+
+
 def test_every_term_changes_the_fingerprint():
     tree = document()
     other = new_identity("other", NOW).party.pem

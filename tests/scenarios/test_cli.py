@@ -18,7 +18,9 @@ def f1_of(folder, truth):
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     out = tmp_path_factory.mktemp("demo")
-    nearlink("demo", "--seed", 7, "--out", out)
+    said = nearlink("demo", "--seed", 7, "--out", out).stdout
+    assert "could name them from their CLKs" in said.splitlines()[-1]
+    assert json.loads((out / "result.json").read_text())["protocol"] == "clk"
     return out
 
 
@@ -26,7 +28,9 @@ def demo(tmp_path_factory):
 def test_the_demo_links_well_and_repeats_with_its_seed(demo, tmp_path):
     assert f1_of(demo, demo / "truth.csv") >= 0.95
     assert len(list((demo / "transcripts").iterdir())) == 3
-    nearlink("link", demo / "a.csv", demo / "b.csv", "--seed", 7, "--out", tmp_path)
+    nearlink(
+        "link", demo / "a.csv", demo / "b.csv", "--protocol=clk", "--seed", 7, "--out", tmp_path
+    )
     assert (tmp_path / "pairs.csv").read_bytes() == (demo / "pairs.csv").read_bytes()
 
 

@@ -69,6 +69,7 @@ def test_an_identity_is_private_and_never_overwritten(nearlink, tmp_path):
 @pytest.mark.usefixtures("identities")
 def test_the_last_word_of_plan_is_its_fingerprint(nearlink, tmp_path):
     flags = "--custodian c/c.crt --threshold 0.7 --similarity dice --solver optimal --exhaustive"
+    flags += " --protocol clk"
     status, out, _ = nearlink(*plan(*flags.split(), "--release", "matched", "--max-records", "9"))
     written = read_plan(tmp_path / "p.json")
     assert (status, out.split()[-1]) == (0, written.fingerprint)
@@ -167,6 +168,7 @@ def test_a_custodian_is_told_what_it_sends_and_gets(nearlink, run):
     assert status == 0
     assert "You are a.\nYou send linkage-unit 40 CLKs of" in error
     assert "You get back a random link id for every row" in error
+    assert "linkage-unit may put names to them" in " ".join(error.split())
     assert out.endswith("40 of 40 rows have a link id.\n")
     run.finish(*others)
     for path in (run.root / "a" / "runs").rglob("*"):
