@@ -36,7 +36,35 @@ class Terms(Protocol):
     def unit_saw(self, schema: Schema, summary: LinkageSummary) -> str: ...
 
 
-def clk_option(schema: Schema, scoring: Scoring) -> str | None:
+def protocol_for_plan(named: str | None, schema: Schema, scoring: Scoring) -> str:
+    """Between organisations, nothing but their name asks for CLKs."""
+    if named is None and DEFAULT_PROTOCOL != CLK and (option := _clk_option(schema, scoring)):
+        raise InputError(
+            f"{option} is for CLKs, and a plan is sealed unless you say otherwise. Leave it out, "
+            "or give --protocol clk, under which a linkage unit can re-identify people."
+        )
+    return DEFAULT_PROTOCOL if named is None else named
+
+
+def protocol_for_link(
+    named: str | None,
+    schema: Schema,
+    scoring: Scoring,
+    preset: str | None = None,
+    scheduler: str | None = None,
+) -> tuple[str, str]:
+    """The protocol, and a note for the user if one of their options chose it.
+
+    On one machine nothing leaks, so an option of CLKs alone is enough to ask for them.
+    """
+    option = f"The preset {preset}" if preset else _clk_option(schema, scoring)
+    option = option or (scheduler and "--scheduler")
+    if named is None and DEFAULT_PROTOCOL != CLK and option:
+        return CLK, f"{option} is for CLKs, so this run uses the CLK protocol, not the sealed one."
+    return DEFAULT_PROTOCOL if named is None else named, ""
+
+
+def _clk_option(schema: Schema, scoring: Scoring) -> str | None:
     """The first of these choices that only the CLK protocol can honour, in a user's words."""
     if schema.hardening:
         return f"The defence {type(schema.hardening[0]).__struct_config__.tag}"

@@ -33,7 +33,7 @@ def plan(
         int | None,
         typer.Option(min=1, help="The most that a custodian may send. Else the protocol's limit."),
     ] = None,
-    protocol: matching.ProtocolOption = "clk",
+    protocol: matching.OwnFilesProtocolOption = None,
     records: Annotated[
         list[int] | None,
         typer.Option(
@@ -48,9 +48,10 @@ def plan(
     """Write the plan of one run. The last word printed is its fingerprint."""
     from nearlink.core.matching.scoring import scoring_from
     from nearlink.parties.intake.schemas import load_schema
-    from nearlink.parties.roles.briefing import describe_cost, describe_plan
+    from nearlink.parties.roles.briefing import describe_cost, describe_exposure, describe_plan
     from nearlink.parties.storage.party_folder import read_certificate, read_plan
     from nearlink.protocol import plan as plans
+    from nearlink.protocol.protocols import protocol_for_plan
 
     if not 2 <= len(custodian) <= plans.MAX_CUSTODIANS:
         raise InputError(
@@ -64,15 +65,16 @@ def plan(
     check_output(out, [])
     roster = [read_certificate(path) for path in custodian]
     unit = read_certificate(linkage_unit)
+    fields, scoring = load_schema(schema), scoring_from(similarity, threshold, solver, exhaustive)
     text = plans.draft_plan(
         secrets.token_bytes(plans.RUN_ID_BYTES),
         roster,
         unit,
-        load_schema(schema),
-        scoring_from(similarity, threshold, solver, exhaustive),
+        fields,
+        scoring,
         release,
         max_records,
-        protocol=protocol,
+        protocol=protocol_for_plan(protocol, fields, scoring),
         previous=plans.following(read_plan(previous), roster, unit) if previous else None,
     )
     agreed = plans.parse_plan(text)
@@ -80,7 +82,7 @@ def plan(
         party.check_dates(datetime.now(UTC))
     cost = describe_cost(agreed, records or ())
     write_whole(out, text)
-    say(describe_plan(agreed))
+    say(describe_plan(agreed) + describe_exposure(agreed))
     say(cost)
     say(f"Send {out} to every party. The custodians compare its fingerprint with each other:")
     say(agreed.fingerprint)

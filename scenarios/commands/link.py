@@ -57,8 +57,9 @@ def link(
     from nearlink.core.matching.scoring import scoring_from
     from nearlink.parties.intake.schemas import load_schema, shared_schema
     from nearlink.parties.storage.output_folder import output_folder
+    from nearlink.protocol.protocols import protocol_for_link
     from nearlink.scenarios.runner.previous import read_previous
-    from nearlink.scenarios.runner.simulation import OUTPUTS, choose_protocol, link_files
+    from nearlink.scenarios.runner.simulation import OUTPUTS, link_files
     from nearlink.scenarios.runner.summary import schema_summary
 
     if schema and preset:
@@ -72,7 +73,7 @@ def link(
         earlier = read_previous(previous) if previous else None
         named, preset = preset, preset or "standard"
         chosen = load_schema(schema) if schema else shared_schema(files, options, preset)
-        protocol, why = choose_protocol(protocol, chosen, scoring, named, scheduler)
+        protocol, why = protocol_for_link(protocol, chosen, scoring, named, scheduler)
         if why and len(files) > 1:
             say(why)
         say(schema_summary(chosen, str(schema) if schema else f"preset {preset}", protocol))

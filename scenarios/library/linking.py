@@ -26,6 +26,7 @@ from nearlink.parties.storage.outputs import CLKS, check_output, replacing
 from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.parties.tables.options import DEFAULT_OPTIONS
 from nearlink.parties.tables.reading import Source
+from nearlink.protocol.protocols import protocol_for_link
 from nearlink.scenarios.library.arguments import (
     File,
     Options,
@@ -49,7 +50,7 @@ def link(
     *tables: Table | Population,
     schema: SchemaChoice | None = None,
     preset: str | None = None,
-    protocol: str = "clk",
+    protocol: str | None = None,
     threshold: float | None = None,
     options: Options = DEFAULT_OPTIONS,
     seed: int | None = None,
@@ -72,8 +73,11 @@ def link(
             chosen = as_schema(schema, files, each)
         else:
             chosen = shared_schema(files, each, preset or "standard")
+        named = str(schema) if is_preset(schema) else preset
+        protocol, why = protocol_for_link(protocol, chosen, scoring, named)
         if len(files) > 1:
             _check_parties_can_load(chosen)
+            warn([why] if why else [])
         outcome = link_files(
             files,
             chosen,

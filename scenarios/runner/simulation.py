@@ -17,7 +17,7 @@ from nearlink.parties.lasting.memory import LinkMemory, memory_bytes
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.spreadsheet import write_csv
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
-from nearlink.protocol.protocols import CLK, DEFAULT_PROTOCOL, clk_option, terms_of
+from nearlink.protocol.protocols import terms_of
 from nearlink.scenarios.runner.launcher import RunResult, run_parties
 from nearlink.scenarios.runner.one_file import OneFile, deduplicate, write_one_file_report
 from nearlink.scenarios.runner.previous import MEMORY_FILE, PEOPLE_FILE
@@ -85,24 +85,6 @@ class Outcome:
         for own in [] if self.groups is None else self.groups.partition_by("file"):
             lines.append(describe_groups(f"Linked in file {own['file'][0]}, by {self.by}:", own))
         return "\n".join(lines)
-
-
-def choose_protocol(
-    named: str | None,
-    schema: Schema,
-    scoring: Scoring,
-    preset: str | None = None,
-    scheduler: str | None = None,
-) -> tuple[str, str]:
-    """The protocol, and a note for the user if one of their options chose it.
-
-    On one machine nothing leaks, so an option of CLKs alone is enough to ask for them.
-    """
-    option = f"The preset {preset}" if preset else clk_option(schema, scoring)
-    option = option or (scheduler and "--scheduler")
-    if named is not None or not option or DEFAULT_PROTOCOL == CLK:
-        return DEFAULT_PROTOCOL if named is None else named, ""
-    return CLK, f"{option} is for CLKs, so this run uses the CLK protocol and not the sealed one."
 
 
 def link_files(
