@@ -28,7 +28,7 @@ def linkage_unit(
 ) -> None:
     """Relay the custodians' key agreement, match their records and release link ids."""
     from nearlink.core.matching.wording import estimate_lines, warnings
-    from nearlink.parties.lasting.analyst_files import changes_file, grades_file
+    from nearlink.parties.project.analyst_files import changes_file, grades_file
     from nearlink.parties.roles.linkage_unit import run_linkage_unit
     from nearlink.parties.storage.party_folder import PartyFolder, read_plan
     from nearlink.protocol.protocols import CLK

@@ -16,11 +16,11 @@ from nearlink.core.errors import InputError
 from nearlink.core.records import Records
 from nearlink.parties.console import note
 from nearlink.parties.intake.load import load_records
-from nearlink.parties.lasting.memory import CustodianMemory, memory_bytes, memory_file, recall
-from nearlink.parties.lasting.pseudonyms import name_people
 from nearlink.parties.network.address import Address
 from nearlink.parties.network.tls import Pins
 from nearlink.parties.network.transport import keep_dialling
+from nearlink.parties.project.memory import CustodianMemory, memory_bytes, memory_file, recall
+from nearlink.parties.project.pseudonyms import name_people
 from nearlink.parties.roles.briefing import describe_part
 from nearlink.parties.roles.custodian_files import (
     check_options,

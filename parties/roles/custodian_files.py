@@ -9,7 +9,7 @@ import polars as pl
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.load import Intake
 from nearlink.parties.intake.report import IntakeReport
-from nearlink.parties.lasting.pseudonyms import Pseudonyms
+from nearlink.parties.project.pseudonyms import Pseudonyms
 from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.protocol.plan import Plan, require_people

@@ -10,17 +10,17 @@ from nearlink.core.base.workers import Workers
 from nearlink.core.errors import InputError, RunError
 from nearlink.core.matching.summary import LinkageSummary
 from nearlink.parties.console import note
-from nearlink.parties.lasting.analyst_files import (
+from nearlink.parties.network.address import Address
+from nearlink.parties.network.tls import Pins
+from nearlink.parties.network.transport import Converse, listening_socket, serve
+from nearlink.parties.network.workers import check_workers, open_workers
+from nearlink.parties.project.analyst_files import (
     changes_file,
     changes_text,
     grades_file,
     grades_text,
 )
-from nearlink.parties.lasting.memory import UnitMemory, memory_bytes, memory_file, recall
-from nearlink.parties.network.address import Address
-from nearlink.parties.network.tls import Pins
-from nearlink.parties.network.transport import Converse, listening_socket, serve
-from nearlink.parties.network.workers import check_workers, open_workers
+from nearlink.parties.project.memory import UnitMemory, memory_bytes, memory_file, recall
 from nearlink.parties.roles.driver import Driver
 from nearlink.parties.roles.supervision import LISTENING
 from nearlink.parties.storage.files import write_whole

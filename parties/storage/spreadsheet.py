@@ -20,12 +20,12 @@ _ID_HEADER = re.compile(r"(?:([a-z]|link)[ _-]?)?(id|row)")
 
 
 def write_csv(path: Path, columns: Mapping[str, Sequence[Any] | np.ndarray | pl.Series]) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """For its owner alone. Text that a spreadsheet would run gets an apostrophe in front."""
     frame = pl.DataFrame({name: pl.Series(values) for name, values in columns.items()})
     text = pl.col(pl.String)
     runs = text.str.contains(f"^{_FORMULA}") & ~text.str.contains(_NEGATIVE_NUMBER)
     guarded = pl.when(runs).then(text.str.replace("^", "'")).when(text != "").then(text)
-    with atomic_writer(path) as file:
+    with atomic_writer(path, private=True) as file:
         frame.with_columns(guarded).write_csv(file)
 
 

@@ -186,6 +186,8 @@ class HeaderMatcher:
             taken = [index for role, index in indexes.items() if role != "person"]
             free = [index for index in known if index not in taken]
             ranked = sorted((rank, i) for i in free if (rank := _rank(table.headers[i], keys)))
+            if name == "id" and ranked and ranked[0][1] == indexes.get("person"):
+                ranked = _ids_of_rows(table, ranked)
             if not ranked:
                 continue
             indexes[name] = ranked[0][1]
@@ -212,6 +214,12 @@ class HeaderMatcher:
         if "id" not in indexes and "id" not in self._chosen:
             indexes |= _likely_id(table)
         return Columns(table, indexes, notes)
+
+
+def _ids_of_rows(table: Table, ranked: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A join on a person's number multiplies their rows, so a column that tells rows apart wins."""
+    choices = [*ranked, *((0, index) for index in _likely_id(table).values())]
+    return [one for one in choices if table.column(one[1]).is_unique().all()][:1] or ranked
 
 
 def _likely_id(table: Table) -> dict[str, int]:

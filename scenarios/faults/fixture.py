@@ -15,7 +15,7 @@ from nearlink.core.matching.scoring import Scoring
 from nearlink.core.schema.model import SCHEMA_VERSION, Schema
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.load import load_records
-from nearlink.parties.lasting.pseudonyms import name_people
+from nearlink.parties.project.pseudonyms import name_people
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source
 from nearlink.protocol.keys.probe import probe_digest

@@ -13,8 +13,8 @@ from nearlink.core.base.arrays import Ints
 from nearlink.core.errors import InputError
 from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
-from nearlink.parties.lasting.memory import LinkMemory
 from nearlink.parties.offline.clk_file import Clks
+from nearlink.parties.project.memory import LinkMemory
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.output_folder import output_folder
 from nearlink.parties.storage.outputs import PAGE, check_output, replacing

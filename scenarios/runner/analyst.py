@@ -7,7 +7,7 @@ from functools import cached_property
 
 import polars as pl
 
-from nearlink.parties.lasting.memory import LinkMemory
+from nearlink.parties.project.memory import LinkMemory
 
 _GRADED = {"grade": pl.String, "score": pl.Float64}
 

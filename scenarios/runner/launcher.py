@@ -15,9 +15,9 @@ from nearlink.core.matching.scoring import Scoring
 from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.report import IntakeReport
-from nearlink.parties.lasting.analyst_files import changes_file, grades_file
-from nearlink.parties.lasting.memory import LinkMemory, memory_file
 from nearlink.parties.plugins import loaded_files
+from nearlink.parties.project.analyst_files import changes_file, grades_file
+from nearlink.parties.project.memory import LinkMemory, memory_file
 from nearlink.parties.roles.custodian_files import CustodianSummary, check_options, repeats_file
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.party_folder import PartyFolder

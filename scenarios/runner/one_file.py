@@ -14,15 +14,15 @@ from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.left_out import LeftOut
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.report import IntakeReport
-from nearlink.parties.lasting.analyst_files import changes_text
-from nearlink.parties.lasting.memory import (
+from nearlink.parties.project.analyst_files import changes_text
+from nearlink.parties.project.memory import (
     CustodianMemory,
     LinkMemory,
     UnitMemory,
     memory_bytes,
     parse_memory,
 )
-from nearlink.parties.lasting.pseudonyms import name_people
+from nearlink.parties.project.pseudonyms import name_people
 from nearlink.parties.roles.custodian_files import repeats_table
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.protocol.session.link_ids import assign_link_ids, link_id_texts

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from nearlink.core.errors import InputError
-from nearlink.parties.lasting.memory import LinkMemory, parse_memory
+from nearlink.parties.project.memory import LinkMemory, parse_memory
 from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.protocol.plan import RUN_ID_BYTES
 from nearlink.protocol.wire.hashing import digest

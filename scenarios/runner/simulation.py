@@ -13,7 +13,7 @@ from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.groups import describe_groups, read_groups, share_linked
 from nearlink.parties.intake.left_out import LeftOut, left_out
 from nearlink.parties.intake.schemas import schema_text
-from nearlink.parties.lasting.memory import LinkMemory, memory_bytes
+from nearlink.parties.project.memory import LinkMemory, memory_bytes
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.spreadsheet import write_csv
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions

@@ -12,7 +12,7 @@ from nearlink.core.errors import InputError
 from nearlink.core.matching.inheritance import inherit
 from nearlink.core.records import Records
 from nearlink.parties.intake.load import Intake
-from nearlink.parties.lasting.memory import Anchors, CustodianMemory
+from nearlink.parties.project.memory import Anchors, CustodianMemory
 from nearlink.protocol.plan import PSEUDONYM_BYTES
 from nearlink.protocol.session.persons import label_rows
 from nearlink.protocol.wire.hashing import private_key

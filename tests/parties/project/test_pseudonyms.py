@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 
 from nearlink.core.errors import InputError
-from nearlink.parties.lasting.memory import CustodianMemory, UnitMemory, memory_bytes, parse_memory
-from nearlink.parties.lasting.pseudonyms import name_people
+from nearlink.parties.project.memory import CustodianMemory, UnitMemory, memory_bytes, parse_memory
+from nearlink.parties.project.pseudonyms import name_people
 from nearlink.scenarios.people.generator import generate
 from support.intake import read
 
@@ -96,3 +96,10 @@ def test_any_damage_to_a_memory_is_seen():
         parse_memory(content.replace(b" 1\n", b" 2\n"), UnitMemory, "memory")
     with pytest.raises(InputError, match="another kind"):
         parse_memory(content, CustodianMemory, "memory")
+
+
+@pytest.mark.parametrize("header", ["admission_id", "reference"])
+def test_a_repeated_person_number_is_not_the_id_where_the_rows_have_their_own(header):
+    table = ROWS[:3].rename({"id": header}).with_columns(mrn=pl.Series(["p", "p", "q"]))
+    assert read(table, columns={"person": "mrn"}).ids == ROWS["id"][:3].to_list()
+    assert read(table.drop(header), columns={"person": "mrn"}).ids == ["p", "p", "q"]

@@ -1,0 +1,1 @@
+"""A project that lasts: memories, decisions, withdrawals, and what the analyst is handed."""
