@@ -13,7 +13,6 @@ from nearlink.scenarios.walkthrough import endings, town
 from nearlink.scenarios.walkthrough.encoding_rules import encoding_rules
 from nearlink.scenarios.walkthrough.exhibits import run_data
 from nearlink.scenarios.walkthrough.recording import THRESHOLD, Recording
-from nearlink.scenarios.walkthrough.sealing import sealed
 from nearlink.scenarios.walkthrough.story import PARTIES, tell
 
 _PACKAGE = "nearlink.scenarios.walkthrough"
@@ -44,7 +43,6 @@ def write_lesson(out: Path, run: Recording) -> None:
         "town": hiding_place.facts(),
         "defences": defences,
         "homes": homes,
-        "sealed": sealed(run, hiding_place),
     }
     report = Report(out, "Linking two lists without showing a name")
     clinic, register = (len(own.table) for own in run.holdings.values())

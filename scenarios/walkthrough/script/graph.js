@@ -36,10 +36,10 @@ function seating([first, ...rest], edges) {
   return every[indexOfMost(every.map((order) => -crossings(order)))];
 }
 
-/** `linesOf` gives each person's label, as one or two lines. `seatBy` are the scores to lay out. */
-export function drawGraph(id, caption, people, scores, linesOf, seatBy = scores) {
+/** `linesOf` gives each person's label, as one or two lines. */
+export function drawGraph(id, caption, people, scores, linesOf) {
   const edges = edgesAmong(people, scores);
-  const seats = seating(people, edgesAmong(people, seatBy));
+  const seats = seating(people, edges);
   const at = (person) => {
     const angle = (2 * Math.PI * seats.indexOf(person)) / seats.length;
     return [50 + 40 * Math.sin(angle), 47 - 40 * Math.cos(angle)];

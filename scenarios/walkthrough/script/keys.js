@@ -43,10 +43,8 @@ export function normals(key, label, count) {
   );
 }
 
-export const stream = (key, label, length) => view(shake256(framed(key, label), length));
-
 export function permutation(key, label, count) {
-  const words = stream(key, label, 8 * count);
+  const words = view(shake256(framed(key, label), 8 * count));
   const gap = (one, other, half) =>
     words.getUint32(8 * one + half) - words.getUint32(8 * other + half);
   return range(count).sort((one, other) => gap(one, other, 0) || gap(one, other, 4));

@@ -112,7 +112,7 @@ def test_reloading_and_back_and_forward_keep_the_place_and_the_settings(page):
 
 
 def test_a_mangled_address_still_gives_a_page(page):
-    names = "who step view other field token place b.place threshold preset defence names draw"
+    names = "who step view other field token place b.place threshold preset defence names draw x"
     for chapter in ("run", "bits", "score", "move", "threshold", "play", "attack", "seal"):
         for nonsense in ("constructor", "-1", "99999999"):
             go(page, chapter, **dict.fromkeys(names.split(), nonsense))
@@ -154,11 +154,10 @@ def test_the_new_chapters_can_be_played_by_touch(phone):
     for button in (".stepper [data-go='1']", "#try-all", "[value=names]"):
         phone.tap(f"#attack {button}")
     assert shown(phone, "namesTally") == "7 of 7 right."
-    go(phone, "seal", step=6)
-    masked = cells(phone, "#tile")
+    go(phone, "seal", step=3)
+    masked = cells(phone, "#slots")
     phone.tap("#redraw")
-    again = cells(phone, "#tile")
-    assert again != masked and sorted(r[3] for r in again) == sorted(r[3] for r in masked)
+    assert cells(phone, "#slots") != masked
 
 
 def test_the_answers_to_the_things_to_try_hold(page):
@@ -210,11 +209,11 @@ def test_every_stop_fits_a_phone(phone):
     widths = {
         stop: phone.evaluate("document.documentElement.scrollWidth") for stop in every_stop(phone)
     }
-    assert len(widths) == 29 and set(widths.values()) == {375}
+    assert len(widths) == 28 and set(widths.values()) == {375}
 
 
 def test_no_stop_has_a_serious_fault_of_accessibility(page, phone):
-    alike = re.compile(r"run&step=[23458]|seal&step=[245]")
+    alike = re.compile(r"run&step=[23458]")
     faults = {s: accessibility_faults(page) for s in every_stop(page) if not alike.search(s)}
     for chapter in ("run", "play", "attack"):
         go(phone, chapter, step=7)

@@ -80,9 +80,9 @@ def test_one_score_and_one_link_id_follow_a_person_through_the_chapters(page, le
     run, clinic = lesson.run, lesson.run.holdings["a"]
     for row, column in pairs(run):
         score = recording.shown(run.scores[row, column])
-        for chapter, name in (("threshold", "score"), ("play", "score"), ("seal", "open")):
+        for chapter in ("threshold", "play"):
             go(page, chapter, who=row)
-            assert (shown(page, "who"), shown(page, name)) == (clinic.names[row], score)
+            assert (shown(page, "who"), shown(page, "score")) == (clinic.names[row], score)
         go(page, "run", who=row, step=7)
         sent = f"row {clinic.sent_as[row]}: {clinic.filters[row].tobytes().hex()[:8]}"
         assert sent in shown(page, "trace")
@@ -168,22 +168,65 @@ def test_the_endings_evidence_matches_their_claims(page, lesson):
     assert numbers(mapped["text"])[-3:-1] == [marks["disc"] + marks["cross"], marks["disc"]]
 
 
-@pytest.mark.parametrize("vectors", ["short", "full"])
-def test_every_sum_of_the_sealed_tile_is_right_and_gives_the_plain_score(page, lesson, vectors):
-    for step in range(1, 7):
-        go(page, "seal", step=step, vectors=vectors)
-        lines = [line for line in page.locator("#sums li").all_text_contents() if " = " in line]
-        assert lines
-        for line in lines:
-            written, answer = (
-                re.sub(r" from the other [\d,]+", "", line).split(": ")[1].split(" = ")
-            )
-            total, *wrapping = re.split(r", and | is ", answer)
-            assert calculate(written) == pytest.approx(float(total), abs=1e-3)
-            if wrapping:
-                turns = wrapping[0].replace("less", "-").replace("plus", "+")
-                assert calculate(f"{total} {turns}") == int(wrapping[1])
-        if step == 1:
-            product = int(lines[0].split(" = ")[1])
-    assert int(page.text_content("#tile .followed td:nth-child(4)")) == product
-    assert product / 181**2 == pytest.approx(lesson.run.scores[pairs(lesson.run)[0]], abs=0.05)
+def sums_hold(page, where):
+    """Works each line out, and gives its answer."""
+    answers = []
+    for line in page.locator(f"{where} li").all_text_contents():
+        for equation in line.split(": ")[1].split(", and "):
+            written, answer = equation.split(" = ")
+            assert calculate(written) == int(answer)
+        answers.append(int(answer))
+    assert len(answers) == 2 and max(answers) < 13
+    return answers
+
+
+def test_a_masked_month_shows_equality_and_fits_every_other_month(page):
+    for draw, (x, y) in enumerate([(3, 7), (12, 12), (1, 12), (5, 4)]):
+        go(page, "seal", step=1, x=x, y=y, draw=draw)
+        sent = sums_hold(page, "#sums")
+        assert (shown(page, "verdict") == "equal") == (sent[0] == sent[1]) == (x == y)
+        pads = enumerate(cells(page, "#pads")[0][1:], 1)
+        assert [(month + int(pad)) % 13 for month, pad in pads] == [sent[0]] * 12
+        go(page, "seal", step=2, x=x, y=y, draw=draw, suppose=9)
+        sent = sums_hold(page, "#sums")
+        pads = enumerate(zip(*(row[1:] for row in cells(page, "#pads")), strict=True), 1)
+        fits = {month: (int(a), int(b)) for month, (a, b) in pads if a.isdigit()}
+        assert set(fits) == ({9} if x == y else set(range(1, 13)) - {9})
+        assert all([(a * v + b) % 13 for v in (9, month)] == sent for month, (a, b) in fits.items())
+
+
+def test_new_pads_change_what_is_sent_and_never_the_count(page):
+    sent, counts = set(), set()
+    for draw in range(3):
+        go(page, "seal", step=3, draw=draw)
+        rows = [[numbers(cell.split("=")[-1]) for cell in row] for row in cells(page, "#slots")]
+        assert sums_hold(page, "#slot-sums") in [row[3] for row in rows]
+        assert all([(a * v + b) % 13 for v in x + y] == both for x, y, (a, b), both, _ in rows)
+        assert int(shown(page, "agreeing")) == sum(x == y for x, y, *_ in rows)
+        sent.add(str([row[3] for row in rows]))
+        counts.add(shown(page, "agreeing"))
+    assert (len(sent), len(counts)) == (3, 1)
+
+
+def test_the_pairs_that_meet_are_counted_and_have_no_names_until_asked(page, lesson):
+    clinic, register = (own.names for own in lesson.run.holdings.values())
+    go(page, "seal", step=5)
+    assert not any(name in page.inner_text("#counts") for name in clinic + register)
+    page.click("[value=counts]")
+    listed = {row[-1][2:]: row for row in cells(page, "#counts")}
+    for row, column in pairs(lesson.run):
+        go(page, "seal", step=4, who=row)
+        meets = any("Yes" in line[-1] for line in cells(page, "#addresses"))
+        assert meets == (f"{clinic[row]} and {register[column]}" in listed)
+    for *fields, total, _ in listed.values():
+        assert numbers(total) == [sum(counts := numbers(" ".join(fields))), 5 * len(counts)]
+
+
+def test_the_answers_stop_at_the_budget_of_decoys(page):
+    go(page, "seal", step=6)
+    assert all("Clinic row" in answer for _, answer in cells(page, "#answers")[:2])
+    page.click("#ask-rest")
+    answers = [answer for _, answer in cells(page, "#answers")]
+    given = answers[: answers.index("Refused: the budget is spent")]
+    assert given.count("Decoy") == int(shown(page, "budget")) and given[-1] == "Decoy"
+    assert numbers(shown(page, "opened"))[0] == sum("row" in answer for answer in given)

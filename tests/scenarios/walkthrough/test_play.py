@@ -9,9 +9,6 @@ import pytest
 
 from nearlink.core.cleaning.v1.values import fold
 from nearlink.core.encoding.encoder import encode
-from nearlink.core.sealed.products import products
-from nearlink.core.sealed.sizes import BLANK
-from nearlink.core.sealed.vectors import score_vectors
 from nearlink.parties.intake.load import load_records
 from nearlink.protocol.keys.schedule import KeySchedule
 from nearlink.scenarios.people.generator import generate
@@ -140,17 +137,3 @@ def test_the_link_answers_to_the_threshold_the_keys_the_map_and_the_evidence(pag
         page.fill(f"[id='a.{field}']", text)
     assert shown(page, "verdict") == "✗ No link"
     assert all(words in shown(page, "notes") for words in ("<b>Al", "1984-03-09", "needs two"))
-
-
-def test_the_sealed_tile_adds_up_to_the_protocols_products_in_another_order(page, lesson):
-    script = """async () => {
-        const [{sealTile}, {data}] = await Promise.all(
-            ["tile", "data"].map(name => import(`lesson/${name}.js`)));
-        const mask = (_, length) => Array.from(crypto.getRandomValues(new Uint16Array(length)));
-        const shuffle = (_, length) => Array.from({length}, (_, at) => (at + 1) % length);
-        const {a, b} = data.sealed.vectors;
-        return sealTile(a, b, {mask, shuffle}, 0, 3).scores;
-    }"""
-    x, y = (score_vectors(own.filters, lesson.run.schema) for own in lesson.run.holdings.values())
-    unshuffled = [*products(x, y).ravel(), BLANK, BLANK, BLANK]
-    assert page.evaluate(script) == np.roll(unshuffled, -2).tolist()
