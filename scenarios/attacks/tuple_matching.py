@@ -27,14 +27,19 @@ _BUSYNESS_WEIGHT = 2
 
 
 def _mixes_by_xor(schema: Schema) -> bool:
-    return any(isinstance(step, Diffusion | Saul | XorFold) for step in schema.hardening)
+    """A plug-in's defence may, for all that we know."""
+    return any(
+        isinstance(step, Diffusion | Saul | XorFold)
+        or (step.changes_bits and not step.__module__.startswith("nearlink.core."))
+        for step in schema.hardening
+    )
 
 
 @attack(
     title="Matching by light tuples",
     words="Finds sets of four CLKs whose XOR nearly cancels, which diffusion does not hide, and "
     "lines them up with such sets among the people on a list.",
-    only_for=Aim("diffusion, saul or xor-fold", _mixes_by_xor),
+    only_for=Aim("diffusion, saul, xor-fold or a plug-in's defence", _mixes_by_xor),
 )
 def tuple_matching(view: View, knows: Knowledge) -> Ints:
     """Needs `people`. With too few tuples on either side she makes no guess."""

@@ -31,6 +31,11 @@ def cost_in_links(attempt: Attempt) -> str:
         return "It costs no links, since the matching is the same."
     if not (cost := attempt.cost):
         return "Its cost in links is not measured: generated people lack too many of these fields."
+    if cost.dropped:
+        return (
+            f"Its cost in links is not measured: it deletes {' and '.join(cost.dropped)}, which "
+            "generated people lack. Link your files both ways, and compare."
+        )
     before, after = cost.before, cost.after
     return (
         f"Cost: of {_true_links(cost):,} true links, it misses {after.missed:,} where you now miss "

@@ -21,7 +21,13 @@ from nearlink.scenarios.audit.results import (
     sentence,
     share,
 )
-from nearlink.scenarios.audit.summary import answer, not_tried, standing_cautions
+from nearlink.scenarios.audit.summary import (
+    answer,
+    gaps,
+    not_tried,
+    standing_cautions,
+    who_was_attacked,
+)
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.reports.terms import CLK_IN_A_SENTENCE
 
@@ -71,7 +77,8 @@ def finding(audit: Audit) -> str:
             return (
                 "There are too few records to try re-identifying them, so this audit shows little."
             )
-        return "No attack that re-identifies people without a key was tried."
+        learnt = [leak_words.learnt(outcomes[0]) for outcomes in by_topic(audit).values()]
+        return " ".join([*learnt, "No attack that re-identifies people without a key was tried."])
     worst = max(keyless, key=lambda outcome: outcome.success)
     result = (
         f"{share(worst.success)} of people in a file of {worst.records:,} ({worst.name}, "
@@ -79,7 +86,12 @@ def finding(audit: Audit) -> str:
     )
     if beats_guessing(worst):
         return f"Without any key, the linkage unit re-identified {result}"
-    return f"Not broken by these keyless attacks at this size. The best re-identified {result}"
+    sealed = " under the sealed protocol" * (audit.protocol == "sealed")
+    verdict = (
+        f"Not broken{sealed} by the keyless attacks that were tried, on "
+        f"{who_was_attacked(audit)}. The best re-identified {result}"
+    )
+    return " ".join([verdict, *gaps(audit)])
 
 
 def write_report(out: Path, audit: Audit, advice: Advice, kept_in: Path | None = None) -> None:
@@ -111,12 +123,11 @@ def _setup(audit: Audit) -> list[str]:
     schema = f"The schema, or recipe for scrambling, is {audit.origin}."
     if audit.preset:
         schema += " A preset is a ready-made one."
-    if audit.usable is None:
-        people = f"{audit.records:,} generated people, who are invented."
-    else:
-        people = f"your {audit.usable:,} usable records"
-        people += f", {audit.records:,} at a time" * (audit.usable > audit.records)
-        people += ". Here its list is an exact copy from them, which is the worst case."
+    people = f"{who_was_attacked(audit)}."
+    if audit.usable is not None:
+        people += " Here its list is an exact copy from them, which is the worst case."
+    if (most := max((one.records for one in audit.outcomes), default=0)) > audit.records:
+        people += f" The attacks that count values got {most:,}."
     attack = (
         "An attacker may have a list: people's names and details from elsewhere. The audit played "
         f"the attacker on {people} {_SIZE[audit.protocol]}, and other attacks may do better."
@@ -137,7 +148,7 @@ def _add_overview(report: Report, audit: Audit, advice: Advice) -> None:
     ]
     rows += [
         [leak_words.title(topic), "Not tried", "\u2013", "\u2013"]
-        for topic in dict.fromkeys(map(topic_of, audit.not_tried))
+        for topic in dict.fromkeys(map(topic_of, not_tried(audit)))
         if topic and topic not in tried
     ]
     report.heading("At a glance")
@@ -203,7 +214,7 @@ def _commands_taking(flags: str) -> str:
 
 
 def _add_detail(report: Report, audit: Audit, advice: Advice) -> None:
-    if audit.not_tried:
+    if not_tried(audit):
         report.heading("Not tried")
         report.text("The audit says nothing either way about these attacks.")
         names: dict[str, list[str]] = {}
@@ -253,7 +264,7 @@ def _result(audit: Audit, advice: Advice, kept_in: Path | None) -> dict[str, obj
         "finding": finding(audit),
         "attacks": list(map(asdict, audit.attacks)),
         "variants": list(map(asdict, audit.variants)),
-        "not_tried": audit.not_tried,
+        "not_tried": not_tried(audit),
         "epsilon": epsilon(audit.schema),
         "schema": schema_table(audit.schema) if audit.schema_known else None,
         "cautions": audit.cautions,

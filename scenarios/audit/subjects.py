@@ -16,6 +16,7 @@ from nearlink.core.errors import InputError
 from nearlink.core.records import Positions, Records
 from nearlink.core.schema.model import Schema
 from nearlink.parties.tables.headers import usual_name
+from nearlink.scenarios.people.extracts import IDENTIFIER_HEADER
 from nearlink.scenarios.people.generator import MAX_RECORDS, Population, generate
 from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
 
@@ -83,7 +84,8 @@ def _population(count: int, seed: int) -> Population:
 
 def generated_records(table: pl.DataFrame, schema: Schema) -> Records:
     """A schema may call a field by any of its usual names."""
-    columns = {f.name: usual_name(f.name) for f in schema.fields if f.kind != "location"}
+    has_own_column = {"location", "identifier"} if IDENTIFIER_HEADER in table else {"location"}
+    columns = {f.name: usual_name(f.name) for f in schema.fields if f.kind not in has_own_column}
     for name, usual in columns.items():
         if usual not in GENERATED_FIELDS or usual not in table.columns:
             raise InputError(

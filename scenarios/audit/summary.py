@@ -10,6 +10,7 @@ from nearlink.scenarios.audit.lab import FEWEST_RECORDS
 from nearlink.scenarios.audit.leaks import AVOIDABLE, Leak, by_topic, leaks_of, topic_of
 from nearlink.scenarios.audit.remedies import DIFFUSION_IS_BROKEN, SEALED_IS_UNREVIEWED, diffuses
 from nearlink.scenarios.audit.results import Audit
+from nearlink.scenarios.audit.trials import chosen_attacks
 from nearlink.scenarios.reports.terms import CLK_IN_A_SENTENCE
 
 _WIDTH = 80
@@ -33,9 +34,23 @@ def verdict(audit: Audit) -> str:
     if topics:
         return "These attacks named too few people to count as a leak, but other things leak."
     return (
-        "Not broken by these attacks at this size, so long as the linkage unit never gets the key. "
-        "That is no proof of privacy."
+        f"Not broken by the attacks that were tried, on {who_was_attacked(audit)}, so long as the "
+        "linkage unit never gets the key. That is no proof of privacy."
     )
+
+
+def who_was_attacked(audit: Audit) -> str:
+    if audit.usable is None:
+        return f"{audit.records:,} generated people"
+    if audit.usable <= audit.records:
+        return f"the {audit.usable:,} usable people in your file"
+    return f"one sample of {audit.records:,} of the {audit.usable:,} usable people in your file"
+
+
+def gaps(audit: Audit) -> list[str]:
+    """A sentence on the attacks that apply and were not run, if there are any."""
+    names = [name for name in not_tried(audit) if audit.protocol in attack_named(name).protocols]
+    return [f"Not tried: {', '.join(names)}."] * bool(names)
 
 
 def standing_cautions(audit: Audit) -> list[str]:
@@ -52,7 +67,15 @@ def standing_cautions(audit: Audit) -> list[str]:
 
 def not_tried(audit: Audit) -> dict[str, str]:
     """Each attack that was left out, with the reason."""
-    reasons = dict(audit.not_tried)
+    reasons, ran = dict(audit.not_tried), {one.name for one in audit.outcomes}
+    for attack in chosen_attacks(None, audit.protocol):
+        aim = attack.only_for
+        if attack.name in ran or attack.name in reasons or not topic_of(attack.name):
+            continue
+        if aim and not audit.schema_known:
+            reasons[attack.name] = f"It needs to know the schema, and is for {aim.words}."
+        elif not aim or aim.suits(audit.schema):
+            reasons[attack.name] = "It was not asked for."
     for name in reasons:
         if audit.protocol == "sealed" and "sealed" not in attack_named(name).protocols:
             reasons[name] = "It needs CLKs, and the linkage unit gets none."
@@ -73,8 +96,8 @@ def answer(audit: Audit, advice: Advice) -> str:
             parts += advice_words.unadvised(worst, advice)[-1:]
     elif naming := by_topic(audit).get("names"):
         parts.append(leak_words.learnt(max(naming, key=lambda one: one.success)))
-        if set(map(topic_of, audit.not_tried)) - by_topic(audit).keys():
-            parts.append("Some kinds of leak could not be tried: the table below names them.")
+    if not worst or worst.topic != "names":
+        parts += gaps(audit)
     if diffuses(audit.schema):
         parts.append("A published attack breaks this kind of scrambling: see the caution below.")
     return " ".join(parts)
@@ -84,6 +107,7 @@ def terminal_lines(audit: Audit, advice: Advice, folder: Path) -> list[str]:
     """Each leak with the best change for it. The report has the others."""
     lines = [_wrapped(_PARTIES), "", _wrapped(verdict(audit))]
     lines += [_wrapped(f"Caution: {caution}") for caution in standing_cautions(audit)]
+    lines += map(_wrapped, gaps(audit))
     shown: set[str] = set()
     for number, leak in enumerate(leaks_of(audit), 1):
         lines += ["", f"{number}. {leak_words.title(leak.topic)}"]

@@ -14,6 +14,7 @@ from nearlink.scenarios.audit.subjects import generated_records
 from nearlink.scenarios.experiments.evaluation import Quality, evaluate_rows
 from nearlink.scenarios.experiments.sealed_run import link_sealed
 from nearlink.scenarios.people.generator import Population, generate
+from nearlink.scenarios.people.rates import Extract
 from nearlink.scenarios.people.records import GENERATED_FIELDS
 
 # Fewer would make too few mistakes to compare.
@@ -45,6 +46,8 @@ class Cost:
     """In each of the two generated files."""
     left_out: tuple[str, ...]
     """The schema's fields that generated people lack."""
+    dropped: tuple[str, ...] = ()
+    """Those of them that the change deletes, whose loss is therefore not in `after`."""
 
 
 class LinkCosts:
@@ -52,10 +55,13 @@ class LinkCosts:
 
     def __init__(self, lab: Lab, records: int) -> None:
         self._lab, self._records = lab, min(max(records, _FEWEST_LINKED), _MOST_LINKED)
+        fields = lab.schema.fields
+        self._identifier = next((one.name for one in fields if one.kind == "identifier"), None)
         self._left_out = tuple(
             field.name
-            for field in lab.schema.fields
-            if field.kind != "location" and usual_name(field.name) not in GENERATED_FIELDS
+            for field in fields
+            if field.kind != "location" and field.name != self._identifier
+            if usual_name(field.name) not in GENERATED_FIELDS
         )
 
     def of(self, schema: Schema, protocol: str) -> Cost | None:
@@ -63,7 +69,9 @@ class LinkCosts:
         after = self._quality(schema, protocol)
         if after is None or self._before is None:
             return None
-        return Cost(self._before, after, self._records, self._left_out)
+        kept = {field.name for field in schema.fields}
+        dropped = tuple(name for name in self._left_out if name not in kept)
+        return Cost(self._before, after, self._records, self._left_out, dropped)
 
     @cached_property
     def _before(self) -> Quality | None:
@@ -71,7 +79,12 @@ class LinkCosts:
 
     @cached_property
     def _population(self) -> Population:
-        return generate(self._records, seed=self._lab.seed)
+        """As many have an identifier as in the audited file."""
+        extract = Extract()
+        if self._identifier:
+            values = self._lab.draw(self._records, fewest=0).records.text[self._identifier]
+            extract = Extract(identifiers=max(1, sum(map(bool, values))) / max(1, len(values)))
+        return generate(self._records, seed=self._lab.seed, extract=extract)
 
     def _quality(self, schema: Schema, protocol: str) -> Quality | None:
         kept = tuple(field for field in schema.fields if field.name not in self._left_out)

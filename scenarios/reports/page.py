@@ -3,11 +3,13 @@
 import base64
 import io
 import json
+import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -120,7 +122,17 @@ class Report:
 
 
 def _command() -> str:
+    """A page is handed on, so it names files without their folders, and not its own folder."""
     program, *arguments = sys.argv or [""]
-    if Path(program).stem == "nearlink" or program.endswith("cli.py"):
-        return shlex.join(["nearlink", *arguments])
-    return shlex.join(["python", Path(program).name, *arguments])
+    ours = Path(program).stem == "nearlink" or program.endswith("cli.py")
+    words = ["nearlink"] if ours else ["python", Path(program).name]
+    for before, argument in pairwise(["", *arguments]):
+        flag, equals, value = (
+            argument.rpartition("=") if argument[:2] == "--" else ("", "", argument)
+        )
+        if "--out" in (before, flag):
+            value = "OUT"
+        elif os.path.exists(value):  # noqa: PTH110 Path.exists raises on a long text.
+            value = Path(value).name or value
+        words.append(flag + equals + value)
+    return shlex.join(words)

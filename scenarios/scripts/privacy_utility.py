@@ -25,7 +25,7 @@ from nearlink.scenarios.audit.schemas import variant
 from nearlink.scenarios.audit.trials import chosen_attacks, suits
 from nearlink.scenarios.reports.figures import BLUE, RED, new_axes
 from nearlink.scenarios.reports.page import Report
-from nearlink.scenarios.reports.terms import CLK
+from nearlink.scenarios.reports.terms import CLK, PRESET_WORDS
 from nearlink.scenarios.sweep.grid import LINKAGE, Run
 from nearlink.scenarios.sweep.running import outcomes_of
 
@@ -120,9 +120,7 @@ def write_report(out: Path, rows: dict[str, Row], seed: int) -> None:
     report.define(
         "Re-identified", "Given the right name, of the listed people whom it did not know."
     )
-    report.define(
-        "Preset", f"A ready-made encoding: {', '.join(PRESETS)}. Standard is the default."
-    )
+    report.define("Preset", "A ready-made encoding. Each is explained under the first table.")
     report.define("Defence", "A step that hardens an encoding. A + marks one added to standard.")
     report.define("CLK", CLK)
     report.define("Sealed", "The protocol in which the linkage unit sees scores, and no CLK.")
@@ -141,6 +139,8 @@ def write_report(out: Path, rows: dict[str, Row], seed: int) -> None:
         f"A home is placed if the attacker puts it within {NEAR_KM} km. An encoding can hide names "
         "and still give homes away: compare the last two columns.",
     )
+    for name, row in rows.items():
+        report.define(label(name), meaning(name, row.lab))
     report.caution(f"{LOWER_BOUND} The sealed rows assume that each party follows the protocol.")
     report.caution(
         "A published attack breaks diffusion, which the hardened preset uses (Armknecht and "
@@ -181,6 +181,16 @@ def entry(row: Row) -> dict[str, object]:
 
 def label(name: str) -> str:
     return f"+ {name}" if name in DEFENCES else name
+
+
+def meaning(name: str, lab: Lab) -> str:
+    if lab.protocol == "sealed":
+        return f"The sealed protocol, on the fields of the {name.split()[-1]} preset."
+    if name in PRESET_WORDS:
+        return PRESET_WORDS[name]
+    step = lab.schema.hardening[-1]
+    settings = [f"{key} = {value}" for key, value in DEFENCES[name].items() if key != "type"]
+    return f"{step.title}. {step.words}" + f" Here, {' and '.join(settings)}." * bool(settings)
 
 
 def add_attacks(report: Report, rows: dict[str, Row]) -> None:

@@ -1,5 +1,6 @@
 """A sweep's page, chart and CSV files."""
 
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from nearlink.scenarios.audit.results import LOWER_BOUND, share, trial_of
 from nearlink.scenarios.reports.figures import COLOURS, INK, MARKERS, log_scale, new_axes
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.reports.terms import CLK
+from nearlink.scenarios.sweep.grid import LINKAGE
 from nearlink.scenarios.sweep.tables import Tables
 
 FILES = (
@@ -25,21 +27,45 @@ FILES = (
     "sizes.png",
 )
 _MOST_INCHES = 60
+_PROTOCOLS = {"clk": "CLK", "sealed": "sealed"}
 
 
 def finding(tables: Tables) -> str:
-    if tables.strongest.is_empty():
-        return "No attack that re-identifies people without a key was tried."
-    largest = (
-        tables.strongest.sort("records", maintain_order=True)
-        .group_by("schema", maintain_order=True)
-        .last()
+    """Each schema's worst figure over the sizes, and what was left out."""
+    protocol = f"With the {_PROTOCOLS[tables.protocol]} protocol"
+    if not tables.strongest.is_empty():
+        worst = _worst(tables.strongest)
+        parts = [f"{protocol}, the strongest attack without a key re-identifies at most {worst}."]
+    else:
+        parts = [
+            f"{protocol}, {name} {trial_of(str(name)).learns.format('this share')}: at most "
+            f"{_worst(rows)}."
+            for (name,), rows in tables.table.partition_by("attack", as_dict=True).items()
+        ]
+        parts.append("No attack that re-identifies people without a key was tried.")
+    skipped = tables.not_tried.filter(pl.col("attack") != LINKAGE)
+    left_out = [
+        f"{name} under {' and '.join(rows['schema'].unique(maintain_order=True))}"
+        for (name,), rows in skipped.partition_by("attack", as_dict=True).items()
+        if tables.protocol in attack_named(str(name)).protocols
+    ]
+    if left_out:
+        parts.append(f"Not tried: {'; '.join(left_out)}.")
+    if tables.protocol != "clk":
+        parts.append("This says nothing about sending those CLKs.")
+    return " ".join(parts)
+
+
+def _worst(rows: pl.DataFrame) -> str:
+    worst = (
+        max(own.iter_rows(named=True), key=itemgetter("success", "records"))
+        for own in rows.partition_by("schema")
     )
-    figures = "; ".join(
-        f"{share(row['success'])} of {row['records']:,} under {row['schema']}"
-        for row in largest.iter_rows(named=True)
+    return "; ".join(
+        f"{share(row['success'])} in a file of {row['records']:,} under {row['schema']} "
+        f"(guessing gets {share(row['chance'])})"
+        for row in worst
     )
-    return f"The strongest attack without a key re-identifies {figures}."
 
 
 def chart(tables: Tables) -> Axes:
@@ -107,8 +133,9 @@ def write_sweep(out: Path, tables: Tables, people: str, seeds: list[int]) -> Non
     )
     report.introduce(
         "Which of these encodings gives away the least?",
-        f"The lab encoded {people} in each way, attacked what the linkage unit would hold, and "
-        f"scored the guesses against the truth, which no attack saw. {repeats}",
+        f"The lab encoded {people} in each way, attacked what the linkage unit would hold under "
+        f"the {_PROTOCOLS[tables.protocol]} protocol, and scored the guesses against the truth, "
+        f"which no attack saw. {repeats}",
     )
     report.define("CLK", CLK)
     report.define("Success", "Each attack's own measure, which the caption of its table gives.")
@@ -159,4 +186,4 @@ def write_sweep(out: Path, tables: Tables, people: str, seeds: list[int]) -> Non
         name: getattr(tables, name).to_dicts()
         for name in ("table", "quality", "strongest", "not_tried")
     }
-    report.write(finding(tables), result, seeds[0])
+    report.write(finding(tables), result | {"protocol": tables.protocol}, seeds[0])

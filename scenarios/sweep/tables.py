@@ -34,6 +34,7 @@ class Tables:
     strongest: pl.DataFrame
     """For each schema and size, the row of `table` that names the most people without a key."""
     not_tried: pl.DataFrame
+    protocol: str
 
 
 def tables_of(runs: Sequence[Run], results: Sequence[Result]) -> Tables:
@@ -59,6 +60,7 @@ def tables_of(runs: Sequence[Run], results: Sequence[Result]) -> Tables:
         quality.select("schema", "records", "seeds", "f1", "low", "high"),
         strongest.drop("names", "asked"),
         skipped.unique(maintain_order=True),
+        runs[0].lab.protocol,
     )
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from nearlink.core.cleaning.versions import cleaning_for
 from nearlink.core.errors import InputError
+from nearlink.parties.console import note
 from nearlink.parties.intake.fields import fields_in, read_columns, written_fields
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.tables.headers import Columns
@@ -43,6 +44,13 @@ def read_cast(path: Path | None, seed: int) -> dict[str, pl.DataFrame]:
     people = _with_homes(_read_people(path, columns), rng).with_columns(
         list=_lists(columns), person=_person_labels(columns)
     )
+    if (unplaced := people["latitude"].is_null()).any():
+        note(
+            f"note: {columns.table.name}, {name_rows(columns.table.rows[unplaced.to_numpy()])}: "
+            "the address cannot be placed on the map, so the Move chapter has no distance for it. "
+            "Add the columns latitude and longitude, or leave out every address to get invented "
+            "ones."
+        )
     copies = _second_records(people.filter(list="both"), people, rng)
     clinic = people.filter(pl.col("list") != "register")
     register = pl.concat([people.filter(list="register"), copies])

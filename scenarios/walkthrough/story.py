@@ -1,11 +1,11 @@
 """The run as steps: what was sent, and what each party then holds."""
 
-import hashlib
 from dataclasses import dataclass, field
 
 from nearlink.protocol.wire.frames import Kind
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.runner.wiretap import Crossing
+from nearlink.scenarios.walkthrough.questions import Question, questions
 from nearlink.scenarios.walkthrough.recording import THRESHOLD, Holding, Recording, shown
 
 PARTIES = {"a": "Clinic", LINKAGE_UNIT: "Linkage unit", "b": "Register"}
@@ -37,21 +37,21 @@ _SCRIPT: dict[str, tuple[str, str, tuple[Kind, ...]]] = {
     ),
     "hello": (
         "Everyone checks the plan",
-        "Each custodian connects to the linkage unit. They prove who they are, and check that "
-        "they have the same plan by comparing its fingerprint, a short summary of its bytes.",
+        "Each custodian connects to the linkage unit. They prove who they are, and compare the "
+        "plan's fingerprint, a short summary of its bytes.",
         (Kind.HELLO, Kind.WELCOME),
     ),
     "offer": (
         "The custodians swap open padlocks",
         "Each sends the other a public key, which works like an open padlock: anyone can snap it "
-        "shut, and only its owner can open it. It is signed, so the linkage unit, which passes it "
-        "on, cannot put its own in its place.",
+        "shut, and only its owner can open it. Each signs its own, and the linkage unit passes "
+        "them on.",
         (Kind.OFFER,),
     ),
     "share": (
         "Each locks up a secret for the other",
-        "Each picks a random secret and locks it with the other's padlock. Both mix the two "
-        "secrets into the same keys. The linkage unit carries the boxes and cannot open them.",
+        "Each picks a random secret and locks it with the other's padlock. The linkage unit "
+        "carries the two boxes. The keys for this run are a mix of both secrets.",
         (Kind.SHARE,),
     ),
     "confirm": (
@@ -73,15 +73,15 @@ _SCRIPT: dict[str, tuple[str, str, tuple[Kind, ...]]] = {
         (Kind.MANIFEST, Kind.CLKS),
     ),
     "match": (
-        "Similar patterns are paired",
-        "It scores each clinic CLK against each register CLK: 1 if equal, near 0 for strangers. It "
-        f"pairs them off, best first, down to the plan's lowest score, or threshold: {THRESHOLD}.",
+        "The linkage unit pairs similar patterns",
+        "The linkage unit scores each clinic CLK against each register CLK: 1 if equal, near 0 for "
+        f"strangers. It pairs them off, best first, down to the plan's threshold of {THRESHOLD}.",
         (),
     ),
     "release": (
         "Every row gets a random link id",
-        "Paired rows get the same id, and all other rows get one too. So a custodian cannot tell "
-        "which of its people the other one has.",
+        "The linkage unit gives paired rows the same id, and every other row one of its own. So a "
+        "custodian cannot tell which of its people the other has.",
         (Kind.RELEASE, Kind.IDS),
     ),
     "end": (
@@ -128,11 +128,16 @@ class Step:
     arrows: list[Arrow] = field(default_factory=list)
     holds: dict[str, list[Item]] = field(default_factory=dict)
     deletes: dict[str, list[str]] = field(default_factory=dict)
+    question: Question | None = None
 
 
 def tell(run: Recording) -> list[Step]:
     items = {p: _unit_items(run) if p == LINKAGE_UNIT else _own_items(run, p) for p in PARTIES}
-    steps = {name: Step(name, title, text) for name, (title, text, _) in _SCRIPT.items()}
+    asked = questions(run)
+    steps = {
+        name: Step(name, title, text, question=asked.get(name))
+        for name, (title, text, _) in _SCRIPT.items()
+    }
     for crossing in run.crossings:
         steps[_step_of(crossing)].arrows.append(_arrow(crossing))
     for at, step in enumerate(steps.values()):
@@ -174,7 +179,7 @@ def _arrow(crossing: Crossing) -> Arrow:
 
 def _received(run: Recording, party: str, kind: Kind) -> list[Line]:
     return [
-        Line(f"from the {PARTIES[one.message.sender].lower()}: {short_hex(one.message.body)}")
+        Line(f"from the {PARTIES[one.message.sender].lower()}, {len(one.message.body):,} bytes")
         for one in run.crossings
         if one.message.kind == kind
         and party == (LINKAGE_UNIT if one.to_linkage_unit else one.custodian)
@@ -200,7 +205,7 @@ def _own_items(run: Recording, party: str) -> list[Item]:
     links = [
         Line(f"{name}: {run.result.link_ids[party][id_][:8]}…", id_) for id_, name, _ in people
     ]
-    keys = [Line(f"fingerprint {short_hex(hashlib.sha256(run.keys.master).digest())}")]
+    keys = [Line("a mix of its own secret and the other's")]
     spent = ("encode", "the keys and what they were made from, so that nobody can steal them")
     delivered = ("match", "its CLKs, now that they have arrived")
     return [
@@ -229,6 +234,11 @@ def _unit_items(run: Recording) -> list[Item]:
         )
         for row, column in sorted(run.linked_rows(), key=lambda pair: -run.scores[pair])
     ]
+    ids = [
+        Line(f"{PARTIES[party].lower()} row {row}: {run.result.link_ids[party][id_][:8]}…", id_)
+        for party, own in run.holdings.items()
+        for row, id_ in sorted(zip(own.sent_as.tolist(), own.table["id"], strict=True))
+    ]
     signed_for = ("end", "the pairs and their link ids, now that both custodians have signed")
     return [
         _plan(run),
@@ -237,5 +247,6 @@ def _unit_items(run: Recording) -> list[Item]:
         Item("Two check values", _received(run, LINKAGE_UNIT, Kind.CONFIRM), "confirm"),
         *clks,
         Item(f"Pairs that reach {THRESHOLD}", pairs, "match", *signed_for),
+        Item("The link ids that it made", ids, "release", *signed_for),
         Item("A count", [Line(f"links: {len(pairs)}")], "end"),
     ]

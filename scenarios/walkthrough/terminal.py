@@ -24,6 +24,10 @@ def step_through(out: Path, seed: int) -> None:
     steps = tell(run)
     for number, step in enumerate(steps, 1):
         _show(f"Step {number} of {len(steps)}: {step.title}", step.text, _changes(step))
+        if question := step.question:
+            _show("Predict", question.text, list(question.choices))
+            _wait_for_key()
+            _show(f"The answer: {question.answer}", question.why, [])
         _wait_for_key()
     for ending_of in (
         endings.swapped_keys,

@@ -1,4 +1,4 @@
-"""Headless Chromium and the accessibility checker. CI must have both; elsewhere tests may skip."""
+"""Headless browsers and the accessibility checker. CI must have all; elsewhere tests may skip."""
 
 import os
 import shutil
@@ -28,12 +28,24 @@ def chromium():
 
 
 @contextmanager
+def firefox():
+    """The stock Firefox, which Playwright drives through WebDriver BiDi."""
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ("firefox-esr", "firefox"))), None)
+    if not program:
+        _lacking("firefox is not on PATH")
+    with sync_playwright() as driver:
+        yield driver.firefox.launch(channel="moz-firefox", executable_path=program)
+
+
+@contextmanager
 def opened(browser, report, width=1280, height=720, **options):
     """The page must load nothing, and say nothing to the console."""
     page = browser.new_page(viewport={"width": width, "height": height}, **options)
     address, trouble = report.as_uri(), []
     page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", trouble.append)
+    page.on("pageerror", lambda error: trouble.append(error.message))
     page.on("request", lambda asked: asked.url.startswith(address) or trouble.append(asked.url))
     page.goto(address)
     yield page

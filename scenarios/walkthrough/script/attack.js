@@ -1,6 +1,6 @@
 import { data } from "./data.js";
 import { byId, choice, count, fill, make, options, percent, show, table } from "./dom.js";
-import { drawGraph, namedRightly, pairsOf, rowName, seven } from "./graph.js";
+import { asDrawn, drawGraph, namedRightly, pairsOf, rowName, seven } from "./graph.js";
 import { drawGrid } from "./grid.js";
 import { followed } from "./people.js";
 import { shown } from "./similarity.js";
@@ -64,13 +64,18 @@ function renderCounting() {
   });
 }
 
-/** How far the two graphs' scores are apart, over the pairs of rows that both have a name. */
-function misfit(guesses, { byRow, byName }, { seen, expected }) {
+/** For each line of either graph between two rows that have a name, how far the scores are apart. */
+function gaps(guesses, { byRow, byName }, { seen, expected }) {
   const named = range(byRow.length).filter((at) => guesses[at] >= 0);
-  const gap = ([i, j]) =>
-    seen[byRow[i]][byRow[j]] - expected[byName[guesses[i]]][byName[guesses[j]]];
-  return sum(pairsOf(named).map((pair) => Math.abs(gap(pair))));
+  const scores = ([i, j]) =>
+    [seen[byRow[i]][byRow[j]], expected[byName[guesses[i]]][byName[guesses[j]]]].map(asDrawn);
+  return pairsOf(named)
+    .map(scores)
+    .filter(([one, other]) => one || other)
+    .map(([one, other]) => Math.abs(one - other));
 }
+
+const misfit = (...puzzle) => sum(gaps(...puzzle));
 
 function renderPuzzle(defence) {
   const people = seven();
@@ -95,7 +100,11 @@ function renderPuzzle(defence) {
     (person) => names[person].split(/ (?=\S+$)/),
   );
   fill("puzzle", table(["CLK", "Your guess", "Truth"], byRow.map(row)));
+  const terms = gaps(guesses, people, defence).map((gap) => gap.toFixed(2));
+  const truth = byRow.map((person) => byName.indexOf(person));
   show("attack", {
+    gaps: terms.length > 1 ? ` (here ${terms.join(" + ")})` : "",
+    leftOver: misfit(truth, people, defence).toFixed(2),
     misfit: misfit(guesses, people, defence).toFixed(2),
     guessed: guesses.filter((at) => at >= 0).length,
     namesTally: tally("names", rights),

@@ -21,8 +21,10 @@ export const pairsOf = (items) =>
 
 export const rowName = (person) => `row ${rows[person]}`;
 
+export const asDrawn = (score) => (score >= FAINTEST ? score : 0);
+
 const edgesAmong = (people, scores) =>
-  pairsOf(people).filter(([one, other]) => scores[one][other] >= FAINTEST);
+  pairsOf(people).filter(([one, other]) => asDrawn(scores[one][other]));
 
 /** The order round a circle with the fewest crossing lines. */
 function seating([first, ...rest], edges) {

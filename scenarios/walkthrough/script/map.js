@@ -12,6 +12,9 @@ const ADDRESS = ["street", "suburb", "postcode", "latitude", "longitude"];
 export const addressOf = (place) => Object.fromEntries(ADDRESS.map((part) => [part, place[part]]));
 export const homeOf = (person) =>
   places.find((place) => ADDRESS.every((part) => place[part] === person.written[part]));
+/** Several places may have one position, so the one to prefer comes first. */
+export const placeAt = (position, preferred = places[0]) =>
+  [preferred, ...places].find((place) => `${place.latitude},${place.longitude}` === `${position}`);
 export const chosenPlace = (setting) => places[state.whole(setting, 0, places.length - 1, -1)];
 export const kmApart = (one, other) =>
   distanceKm([one.latitude, one.longitude], [other.latitude, other.longitude]);

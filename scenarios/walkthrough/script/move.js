@@ -3,7 +3,7 @@ import { encode } from "./clk.js";
 import { byId, fill, percent, show, table } from "./dom.js";
 import { runKeys } from "./keys.js";
 import * as map from "./map.js";
-import { clkOf, followed, scoreInPlace, standard } from "./people.js";
+import { clinic, clkOf, followed, scoreInPlace, standard } from "./people.js";
 import { byField } from "./score.js";
 import { shown } from "./similarity.js";
 import { indexOfMost, range, sum } from "./sums.js";
@@ -73,12 +73,16 @@ export function render() {
     byId(`${name}-bar`).value = part / (whole || 1);
   }
   const cells = cellsKept(a, b);
-  fill("move-cells", cellTable(cells));
+  fill("move-cells", cells.length ? cellTable(cells) : []);
+  byId("unplaced").hidden = Boolean(from);
   show("move", {
     from: map.placeName(one.written) || "no known address",
     start: same
       ? `The register has ${other.name} at ${map.placeName(other.written) || "no known address"}, and the figures start as that pair's in chapter 3.`
       : `${one.name} is not in the register, so imagine a copy of the record there.`,
+    placed: clinic.some(map.homeOf)
+      ? `Follow ${clinic.find(map.homeOf).name} to see the cells.`
+      : "Nobody's could be. To see the cells, make the lesson with latitudes and longitudes, or with no addresses.",
     distance: from && to ? `${map.kmApart(from, to).toFixed(0)} km` : "unknown, with no position",
     spelling: inWords(parts.spelling),
     cells: inWords(parts.cells),

@@ -46,14 +46,30 @@ function chosenKeys() {
   return [keys, state.text("keys") === "differ" ? another() : keys];
 }
 
-function typedRecord(side, person, place) {
-  const written = { ...person.written, ...(place && map.addressOf(place)) };
+function typedRecord(side, start, person) {
+  const written = { ...start };
   for (const name of TYPED) {
     written[name] = state.text(`${side}.${name}`, written[name]).slice(0, LONGEST);
     setValue(`${side}.${name}`, written[name]);
   }
   return clean(written, person);
 }
+
+const ADDRESS_PARTS = [["street", "suburb", "postcode"], ["suburb"], ["postcode"]];
+const sameIn = (parts, one, other) => parts.every((part) => one[part] === other[part]);
+const cleanPlace = (place) => clean({ ...followed().one.written, ...map.addressOf(place) }).cleaned;
+
+/** The position follows the address, so equal addresses have equal positions. */
+function placed(record, start, starts) {
+  if (sameIn(ADDRESS_PARTS[0], record.cleaned, start)) return record;
+  const known = [...starts, ...runKeys.remember("places", () => map.places.map(cleanPlace))];
+  const found = ADDRESS_PARTS.filter((parts) => parts.some((part) => record.cleaned[part]))
+    .map((parts) => known.find((place) => sameIn(parts, record.cleaned, place)))
+    .find(Boolean);
+  return { ...record, cleaned: { ...record.cleaned, location: found?.location ?? null } };
+}
+
+const degrees = (location) => location?.map((part) => part.toFixed(3)).join(", ") ?? "none";
 
 function tokenRow(own, theirs) {
   const labels = (field) => field.tokens.map((token) => token.label);
@@ -74,7 +90,13 @@ export function render() {
   const preset = data.rules.presets[presetName];
   const keys = chosenKeys();
   const place = map.chosenPlace("b.place");
-  const records = [typedRecord("a", who.one), typedRecord("b", who.other, place)];
+  const people = [who.one, who.other];
+  const written = [who.one.written, { ...who.other.written, ...(place && map.addressOf(place)) }];
+  const starts = written.map((start, side) => clean(start, people[side]).cleaned);
+  const records = written.map((start, side) =>
+    placed(typedRecord("ab"[side], start, people[side]), starts[side], starts),
+  );
+  const positions = records.map(({ cleaned }) => cleaned.location);
   const [a, b] = records.map(({ cleaned }, side) => encode(cleaned, preset, keys[side]));
   const { shared, score, working, rivals } = scoreInPlace(a, b, who, preset, keys);
   const blank = !a.bits.includes(1) || !b.bits.includes(1);
@@ -94,7 +116,12 @@ export function render() {
     "presets",
     presets.map((name) => choice("preset", name, name, name === presetName)),
   );
-  map.drawMove("play-map", "play-place", map.homeOf(who.one), place ?? map.homeOf(who.other));
+  map.drawMove(
+    "play-map",
+    "play-place",
+    map.placeAt(positions[0], map.homeOf(who.one)),
+    map.placeAt(positions[1], place ?? map.homeOf(who.other)),
+  );
   drawOverlay("play-grid", a.bits, b.bits);
   const rows = a.fields.map((field, at) => tokenRow(field, b.fields[at]));
   fill("play-tokens", table(["Field", "Clinic", "Register"], rows));
@@ -108,6 +135,8 @@ export function render() {
     notes: notes.join(" "),
     words: preset.words,
     rivals: rivalRange,
+    positionA: degrees(positions[0]),
+    positionB: degrees(positions[1]),
     clkA: hex(a),
     clkB: hex(b),
   });

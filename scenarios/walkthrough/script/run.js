@@ -75,12 +75,23 @@ function trace(step, everything) {
     release: `For their score of ${score}, ${one.name} (row ${one.row}) and ${other.name} (row ${other.row}) both get the link id ${id}`,
     end: `An analyst finds ${id} in both lists, and takes ${one.name} and ${other.name} for one person${isTrue(row, partner) ? ", rightly" : ". They are two, so this link is false"}.`,
   };
+  const taken = Math.max(...data.scores[row]) >= data.threshold;
   const alone = {
-    match: `Clinic row ${one.row} (${one.name}) scores ${score} at best, and gets no partner.`,
-    release: `With a best score of ${score}, ${one.name} (row ${one.row}) gets the link id ${id}, which nobody else has.`,
+    match: `Clinic row ${one.row} (${one.name}) scores ${score} at best, ${taken ? "but its partner was taken by a pair that scores as much or more" : "and gets no partner"}.`,
+    release: `With ${taken ? "its partner taken" : `a best score of ${score}`}, ${one.name} (row ${one.row}) gets the link id ${id}, which nobody else has.`,
     end: `An analyst finds ${one.name}'s link id, ${id}, in the clinic's list alone${same ? ". The register has this person too, so a link was missed" : ", rightly"}.`,
   };
   return { ...own, ...(linked || alone) }[step.name];
+}
+
+function ask(setting, { text, choices, answer, why }) {
+  const chosen = state.whole(setting, 0, choices.length - 1, -1);
+  const mark = choices[chosen] === answer ? "✓ Yes." : `✗ No: ${answer}.`;
+  fill(
+    "predictions",
+    choices.map((words, at) => choice(setting, at, words, at === chosen)),
+  );
+  show("run", { question: text, why: chosen < 0 ? "" : `${mark} ${why}` });
 }
 
 export function render(at) {
@@ -92,7 +103,9 @@ export function render(at) {
   const told =
     trace(step, everything) ??
     `${one.name} is known to the clinic, and nothing about anyone has left it.`;
-  show("run", { text: step.text, trace: hidesNames() ? "" : told });
+  show("run", { text: step.text, trace: hidesNames() || step.question ? "" : told });
+  byId("question").hidden = !step.question;
+  if (step.question) ask(step.name, step.question);
   fill(
     "views",
     Object.entries(VIEWS).map(([key, name]) => choice("view", key, name, key === view())),

@@ -7,9 +7,11 @@ const WORTH_SHOWING = 0.3;
 
 /** Every pair, best first. A pair is `free` if no better pair has taken either record. */
 function ranking() {
+  // Of pairs that score the same, the run chose one.
+  const linked = ({ row, column }) => clinic[row].linkId === register[column].linkId;
   const pairs = data.scores
     .flatMap((scores, row) => scores.map((score, column) => ({ row, column, score })))
-    .sort((one, other) => other.score - one.score);
+    .sort((one, other) => other.score - one.score || linked(other) - linked(one));
   const [rows, columns] = [new Set(), new Set()];
   return pairs.map((pair) => {
     const free = !rows.has(pair.row) && !columns.has(pair.column);
@@ -26,7 +28,7 @@ const names = ({ row, column }) => `${clinic[row].name} and ${register[column].n
 
 function verdict({ free, same }, passes) {
   if (passes && free) return same ? ["right", "✓ Linked"] : ["wrong", "✗ False link"];
-  if (same) return ["wrong", "✗ Missed"];
+  if (same) return ["wrong", passes ? "✗ Missed: its partner was taken" : "✗ Missed"];
   return ["idle", passes ? "Already taken" : "Too low"];
 }
 

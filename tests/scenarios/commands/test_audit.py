@@ -33,7 +33,7 @@ def test_an_audit_of_a_file_runs_every_attack_and_holds_none_of_its_values(tmp_p
             for value in table[column]
             if len(str(value)) > 6 and str(value).lower() in written
         ]
-    assert "160 usable records" in page
+    assert "160 usable people" in page
 
 
 def test_a_file_without_addresses_says_what_was_not_tried(tmp_path):

@@ -41,3 +41,14 @@ def test_a_chart_is_described_from_its_data():
     bars = new_axes("Success", "")
     bars.barh(["counting", "graph"], [0.1, 0.9])
     assert describe(bars).endswith("Up: counting, graph. Bars, in order: 0.1, 0.9.")
+
+
+def test_the_footer_repeats_the_command_without_a_private_path(tmp_path, monkeypatch):
+    (people := tmp_path / "class.csv").touch()
+    for out in (["--out", f"{tmp_path}/new"], [f"--out={tmp_path}/new"]):
+        typed = [str(people), f"--people={people}", "--date-format", "%d/%m/%Y", *out]
+        monkeypatch.setattr("sys.argv", ["/home/ann/bin/nearlink", "audit", *typed])
+        Report(tmp_path, "Title").write("", {}, seed=1)
+        page = (tmp_path / "report.html").read_text()
+        assert "nearlink audit class.csv --people=class.csv --date-format %d/%m/%Y --out" in page
+        assert tmp_path.name not in page and "/home/ann" not in page

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.scripts import attack_controls, location_leak, privacy_utility
 from support.browser import report_faults
 
@@ -43,9 +44,17 @@ def test_privacy_utility_shows_the_trade(tmp_path, monkeypatch):
     assert {"opened-pairs", "opened-homes"} <= attacks
     assert attacks.isdisjoint(["graph-matching", "open-control"])
     page = (tmp_path / "report.html").read_text()
-    assert "sealed, fields" in page
+    assert all(f"<dfn>{name}</dfn>" in page for name in result_in(tmp_path)["encodings"])
     assert "A published attack breaks" in page
     assert report_faults(tmp_path) == []
+
+
+def test_privacy_utility_explains_every_label():
+    meanings = {
+        privacy_utility.meaning(name, Lab(schema))
+        for name, schema in privacy_utility.SCHEMAS.items()
+    }
+    assert len(meanings) == len(privacy_utility.SCHEMAS) and min(map(len, meanings)) > 40
 
 
 def test_the_location_leak_grows_with_knowledge_and_shrinks_with_a_floor(

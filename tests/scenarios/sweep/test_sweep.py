@@ -5,14 +5,19 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from msgspec import structs
 
+import nearlink
 from nearlink.core.errors import InputError
 from nearlink.scenarios.attacks import base
-from nearlink.scenarios.audit.lab import Outcome
+from nearlink.scenarios.audit.lab import Lab, Outcome
 from nearlink.scenarios.audit.schemas import variant
 from nearlink.scenarios.commands.sweep import sweep as sweep_command
 from nearlink.scenarios.library.research import sweep
+from nearlink.scenarios.sweep.grid import Run
+from nearlink.scenarios.sweep.report import finding
 from nearlink.scenarios.sweep.store import read_result
+from nearlink.scenarios.sweep.tables import tables_of
 from support.browser import report_faults
 
 SMALL = {"attacks": "counted", "records": 100, "threads": 1}
@@ -121,3 +126,39 @@ def test_what_cannot_be_tried_is_listed_and_not_scored():
 def test_bad_requests_are_refused(calls, request_, message):
     with pytest.raises(InputError, match=message):
         sweep("standard", **SMALL | request_)
+
+
+def finding_of(protocol, results):
+    """`results` maps an attack and a size to a success, or to why it was not tried."""
+    lab = Lab(variant("standard"), protocol=protocol)
+    runs = [Run("standard", lab, attack, size) for attack, size in results]
+    outcomes = [
+        one if isinstance(one, str) else Outcome(attack, one, 0.001, size, "a list")
+        for (attack, size), one in results.items()
+    ]
+    return finding(tables_of(runs, outcomes))
+
+
+def test_the_finding_names_the_protocol_and_quotes_the_worst_size():
+    said = finding_of("sealed", {("seeded-matching", 100): 0.3, ("seeded-matching", 900): 0.0})
+    assert "sealed protocol" in said and "30.0% in a file of 100" in said and "900" not in said
+
+
+def test_the_finding_answers_for_any_attack_and_names_those_left_out():
+    said = finding_of("clk", {("geolocation", 500): 0.6, ("tuple-matching", 500): "It is for XOR."})
+    assert "within 10 km" in said and "60.0% in a file of 500" in said
+    assert "Not tried: tuple-matching under standard." in said
+
+
+@pytest.mark.slow
+def test_a_users_own_defence_meets_tuple_matching():
+    class Mixed(nearlink.Defence, frozen=True, tag="mixed-by-a-user"):
+        def apply(self, filters, setting):
+            return filters ^ np.roll(filters, 1, axis=1)
+
+    try:
+        schema = structs.replace(variant("standard"), hardening=(Mixed(),))
+        result = sweep(schema, attacks="tuple-matching", records=100, seeds=1)
+    finally:
+        del nearlink.Defence.registry["mixed-by-a-user"]
+    assert result.table["attack"].to_list() == ["tuple-matching"]

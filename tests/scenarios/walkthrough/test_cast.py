@@ -75,3 +75,10 @@ def test_a_class_far_from_sydney_gets_a_map_of_its_own_homes(tmp_path):
     places = home_map(people)["places"]
     assert {place["suburb"] for place in places} == set(people["suburb"])
     assert all(0 < place[axis] < 100 for place in places for axis in "xy")
+
+
+def test_addresses_that_cannot_be_placed_are_named(tmp_path, capsys):
+    cast_of(tmp_path, "name,suburb", *(f"{name},Penrith" for name in NAMES))
+    assert capsys.readouterr().err == ""
+    cast_of(tmp_path, "name,suburb", "Al Ash,Atlantis", *(f"{name},Penrith" for name in NAMES))
+    assert "row 2: the address cannot be placed" in capsys.readouterr().err

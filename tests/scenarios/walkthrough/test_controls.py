@@ -4,10 +4,21 @@ import re
 
 import pytest
 
-from support.browser import accessibility_faults, opened
+from support.browser import accessibility_faults, chromium, opened
 from support.lesson import cells, go, numbers, shown
 
 pytestmark = pytest.mark.slow
+# For a finger's drag and the dark theme, which only Chromium lets a test play.
+chromium_only = pytest.mark.parametrize("browser", [chromium], indirect=True)
+
+NAMESAKES = """list,person,given_name,surname,date_of_birth,suburb
+clinic,1,Li,Wang,2001-11-21,Atlantis
+clinic,,Li,Wang,2001-11-22,Atlantis
+clinic,2,Ada,Byrne,1999-02-13,Utopia
+register,1,Li,Wang,2001-11-22,Atlantis
+register,2,Ada,Byrne,1999-02-13,Utopia
+register,,Tom,Hale,1975-01-14,Erewhon
+"""
 
 
 @pytest.fixture
@@ -57,6 +68,42 @@ def test_each_party_sees_only_what_it_knows(page, lesson):
         assert not any(hint in page.inner_text("body") for hint in ("found", "register row"))
         page.click("#view-b")
         assert not plaintext_on_show(page, lesson) & {"Walter", "Lucas"}
+
+
+def test_the_first_screen_has_the_people_and_a_way_on(page):
+    assert all(on_screen(page, f"#start{part}") for part in ("-clinic", "-register", " [data-go]"))
+
+
+def test_the_linkage_unit_is_named_where_it_acts(page):
+    for step in (7, 8, 9):
+        go(page, "run", step=step, view="a")
+        assert shown(page, "text").startswith("The linkage unit")
+
+
+def test_each_step_of_the_key_agreement_asks_for_a_prediction(page):
+    for step in range(2, 6):
+        go(page, "run", step=step)
+        assert shown(page, "why") == "" and on_screen(page, "#question")
+        marks = []
+        for at in range(3):
+            page.click(f"#predictions button >> nth={at}")
+            marks.append(shown(page, "why")[0])
+        assert sorted(marks) == ["✓", "✗", "✗"]
+    assert abs(float(re.search(r"scored (\S+)", shown(page, "why"))[1])) < 0.15
+
+
+def test_namesakes_and_homes_off_the_map_are_explained(browser, make_lesson):
+    with opened(browser, make_lesson(1, NAMESAKES).folder / "report.html") as page:
+        go(page, "threshold")
+        assert [row[1] for row in cells(page, "#ranking") if "Missed" in row[1]] == [
+            "✗ Missed: its partner was taken"
+        ]
+        go(page, "run", step=8)
+        assert "its partner was taken" in shown(page, "trace")
+        go(page, "move")
+        assert "could not be placed" in page.inner_text("#move")
+        for stop in every_stop(page):
+            assert not {"NaN", "undefined"} & set(page.inner_text(".current").split()), stop
 
 
 def test_the_keys_step_on_after_any_choice_and_open_a_message(page):
@@ -194,6 +241,7 @@ def test_spelling_prefers_blacktown_and_the_cells_prefer_smithfield(page):
     assert [near > far for near, far in zip(*kept, strict=True)] == [False, True]
 
 
+@chromium_only
 def test_a_finger_scrolls_from_the_map_and_moves_nobody(phone):
     go(phone, "move")
     home, box = phone.input_value("#place"), phone.locator("#move-map").bounding_box()
@@ -212,6 +260,7 @@ def test_every_stop_fits_a_phone(phone):
     assert len(widths) == 28 and set(widths.values()) == {375}
 
 
+@chromium_only
 def test_no_stop_has_a_serious_fault_of_accessibility(page, phone):
     alike = re.compile(r"run&step=[23458]")
     faults = {s: accessibility_faults(page) for s in every_stop(page) if not alike.search(s)}

@@ -7,14 +7,44 @@ import numpy as np
 import pytest
 
 from nearlink.scenarios.walkthrough import recording
+from support.browser import chromium, firefox
 from support.lesson import calculate, cells, go, legend, numbers, result_of, shown
 
 pytestmark = pytest.mark.slow
 
+# Accents, gaps, markup, a postcode with letters, and somebody with no position.
+CLASS = """First name,Last name,DOB,Gender,Street,Town,Postcode,Lat,Lon
+Zoë,O'Brien,13/02/1999,female,4 Mill Road,Leeds,LS1 4AP,53.797,-1.548
+Li,Wang,21/11/2001,male,9 High Street,York,YO1 7HH,53.962,-1.082
+</script>Al,Smith & Sons,,,1 Elm Close,Otley,LS21 1AA,,
+Søren,Müller,30/06/1987,male,22 Park Lane,Selby,YO8 4PL,53.784,-1.067
+Ana,Nan,14/01/1975,female,9 High Street,York,YO1 7HH,53.962,-1.082
+Kofi,Mensah,25/09/1990,male,3 Quay Street,Hull,HU1 2AA,53.744,-0.333
+"""
 
-@pytest.fixture(params=[(1,), (2,), (3, True)], ids=["seed 1", "seed 2", "seed 3, a class"])
-def lesson(make_lesson, request):
-    return make_lesson(*request.param)
+
+CASES = {
+    "seed 1": (chromium, 1),
+    "seed 2": (chromium, 2),
+    "seed 3, a class": (chromium, 3, CLASS),
+    "seed 1, firefox": (firefox, 1),
+}
+
+
+@pytest.fixture(scope="module", params=CASES)
+def case(request):
+    return CASES[request.param]
+
+
+@pytest.fixture(scope="module")
+def browser(case):
+    with case[0]() as running:
+        yield running
+
+
+@pytest.fixture
+def lesson(make_lesson, case):
+    return make_lesson(*case[1:])
 
 
 def pairs(run):
@@ -51,12 +81,14 @@ def test_the_shared_bits_add_up_and_the_sum_gives_the_runs_score(page, lesson):
     run = lesson.run
     for row, column in [*pairs(run), (0, len(run.scores[0]) - 1)]:
         go(page, "score", who=row, other=column)
-        *fields, added, again, accident, both = (numbers(r[1])[0] for r in cells(page, "#score"))
+        *fields, added, again, accident, both = (
+            numbers(r[1])[0] for r in cells(page, "#score-fields")
+        )
         shared = (bits(run, "a", row) & bits(run, "b", column)).sum()
         assert sum(fields) == added and added - again + accident == both == shared
         marks = legend(page, "#score-grid")
         assert (marks["square"], marks["disc"]) == (fields[0], shared - fields[0])
-        assert calculate(shown(page, "working")) == pytest.approx(run.scores[row, column], abs=1e-4)
+        assert calculate(shown(page, "beyond")) == pytest.approx(run.scores[row, column], abs=1e-4)
         assert shown(page, "score") == recording.shown(run.scores[row, column])
 
 
@@ -64,9 +96,23 @@ def test_a_fields_bits_are_the_same_in_the_bits_and_the_score_chapters(page):
     go(page, "bits")
     set_by_field = re.findall(r"hits on (\d+) bits", page.inner_text("#tokens"))
     go(page, "score")
-    assert [row[1].split(" of ")[1] for row in cells(page, "#score")[:-4]] == set_by_field
-    told = [shown(page, name) for name in ["shared", "chance", "size", "ownA", "otherSize", "ownB"]]
-    assert re.findall(r"[\d.]+", shown(page, "working")) == told
+    assert [row[1].split(" of ")[1] for row in cells(page, "#score-fields")[:-4]] == set_by_field
+
+
+def test_every_figure_of_the_score_is_worked_out_from_earlier_ones(page):
+    go(page, "score")
+    known = {shown(page, name) for name in ("shared", "size", "otherSize", "everyBit", "flat")}
+    known |= {"1024"}
+    lines = page.locator("#allowances li").all_text_contents()
+    for line in [*lines, *(cell for row in cells(page, "#score-sums") for cell in row[1:])]:
+        told, _, equation = line.rpartition(": ") if " = " in line else (line, "", "")
+        known |= set(re.findall(r"\d+\.\d+", told))
+        if equation:
+            written, answer = equation.split(" = ")
+            assert set(re.findall(r"[\d.]+", written)) <= known
+            assert calculate(written) == pytest.approx(float(answer), rel=3e-4)
+            known.add(answer)
+    assert set(re.findall(r"[\d.]+", shown(page, "beyond"))) <= known
 
 
 def test_the_last_step_says_whether_each_link_is_right(page, lesson):
@@ -89,6 +135,9 @@ def test_one_score_and_one_link_id_follow_a_person_through_the_chapters(page, le
         assert page.text_content("[data-party=linkage-unit] .followed").startswith(sent)
         go(page, "run", who=row, step=9)
         assert run.result.link_ids["a"][clinic.table["id"][row]][:8] in shown(page, "trace")
+        made = page.text_content("[data-party=linkage-unit] [open] .followed")
+        assert made.startswith(f"clinic row {clinic.sent_as[row]}: ")
+        assert made.split(": ")[1] in shown(page, "trace")
         if (row, column) in run.linked_rows():
             assert score in shown(page, "trace")
 
@@ -96,7 +145,7 @@ def test_one_score_and_one_link_id_follow_a_person_through_the_chapters(page, le
 def test_a_move_starts_from_the_figures_of_the_score_chapter(page, lesson):
     for row, column in lesson.run.true_rows():
         go(page, "score", who=row)
-        kept = {name: numbers(figures) for name, figures, *_ in cells(page, "#score")}
+        kept = {name: numbers(figures) for name, figures, *_ in cells(page, "#score-fields")}
         go(page, "move", who=row)
         spelling = np.sum([kept[name] for name in ("street", "suburb", "postcode")], axis=0)
         assert numbers(shown(page, "spelling"))[:2] == spelling.tolist()
@@ -150,6 +199,15 @@ def test_the_graphs_of_seven_can_be_matched(page):
     page.click("[data-sets=checked][value=names]")
     assert shown(page, "namesTally") == "7 of 7 right."
     best = float(shown(page, "misfit"))
+    drawn = [
+        sorted(map(float, page.locator(f"{graph} .backing + text").all_text_contents()))
+        for graph in ("#seen-graph", "#list-graph")
+    ]
+    assert best == float(shown(page, "leftOver")) < 0.3 * sum(drawn[0])
+    gaps = list(map(float, re.findall(r"[\d.]+", shown(page, "gaps"))))
+    assert sum(gaps) == pytest.approx(best)
+    assert max(map(len, drawn)) <= len(gaps) <= sum(map(len, drawn))
+    assert set(gaps) <= {round(abs(a - b), 2) for a in [0, *drawn[0]] for b in [0, *drawn[1]]}
     first, second = (page.input_value(f"#names-{at}") for at in (0, 1))
     page.select_option("#names-0", second)
     assert shown(page, "namesTally") == ""

@@ -15,7 +15,7 @@ from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.walkthrough import recording
 from nearlink.scenarios.walkthrough.encoding_rules import PRESETS
 from nearlink.scenarios.walkthrough.recording import all_scores
-from nearlink.scenarios.walkthrough.schemas import COLUMNS, lesson_schema
+from nearlink.scenarios.walkthrough.schemas import COLUMNS, TEXT_FIELDS, lesson_schema
 from support.lesson import calculate, go, shown
 
 pytestmark = pytest.mark.slow
@@ -137,3 +137,17 @@ def test_the_link_answers_to_the_threshold_the_keys_the_map_and_the_evidence(pag
         page.fill(f"[id='a.{field}']", text)
     assert shown(page, "verdict") == "✗ No link"
     assert all(words in shown(page, "notes") for words in ("<b>Al", "1984-03-09", "needs two"))
+
+
+def test_equal_typing_gives_equal_positions_and_a_score_of_1(page, lesson):
+    def both(**values):
+        go(page, "play", **{f"{side}.{n}": v for n, v in values.items() for side in "ab"})
+        assert shown(page, "positionA") == shown(page, "positionB")
+        return shown(page, "score"), shown(page, "positionA")
+
+    lucas = lesson.run.holdings["a"].table.select(TEXT_FIELDS).row(0, named=True)
+    assert both(**lucas) == ("1.000", "-33.917, 151.033")
+    assert both(**lucas | {"suburb": "PENRITH"}) == ("1.000", "-33.750, 150.700")
+    assert both(**lucas | {"suburb": "Atlantis", "postcode": "9"}) == ("1.000", "none")
+    assert both(**dict.fromkeys(lucas, "") | {"given_name": "Sam"}) == ("0.000", "none")
+    assert shown(page, "verdict") == "✗ No link"

@@ -24,4 +24,4 @@ def test_the_terminal_story_waits_for_a_key(tmp_path):
     os.close(keyboard)
     os.close(terminal)
     assert story.returncode == 0
-    assert "Step 2 of 10" in told and "Step 3" not in told
+    assert "Step 2 of 10" in told and "Predict" in told and "The answer" not in told
