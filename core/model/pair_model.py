@@ -1,0 +1,295 @@
+"""A mixture of classes of pair over comparison vectors, and the one EM that fits it.
+
+For each group of fields, a class either shares the value, and then agrees as one person's records
+do (m), or agrees as unrelated people do (u). The fit needs no rows, so it also serves pairs whose
+rows are still sealed.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import wrightomega
+
+from nearlink.core.base.arrays import Floats, Ints, Mask
+from nearlink.core.model import priors
+from nearlink.core.model.comparisons import (
+    AFTER_CLOSE,
+    ALIKE,
+    CLOSE,
+    DIFFERENT,
+    EQUAL,
+    LEVELS,
+    MISSING,
+    PART,
+    Comparisons,
+    cells_of,
+    count_cells,
+    groups_of,
+)
+from nearlink.core.model.priors import HOUSEMATES, ONE_PERSON, level_shares
+from nearlink.core.schema.model import Schema
+
+_BATCH, _MOST_TO_FIT, _NEGLIGIBLE = 1 << 15, 40_000, 1e-3
+_MOST_ROUNDS, _SETTLED = 200, 1e-3
+_IDENTITY = ("given", "family", "birth", "sex")
+_SLIP_COUNTS = 4
+
+
+class Parameters(NamedTuple):
+    counts: Floats
+    """[class]: how many of all the pairs are of it."""
+    shares: Floats
+    """[class, group]: the chance that the two have one value."""
+    m: Floats
+    """[field, context, level]"""
+    apart: Floats
+    """[class]: the odds that the two records give different homes."""
+    slips: Floats
+    """How much commoner than independence says it is that 0, 1, 2 or more names and dates slip."""
+
+
+class _Vectors(NamedTuple):
+    """Comparisons, with all that no parameter changes worked out. The last axis is the pair."""
+
+    cells: Ints
+    u: Floats
+    group_u: Floats
+    unshared: Floats
+    """For each group, how much likelier than u it is for relatives who do not share the value."""
+    beyond_u: Floats
+    """How much commoner than the product of its u it is among unrelated people."""
+    other_number: Mask
+    homes: Ints
+    """0 with no address, and otherwise 1 or 2."""
+    slips: Ints
+
+
+class PairModel:
+    def __init__(self, schema: Schema, random_pairs: Floats, pairs: float, people: float) -> None:
+        """`random_pairs` is from `count_levels`. Of so many `pairs` in all, up to about `people`
+        can be matches. Until it is fitted, it judges by its priors.
+        """
+        self.schema, self.pairs, self._people = schema, max(1, pairs), max(1, people)
+        self.groups = groups_of(schema)
+        self._fields_of = dict(self.groups)
+        self._identity = [fields[0] for role, fields in self.groups if role in _IDENTITY]
+        self.classes = [one for one in priors.CLASSES if one.needs in (None, *self._fields_of)]
+        self.related = np.array([one.related for one in self.classes])
+        self.u, m = priors.from_random_pairs(schema, random_pairs)
+        apart = np.where(self.related, 1 / priors.SAME_VALUE["home"] - 1, 1e6)
+        apart[ONE_PERSON] = apart[HOUSEMATES]
+        self.fitted = self._prior = Parameters(
+            # Every class starts large, so that it is the files that make one small.
+            counts=np.full(len(self.classes), self._people / 10),
+            shares=np.array(
+                [[one.shares.get(role, 0.0) for role in self._fields_of] for one in self.classes]
+            ),
+            m=m,
+            apart=apart,
+            slips=np.ones(_SLIP_COUNTS),
+        )
+        self.converged = False
+
+    def fit(self, candidates: Comparisons) -> "PairModel":
+        """`candidates` are the pairs of people that were worth comparing, each once."""
+        unrelated = self._in_batches(candidates, lambda rates: rates[-1] / rates.sum(axis=0))
+        telling = np.flatnonzero(unrelated < 1 - _NEGLIGIBLE)
+        step = -(-max(1, len(telling)) // _MOST_TO_FIT)
+        vectors = self._vectors(candidates.take(telling[::step]))
+        self.fitted, self.converged = _fixed_point(
+            lambda now: self._em_step(now, vectors, step), self.fitted
+        )
+        return self
+
+    def log_odds(self, comparisons: Comparisons) -> Floats:
+        """Of each pair being one person, before the rivals for its records are known."""
+        return self._in_batches(comparisons, lambda rates: np.log(rates[0] / rates[1:].sum(axis=0)))
+
+    def alternatives(self, comparisons: Comparisons) -> Floats:
+        """[class, pair]: what each pair is, if it is not one person. Row 0 is for unrelated."""
+
+        def shares(rates: Floats) -> Floats:
+            rates[ONE_PERSON] = rates[-1]
+            return np.asarray(rates[:-1] / rates[:-1].sum(axis=0), np.float32)
+
+        return self._in_batches(comparisons, shares)
+
+    def weights(self, comparisons: Comparisons) -> Floats:
+        """[field, pair]: the log of how much likelier it is for one person than for unrelated."""
+        vectors = self._vectors(comparisons)
+        return np.log(_look_up(self.fitted.m, vectors.cells) / vectors.u)
+
+    @property
+    def count_spread(self) -> float:
+        """How far the logarithm of a class's count may be from what is expected."""
+        firmness = max(1, self.fitted.counts[ONE_PERSON] / priors.FIRM_COUNTS)
+        return float(priors.COUNT_SPREAD / np.sqrt(firmness))
+
+    def _in_batches(self, comparisons: Comparisons, of: Callable[[Floats], Floats]) -> Floats:
+        batches = (slice(at, at + _BATCH) for at in range(0, max(1, len(comparisons)), _BATCH))
+        vectors = (self._vectors(comparisons.take(batch)) for batch in batches)
+        return np.concatenate([of(self._rates(self.fitted, some)[0]) for some in vectors], axis=-1)
+
+    def _vectors(self, comparisons: Comparisons) -> _Vectors:
+        cells = cells_of(self.schema, comparisons.levels)
+        u, levels = _look_up(self.u, cells), cells % LEVELS
+        if comparisons.rarity is not None:
+            first_to_agree = (cells < LEVELS * AFTER_CLOSE) & (levels > MISSING)
+            u = np.minimum(1, u * np.exp(-comparisons.rarity * first_to_agree))
+        unshared = np.ones((len(self.groups), len(comparisons)))
+        for group, (role, (at, *_)) in enumerate(self.groups):
+            if role in ("given", "personal"):
+                near = (levels[at] >= PART) & (levels[at] <= CLOSE)
+                unshared[group, near] = np.maximum(1, priors.ALIKE_IN_A_FAMILY / u[at, near])
+        given, birth, numbers, address = (
+            levels[self._fields_of.get(role, [])] for role in ("given", "birth", "personal", "home")
+        )
+        of_its_time = (given[:1] >= CLOSE).any(axis=0) & (birth[:1] >= CLOSE).any(axis=0)
+        elsewhere = ((address > MISSING) & (address < ALIKE)).any(axis=0)
+        slipped = (levels[self._identity] > MISSING) & (levels[self._identity] < EQUAL)
+        return _Vectors(
+            cells=cells,
+            u=u,
+            group_u=np.stack([u[fields].prod(axis=0) for _, fields in self.groups]),
+            unshared=unshared,
+            beyond_u=np.where(of_its_time, priors.NAME_OF_ITS_TIME, 1),
+            other_number=numbers.any(axis=0) & (numbers < CLOSE).all(axis=0),
+            homes=address.any(axis=0) * (1 + (elsewhere | (address < EQUAL).all(axis=0))),
+            slips=np.minimum(_SLIP_COUNTS - 1, slipped.sum(axis=0)),
+        )
+
+    def _rates(self, now: Parameters, vectors: _Vectors) -> tuple[Floats, dict[int, Floats]]:
+        """[class, pair]: how many pairs of each class, and last of unrelated people, are expected
+        to have the vector, over its u. Also, by group, the chance that housemates share it.
+        """
+        m = _look_up(now.m, vectors.cells)
+        shared = np.stack([m[fields].prod(axis=0) for _, fields in self.groups]) / vectors.group_u
+        homes = np.stack([1 + now.apart, np.ones(len(now.apart)), now.apart]) / (1 + now.apart)
+        rates = np.empty((len(self.classes) + 1, len(vectors.slips)))
+        rates[:-1], rates[-1] = now.counts[:, None], self.pairs * vectors.beyond_u
+        rates[ONE_PERSON] *= now.slips[vectors.slips]
+        by_housemates = {}
+        for (kind, group), share in np.ndenumerate(now.shares):
+            either = (1 - share) * (vectors.unshared[group] if self.related[kind] else 1)
+            if share:
+                same = share * shared[group]
+                if self.groups[group].role == "home":
+                    same *= (homes[:, kind] / homes[:, ONE_PERSON])[vectors.homes]
+                either = either + same
+                if kind == HOUSEMATES and share < 1:
+                    by_housemates[group] = same / either
+            rates[kind] *= either
+        if self.classes[-1].needs == "personal":
+            rates[-2] *= vectors.other_number
+        return rates, by_housemates
+
+    def _em_step(self, now: Parameters, vectors: _Vectors, weight: float) -> Parameters:
+        """Each vector stands for `weight` pairs."""
+        rates, by_housemates = self._rates(now, vectors)
+        chances = rates[:-1] * (weight / rates.sum(axis=0))
+        found = chances.sum(axis=1)
+        firmness = max(1, found[ONE_PERSON] / priors.FIRM_LEVELS)
+        shares, imagined = now.shares.copy(), firmness * priors.PRIOR_RELATIVES
+        for group, shared in by_housemates.items():
+            count = chances[HOUSEMATES] @ shared + imagined * self._prior.shares[HOUSEMATES, group]
+            shares[HOUSEMATES, group] = count / (found[HOUSEMATES] + imagined)
+        m = self._m_step(vectors, chances[ONE_PERSON], firmness)
+        return Parameters(
+            counts=self._counts_step(found, shares),
+            shares=shares,
+            m=m,
+            apart=self._apart_step(vectors, chances, firmness),
+            slips=self._slips_step(vectors, chances[ONE_PERSON], m, firmness),
+        )
+
+    def _m_step(self, vectors: _Vectors, chances: Floats, firmness: float) -> Floats:
+        seen = count_cells(vectors.cells, chances)
+        for at in self._fields_of.get("sex", []):  # It is as often wrong whatever the name.
+            seen[at] = seen[at].sum(axis=0)
+        m = level_shares(seen + firmness * priors.PRIOR_PAIRS * self._prior.m)
+        for role, (at, *_) in self.groups:
+            if role in _IDENTITY:
+                # This prior is worth one replaced value. Without the floor, any excess of people
+                # who look alike could pass for badly kept records.
+                worth = firmness / (1 - priors.SAME_VALUE[role])
+                agreeing = level_shares(seen[at] + worth * self._prior.m[at])[:, PART:].sum(axis=1)
+                agreeing = np.maximum(agreeing, priors.LEAST_AGREEMENT)[:, None]
+                for levels, total in (
+                    (m[at, :, PART:], agreeing),
+                    (m[at, :, 1:PART], 1 - agreeing),
+                ):
+                    levels *= total / levels.sum(axis=1, keepdims=True)
+        return m
+
+    def _counts_step(self, found: Floats, shares: Floats) -> Floats:
+        one_surname = dict(zip(self._fields_of, shares[HOUSEMATES], strict=True)).get("family", 1)
+        family_pairs = found[HOUSEMATES] * one_surname
+        counts = found + 0.5
+        for kind, one in enumerate(self.classes[1:], 1):
+            counts[kind] = one.per_person * self._people + one.per_family_pair * family_pairs
+            if not one.counted_by or self._fields_of.keys() & one.counted_by:
+                # The mode under a log-normal prior solves n + k log n = found + k log expected.
+                k = max(1, found[ONE_PERSON] / priors.FIRM_COUNTS) / priors.COUNT_SPREAD**2
+                k = priors.HOUSEMATES_SPREAD**-2 if kind == HOUSEMATES else k
+                counts[kind] = k * wrightomega(found[kind] / k + np.log(counts[kind] / k))
+        return counts
+
+    def _apart_step(self, vectors: _Vectors, chances: Floats, firmness: float) -> Floats:
+        """Relatives give one home at least as often as one person does."""
+
+        def odds(kind: int, prior: float, pairs: float) -> float:
+            _, one, two = np.bincount(vectors.homes, chances[kind], 3)
+            imagined = firmness * pairs / (1 + prior)
+            return float((two + imagined * prior) / (one + imagined))
+
+        apart = self._prior.apart.copy()
+        own = apart[ONE_PERSON] = odds(ONE_PERSON, apart[ONE_PERSON], priors.PRIOR_PAIRS)
+        for kind in np.flatnonzero(self.related).tolist():
+            apart[kind] = min(own, odds(kind, own, priors.PRIOR_RELATIVES))
+        return apart
+
+    def _slips_step(self, vectors: _Vectors, chances: Floats, m: Floats, firmness: float) -> Floats:
+        """In some files a record seldom has two slips, and in others one comes with more."""
+        independent = np.zeros((_SLIP_COUNTS, len(chances)))
+        independent[0] = chances
+        for at in self._identity:
+            context, level = np.divmod(vectors.cells[at], LEVELS)
+            slipped = independent[:-1] * ((level >= DIFFERENT) * (1 - m[at, context, EQUAL]))
+            independent[:-1] -= slipped
+            independent[1:] += slipped
+        imagined = firmness * priors.PRIOR_PAIRS
+        seen = np.bincount(vectors.slips, chances, _SLIP_COUNTS)
+        return np.clip(
+            (seen + imagined) / (independent.sum(axis=1) + imagined), *priors.SLIP_FACTORS
+        )
+
+
+def _look_up(tables: Floats, cells: Ints) -> Floats:
+    return np.stack([table.take(row) for table, row in zip(tables, cells, strict=True)])
+
+
+def _fixed_point(
+    step: Callable[[Parameters], Parameters], start: Parameters
+) -> tuple[Parameters, bool]:
+    """EM, hastened by squared extrapolation (SQUAREM) of the parameters' logarithms.
+
+    Also whether the classes' counts settled, to a small part of their counting noise.
+    """
+    now, longest = start, 1.0
+    for _ in range(_MOST_ROUNDS):
+        once = step(now)
+        twice = step(once)
+        logs = [[np.log(np.maximum(part, 1e-300)) for part in one] for one in (now, once, twice)]
+        change = [b - a for a, b, _ in zip(*logs, strict=True)]
+        bend = [c - 2 * b + a for a, b, c in zip(*logs, strict=True)]
+        size = [sum(np.square(part).sum() for part in parts) for parts in (change, bend)]
+        length = float(np.clip(np.sqrt(size[0] / max(size[1], 1e-300)), 1, longest))
+        longest *= 2 if length == longest else 1
+        moves = (2 * length * r + length**2 * v for r, v in zip(change, bend, strict=True))
+        leap = Parameters(*(p * np.exp(d.clip(-1, 1)) for p, d in zip(now, moves, strict=True)))
+        shares = np.minimum(leap.shares, (1 + twice.shares) / 2)
+        before, now = now, step(leap._replace(shares=shares))
+        if np.all(abs(now.counts - before.counts) < _SETTLED * np.sqrt(1 + now.counts)):
+            return now, True
+    return now, False
