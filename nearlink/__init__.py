@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from nearlink.scenarios.attacks.view import Knowledge as Knowledge
     from nearlink.scenarios.attacks.view import View as View
     from nearlink.scenarios.experiments.people_evaluation import Evaluation as Evaluation
-    from nearlink.scenarios.faults.behaviour import Behaviour as Behaviour
     from nearlink.scenarios.library.arguments import NearlinkWarning as NearlinkWarning
     from nearlink.scenarios.library.linking import encode as encode
     from nearlink.scenarios.library.linking import link as link
@@ -46,6 +45,7 @@ if TYPE_CHECKING:
     from nearlink.scenarios.people.rates import Extract as Extract
     from nearlink.scenarios.reports.figures import new_axes as new_axes
     from nearlink.scenarios.reports.page import Report as Report
+    from nearlink.scenarios.simulator.behaviour import Behaviour as Behaviour
 
 _HOMES = {
     "core.errors": "InputError NearlinkError RunError",
@@ -60,7 +60,7 @@ _HOMES = {
     "scenarios.attacks.base": "attack",
     "scenarios.attacks.view": "Knowledge View",
     "scenarios.experiments.people_evaluation": "Evaluation",
-    "scenarios.faults.behaviour": "Behaviour",
+    "scenarios.simulator.behaviour": "Behaviour",
     "scenarios.library.arguments": "NearlinkWarning",
     "scenarios.library.research": "AuditResult SweepResult audit sweep",
     "scenarios.library.results": "Links Matches",

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.audit.lab import Outcome
 from nearlink.scenarios.audit.results import Audit, beats_guessing, trial_of
-from nearlink.scenarios.audit.sealed_trials import CONTROL
 
+CONTROL = "sealed-control"
 _TOPICS = {
     "sealed-places": "places",
     "sealed-homes": "homes",

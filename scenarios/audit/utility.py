@@ -12,10 +12,10 @@ from nearlink.parties.tables.headers import usual_name
 from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.audit.subjects import generated_records
 from nearlink.scenarios.experiments.evaluation import Quality, evaluate_rows
-from nearlink.scenarios.experiments.sealed_run import link_sealed
 from nearlink.scenarios.people.generator import Population, generate
 from nearlink.scenarios.people.rates import Extract
 from nearlink.scenarios.people.records import GENERATED_FIELDS
+from nearlink.scenarios.simulator.linking import link_in_memory
 
 # Fewer would make too few mistakes to compare.
 _FEWEST_LINKED, _MOST_LINKED = 1000, 5000
@@ -27,15 +27,13 @@ def linkage_f1(lab: Lab, population: Population) -> float:
 
 def linkage_quality(lab: Lab, population: Population) -> Quality:
     """At the automatic threshold, as a real run would have it."""
-    filters = [
-        lab.view(generated_records(table, lab.schema), custodian).filters
-        for custodian, table in zip("ab", population.tables, strict=True)
-    ]
+    files = [generated_records(table, lab.schema) for table in population.tables]
     if lab.protocol == "sealed":
-        linkage = link_sealed(filters, Scoring(), lab.schema, lab.seed).linkage
+        groups = link_in_memory(files, lab.schema, lab.protocol, lab.seed).groups
     else:
-        linkage = link_filters(filters, Scoring(), lab.schema)
-    return evaluate_rows(linkage.groups, population.truth)
+        filters = [lab.view(own, name).filters for name, own in zip("ab", files, strict=True)]
+        groups = link_filters(filters, Scoring(), lab.schema).groups
+    return evaluate_rows(groups, population.truth)
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from nearlink.core.matching.link import link_filters
+from nearlink.core.matching.link import Linkage, link_filters
 from nearlink.core.matching.scoring import Scoring
 from nearlink.core.matching.summary import Range
 from nearlink.core.matching.wording import warnings
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.scenarios.experiments.in_process import encode_all
 from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files
-from nearlink.scenarios.experiments.sealed_run import link_sealed
 from nearlink.scenarios.people.records import GENERATED_FIELDS
+from nearlink.scenarios.simulator.linking import Run, link_in_memory
 
 _SEALED_RECORDS = 500
 
@@ -69,11 +69,11 @@ class Outcome:
 
 def check(case: Case, seed: int) -> Outcome:
     files, scoring = case.files(), Scoring(threshold=case.threshold)
-    filters = encode_all(files.sets, files.schema, seed)
+    linkage: Run | Linkage
     if case.sealed:
-        linkage = link_sealed(filters, scoring, files.schema, seed).linkage
+        linkage = link_in_memory(files.sets, files.schema, "sealed", seed, scoring)
     else:
-        linkage = link_filters(filters, scoring, files.schema)
+        linkage = link_filters(encode_all(files.sets, files.schema, seed), scoring, files.schema)
     (said,), true = linkage.summary.comparisons, files.by_person(linkage.groups)
     return Outcome(
         links=said.links,

@@ -13,9 +13,6 @@ from nearlink.parties.tables.options import DEFAULT_OPTIONS
 from nearlink.protocol.plan import CHUNK_BYTES, MAX_CUSTODIANS, Release
 from nearlink.protocol.protocols import CLK
 from nearlink.protocol.session.machine import ABORTED, DONE
-from nearlink.scenarios.faults.behaviour import Behaviour, CheatingNetwork
-from nearlink.scenarios.faults.fixture import Cast
-from nearlink.scenarios.faults.views import PartyView, view_of
 from nearlink.scenarios.library.arguments import (
     Options,
     SchemaChoice,
@@ -29,6 +26,9 @@ from nearlink.scenarios.people.population import Population
 from nearlink.scenarios.reports.notebook import notebook_html
 from nearlink.scenarios.runner.analyst import join_link_ids
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.simulator.behaviour import Behaviour, CheatingNetwork
+from nearlink.scenarios.simulator.cast import Cast
+from nearlink.scenarios.simulator.views import PartyView, view_of
 
 # Every message is kept, and a sealed run sends about 8 bytes a pair.
 _MOST_SEALED_PAIRS = 50_000_000

@@ -4,13 +4,19 @@ from pathlib import Path
 
 from nearlink.core.errors import InputError
 from nearlink.protocol.wire.frames import Kind
-from nearlink.scenarios.faults.fixture import Cast
-from nearlink.scenarios.faults.network import Fault, FaultName, Network
-from nearlink.scenarios.faults.schedules import collected_ids, violations, was_aborted
-from nearlink.scenarios.faults.timeline import PARTIES, in_words, kind_of, sequence_diagram, story
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.reports.terms import CLK
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.simulator.cast import Cast
+from nearlink.scenarios.simulator.network import Fault, FaultName, Network
+from nearlink.scenarios.simulator.schedules import collected_ids, violations, was_aborted
+from nearlink.scenarios.simulator.timeline import (
+    PARTIES,
+    in_words,
+    kind_of,
+    sequence_diagram,
+    story,
+)
 
 _USUAL_TARGETS: dict[FaultName, Kind] = {
     "drop": Kind.SHARE,

@@ -15,10 +15,10 @@ from nearlink.protocol.session.machine import ROUNDS, SEED
 from nearlink.protocol.wire.frames import Kind, Message
 from nearlink.protocol.wire.hashing import digest
 from nearlink.protocol.wire.signatures import sign
-from nearlink.scenarios.faults.fixture import Cast
-from nearlink.scenarios.faults.network import Network
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.runner.seeds import simulated_keys
+from nearlink.scenarios.simulator.cast import Cast
+from nearlink.scenarios.simulator.network import Network
 from support.machines import Puppet, fault_free, paused, said, shared_cast
 
 

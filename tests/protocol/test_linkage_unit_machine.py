@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from nearlink.protocol.session.machine import ABORTED, DONE, NEW, SEED
 from nearlink.protocol.wire.frames import SIGNED, Kind, Message
 from nearlink.protocol.wire.signatures import sign
-from nearlink.scenarios.faults.network import Network
-from nearlink.scenarios.faults.schedules import collected_ids
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT, join_link_ids
+from nearlink.scenarios.simulator.network import Network
+from nearlink.scenarios.simulator.schedules import collected_ids
 from support.machines import Puppet, fault_free, fault_free_ids, paused, said, shared_cast
 
 

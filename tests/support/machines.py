@@ -3,10 +3,10 @@
 from functools import cache
 
 from nearlink.protocol.wire.frames import Kind
-from nearlink.scenarios.faults.fixture import Cast
-from nearlink.scenarios.faults.network import Network
-from nearlink.scenarios.faults.schedules import collected_ids
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.simulator.cast import Cast
+from nearlink.scenarios.simulator.network import Network
+from nearlink.scenarios.simulator.schedules import collected_ids
 
 shared_cast = cache(Cast)
 

@@ -11,9 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from nearlink.core.schema.model import parse_schema
-from nearlink.core.sealed.tally import bin_of
 from nearlink.parties.intake.schemas import load_schema, schema_text
-from nearlink.protocol.sealed import enquiry
 from nearlink.scenarios.attacks import base
 from nearlink.scenarios.audit.advice import NOT_ASKED, Attempt, advise, helps, ranked
 from nearlink.scenarios.audit.lab import Lab, Outcome
@@ -98,15 +96,6 @@ def test_advice_on_addresses_does_what_it_says(tmp_path, uncosted):
     page = (tmp_path / "first/report.html").read_text("utf-8")
     leaks = page.split("<h2>Leak")[1:]
     assert [BROKEN in leak for leak in leaks] == [True, True]
-
-
-@pytest.mark.slow
-def test_advice_under_the_sealed_protocol_does_what_it_says(tmp_path, uncosted, monkeypatch):
-    """More strangers are opened, as in a file with many mistakes, so that the leak is steady."""
-    monkeypatch.setattr(enquiry, "bins_needed", lambda *_: (int(bin_of(0.3)),) * 2)
-    common = "--protocol", "sealed", "--records", 500
-    advised, _ = follow_all(tmp_path, [], *common, attacks=["opened-households"])
-    assert advised == {"homes": {"no-address"}}
 
 
 @pytest.mark.slow

@@ -8,9 +8,9 @@ from nearlink.protocol.session.ledger import Effects
 from nearlink.protocol.wire.errors import RefusedError
 from nearlink.protocol.wire.frames import SIGNED, Message
 from nearlink.protocol.wire.signatures import sign
-from nearlink.scenarios.faults.fixture import Cast
-from nearlink.scenarios.faults.network import Network
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.simulator.cast import Cast
+from nearlink.scenarios.simulator.network import Network
 
 
 class Behaviour:

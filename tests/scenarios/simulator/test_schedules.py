@@ -7,8 +7,8 @@ from nearlink.protocol.clk.custodian import Custodian
 from nearlink.protocol.session import machine
 from nearlink.protocol.session.manifest import Manifest
 from nearlink.protocol.wire.frames import Kind
-from nearlink.scenarios.faults.network import Fault, FaultName, Network
-from nearlink.scenarios.faults.schedules import run_schedule, violations, was_aborted
+from nearlink.scenarios.simulator.network import Fault, FaultName, Network
+from nearlink.scenarios.simulator.schedules import run_schedule, violations, was_aborted
 from support.machines import fault_free_ids, shared_cast
 
 

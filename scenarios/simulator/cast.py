@@ -1,20 +1,23 @@
 """A small linkage, made ready to be run many times in memory."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from string import ascii_lowercase
 
 import numpy as np
 
-from nearlink.core.base.arrays import Filters, Ints
+from nearlink.core.base.arrays import Filters, Ints, factorise
 from nearlink.core.base.randomness import DeriveKey
 from nearlink.core.encoding.encoder import encode
 from nearlink.core.encoding.variants import pick_variants
 from nearlink.core.matching.scoring import Scoring
+from nearlink.core.records import Records
 from nearlink.core.schema.model import SCHEMA_VERSION, Schema
 from nearlink.core.schema.presets import preset_schema
-from nearlink.parties.intake.load import load_records
+from nearlink.parties.intake.load import Intake, load_records
+from nearlink.parties.intake.report import IntakeReport
 from nearlink.parties.project.pseudonyms import name_people
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source
@@ -48,7 +51,7 @@ class Cast:
         protocol: str = CLK,
         preset: str = "standard",
         version: int = SCHEMA_VERSION,
-        tables: Sequence[Source] | None = None,
+        tables: Sequence[Source | Records] | None = None,
         options: Sequence[ReadOptions] | None = None,
         schema: Schema | None = None,
         scoring: Scoring = _SCORING,
@@ -61,7 +64,9 @@ class Cast:
         schema = schema or preset_schema(preset, _FIELDS, version=version)
         inputs = names, tables or self.people.tables, options or [DEFAULT_OPTIONS] * custodians
         self.intakes = {
-            name: load_records(table, schema, reading)
+            name: _as_read(table)
+            if isinstance(table, Records)
+            else load_records(table, schema, reading)
             for name, table, reading in zip(*inputs, strict=True)
         }
         self.records = {
@@ -120,3 +125,13 @@ class Cast:
                 filters = np.hstack([filters, people.row_endings(self.records[name].person)])
             self._encodings[key] = filters
         return self._encodings[key]
+
+
+def _as_read(records: Records) -> Intake:
+    """Records that are already clean. A row's id is its number."""
+    rows = np.arange(records.count)
+    report = IntakeReport(
+        rows=records.count, missing={}, unreadable={}, geocoding={}, duplicates=0, too_sparse=0
+    )
+    labelled = replace(records, person=factorise(records.person)[1])
+    return Intake(list(map(str, rows)), labelled, report, [], {"id": "id"}, [], rows)

@@ -14,8 +14,8 @@ from nearlink.protocol.session.machine import ABORTED, Job
 from nearlink.protocol.wire.errors import RefusedError
 from nearlink.protocol.wire.frames import Kind, Message, from_frame, to_frame
 from nearlink.protocol.wire.signatures import sign
-from nearlink.scenarios.faults.fixture import Cast
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.simulator.cast import Cast
 
 FaultName: TypeAlias = Literal[
     "drop", "delay", "duplicate", "reorder", "tamper", "crash", "cut", "swap-keys"

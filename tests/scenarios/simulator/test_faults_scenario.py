@@ -3,10 +3,10 @@ import json
 import pytest
 
 from nearlink.core.errors import InputError
-from nearlink.scenarios.faults.fixture import Cast
-from nearlink.scenarios.faults.network import Network
-from nearlink.scenarios.faults.timeline import in_words, sequence_diagram
 from nearlink.scenarios.scripts import faults
+from nearlink.scenarios.simulator.cast import Cast
+from nearlink.scenarios.simulator.network import Network
+from nearlink.scenarios.simulator.timeline import in_words, sequence_diagram
 
 
 @pytest.mark.parametrize(("fault", "aborted"), [("swap-keys", True), ("reorder", False)])

@@ -8,9 +8,9 @@ from typing import TypeAlias
 from nearlink.protocol.session.custodian import CustodianSession
 from nearlink.protocol.session.machine import ABORTED, DONE, SCRATCH
 from nearlink.protocol.wire.frames import Kind, Message
-from nearlink.scenarios.faults.fixture import Cast
-from nearlink.scenarios.faults.network import Fault, FaultName, Network
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.simulator.cast import Cast
+from nearlink.scenarios.simulator.network import Fault, FaultName, Network
 
 LinkIds: TypeAlias = dict[str, list[str]]
 

@@ -8,8 +8,8 @@ from nearlink.protocol.protocols import CLK
 from nearlink.protocol.session.custodian import ROW_MAP, CustodianSession
 from nearlink.protocol.wire.frames import Kind, Message
 from nearlink.scenarios.attacks.view import View
-from nearlink.scenarios.faults.network import Network
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.simulator.network import Network
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,9 +5,9 @@ import re
 from matplotlib.axes import Axes
 
 from nearlink.protocol.wire.frames import Kind
-from nearlink.scenarios.faults.network import Event, Network
 from nearlink.scenarios.reports.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, new_axes
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.simulator.network import Event, Network
 
 PARTIES = {"a": "Custodian a", LINKAGE_UNIT: "Linkage unit", "b": "Custodian b"}
 _LANES = {"a": 0, LINKAGE_UNIT: 1, "b": 2}

@@ -1,1 +1,0 @@
-"""Faults injected between the state machines, in memory."""

@@ -1,0 +1,1 @@
+"""The parties' own state machines in one process, with faults, behaviours and views."""
