@@ -18,7 +18,7 @@ from nearlink.protocol.wire.frames import MAX_BODY_BYTES
 from nearlink.protocol.wire.hashing import DIGEST_BYTES, VERSION, digest
 from nearlink.protocol.wire.identity import Party, parse_party
 
-Release: TypeAlias = Literal["all", "matched"]
+Release: TypeAlias = Literal["all", "matched", "count"]
 
 RUN_ID_BYTES = 16
 MAX_PLAN_BYTES = 1 << 20
@@ -74,6 +74,11 @@ class Plan:
         return knows_people(self.schema)
 
     @property
+    def keeps_keys(self) -> bool:
+        """Whether the parties remember this run, so that another can follow it."""
+        return self.knows_people and self.release != "count"
+
+    @property
     def ending_bytes(self) -> int:
         """Of the pseudonyms that end each uploaded row."""
         return 2 * PSEUDONYM_BYTES * self.knows_people
@@ -117,6 +122,11 @@ def following(earlier: Plan, custodians: Sequence[Party], linkage_unit: Party) -
         raise InputError(
             "The previous plan has a schema of version 1, under which no party remembers its keys. "
             "Leave out --previous this time."
+        )
+    if not earlier.keeps_keys:
+        raise InputError(
+            "The previous plan only counted, so it left no keys. Name the last one that gave link "
+            "ids, or leave out --previous."
         )
     returning = sorted({party.name for party in custodians} & earlier.custodians.keys())
     if not returning or linkage_unit.name != earlier.linkage_unit.name:

@@ -18,9 +18,11 @@ from nearlink.parties.commands.options import (
 from nearlink.parties.commands.party_options import (
     DEFAULT_TIMEOUT,
     ByOption,
+    DecisionsOption,
     FolderOption,
     PlanOption,
     TimeoutOption,
+    WithdrawOption,
 )
 from nearlink.parties.console import say
 from nearlink.parties.network.address import parse_address
@@ -36,21 +38,26 @@ def custodian(
     ],
     directory: FolderOption,
     connect: Annotated[str, typer.Option(metavar="HOST:PORT", help="The linkage unit.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="For each id, its link id.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For each id, its link id. A count needs none."),
+    ] = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
     column: ColumnOption = None,
     date_format: DateFormatOption = None,
     gazetteer: GazetteerOption = None,
     encoding: EncodingOption = None,
     sheet: SheetOption = None,
-    dedupe: DedupeOption = False,
+    dedupe: DedupeOption = None,
+    decisions: DecisionsOption = None,
+    withdraw: WithdrawOption = None,
     by: ByOption = None,
 ) -> None:
     """Agree keys with the other custodians, send your CLKs and collect your link ids."""
     from nearlink.parties.storage.party_folder import PartyFolder, read_plan
 
     agreed, address = read_plan(plan), parse_address(connect)
-    options = read_options(column, date_format, gazetteer, encoding, sheet, dedupe=dedupe)
+    options = read_options(column, date_format, gazetteer, encoding, sheet, dedupe=bool(dedupe))
     if fingerprint.strip().lower() != agreed.fingerprint:
         raise InputError(
             f"{plan} does not have that fingerprint. Check both with the other custodians "
@@ -61,26 +68,54 @@ def custodian(
     folder = PartyFolder(directory)
     identities = [*directory.glob("*.key"), *directory.glob("*.crt")]
     inputs = [file, plan, options.gazetteer, folder.store_file(agreed), *identities]
-    check_output(out, inputs, LINK_IDS)
+    if agreed.release == "count":
+        out = None
+    elif out is None:
+        raise InputError("This plan gives link ids. Name a file for them with --out.")
+    else:
+        check_output(out, [*inputs, decisions, withdraw], LINK_IDS)
 
     if by is not None and agreed.release != "matched":
         raise InputError(
-            "--by needs to know which of your rows matched, and this plan gives every row a link "
-            "id. Leave it out, or agree a plan with --release matched."
+            "--by needs to know which of your rows matched, and this plan does not show that. "
+            "Leave it out, or agree a plan with --release matched."
         )
 
     import polars as pl
 
     from nearlink.parties.intake.groups import describe_groups, read_groups, share_linked
-    from nearlink.parties.roles.custodian import run_custodian
+    from nearlink.parties.project.decisions import read_decisions
+    from nearlink.parties.project.own_people import Instructions
+    from nearlink.parties.project.withdrawal import WHAT_REMAINS, read_withdrawals, without_rows
+    from nearlink.parties.roles.custodian import reading_for, run_custodian
+    from nearlink.parties.roles.custodian_files import read_summary
 
+    instructions = Instructions(
+        read_decisions(decisions) if decisions else [],
+        read_withdrawals(withdraw) if withdraw else [],
+    )
+    options = reading_for(file, options, dedupe, agreed, folder)
     groups = None if by is None else read_groups([file], [options], agreed.schema, by)[0]
     with party_progress() as progress:
         link_ids = run_custodian(
-            file, options, agreed, folder, address, out, timeout=timeout, progress=progress
+            file,
+            options,
+            agreed,
+            folder,
+            address,
+            out,
+            timeout=timeout,
+            progress=progress,
+            instructions=instructions,
         )
-    say(f"Wrote {out}: {sum(map(bool, link_ids)):,} of {len(link_ids):,} rows have a link id.")
+    if out:
+        say(f"Wrote {out}: {sum(map(bool, link_ids)):,} of {len(link_ids):,} rows have a link id.")
+    else:
+        say(f"{agreed.linkage_unit.name} has the count. No link id was given to anyone.")
+    if instructions.withdrawals:
+        say(WHAT_REMAINS.format(earlier=f"the earlier runs in {directory / 'runs'}"))
     if by is not None and groups is not None:
+        groups = without_rows(groups, read_summary(folder, agreed).left_out)
         shares = share_linked(
             groups, pl.int_range(len(link_ids), eager=True), pl.Series(link_ids) != ""
         )

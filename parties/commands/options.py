@@ -44,7 +44,12 @@ SheetOption = Annotated[
     list[str] | None, typer.Option("--sheet", metavar="NAME", help="A workbook's sheet.")
 ]
 DedupeOption = Annotated[
-    bool, typer.Option("--dedupe", help="Also find the people who repeat within a file.")
+    bool | None,
+    typer.Option(
+        "--dedupe/--no-dedupe",
+        help="Also find the people who repeat within a file. Else as in the previous run.",
+        show_default=False,
+    ),
 ]
 
 

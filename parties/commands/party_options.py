@@ -11,6 +11,14 @@ ByOption = Annotated[
     str | None,
     typer.Option(metavar="COLUMN", help="Show the share linked for each group in this column."),
 ]
+DecisionsOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="a_id,b_id,decision: pairs that are the same, or different."),
+]
+WithdrawOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The ids of people to leave out, now and in later runs."),
+]
 FolderOption = Annotated[
     Path, typer.Option("--dir", metavar="DIR", help="This party's own folder: identity and runs.")
 ]

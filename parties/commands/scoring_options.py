@@ -8,6 +8,12 @@ ThresholdOption = Annotated[
     float | None,
     typer.Option(metavar="T", help="The lowest score that links, 0 to 1. Else it is estimated."),
 ]
+LastingThresholdOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="T", help="The lowest score that links, 0 to 1, or auto. Else as before, or auto."
+    ),
+]
 SimilarityOption = Annotated[
     Literal["dice", "jaccard", "centred"] | None,
     typer.Option(case_sensitive=False, help="Else the schema's, or Dice for clkhash files."),

@@ -51,7 +51,14 @@ class Intake:
     gazetteer_digest: bytes | None = None
 
 
-def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS) -> Intake:
+def load_records(
+    source: Source,
+    schema: Schema,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    find_repeats: bool = True,
+) -> Intake:
+    """Without `find_repeats`, `options.dedupe` is left to the caller."""
     columns = read_for(source, schema, options)
     table = columns.table
     findings = Findings(table, table.notes + columns.notes)
@@ -78,12 +85,12 @@ def load_records(source: Source, schema: Schema, options: ReadOptions = DEFAULT_
     strings = {name: shared_strings(column) for name, column in text.items()}
     records = Records(len(ids), strings, positions, person, aliases, unnamed)
     repeats = None
-    if options.dedupe:
+    if options.dedupe and find_repeats:
         from nearlink.core.dedupe.people import find_people  # Brings in numba, which loads slowly.
 
         repeats = find_people(records, schema)
         records = replace(records, person=repeats.person)
-    report = _report(records, text, schema, findings)
+    report = _report(records, text, schema, findings, options.dedupe)
     origins = origins_of(schema, columns)
     unused = [table.headers[index] for index in unused_columns(schema, columns)]
     listed = {name: ", ".join(headers) or "row numbers" for name, headers in origins.items()}
@@ -146,12 +153,12 @@ def _clean_aliases(
 
 
 def _report(
-    records: Records, text: dict[str, pl.Series], schema: Schema, findings: Findings
+    records: Records, text: dict[str, pl.Series], schema: Schema, findings: Findings, dedupe: bool
 ) -> IntakeReport:
     sparse = ~identifiable(records, schema)
     repeats = _repeats(text, records.positions, records.count) & ~sparse
     findings.note_rows(sparse, "Too little is known to identify anyone, so these never link")
-    if len(np.unique(records.person)) == records.count:
+    if not dedupe and len(np.unique(records.person)) == records.count:
         findings.note_rows(repeats, "These repeat an earlier record, and each can link only once")
     absent = {name: int((column == "").sum()) for name, column in text.items()}
     absent |= {name: int((~records.present(name)).sum()) for name in records.positions}

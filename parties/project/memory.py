@@ -1,19 +1,22 @@
 """What a party remembers of a run, so that the next can keep its keys.
 
 A file is a line with the format's name and version, the SHA-256 of the rest, and MessagePack.
+Version 2 added the keys that have a default here, so one reader serves both.
 """
 
 import hashlib
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from nearlink.core.errors import InputError
+from nearlink.parties.project.decisions import Decision
 from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.protocol.plan import Plan
+from nearlink.protocol.session.roster import History
 
-_NAME, _VERSION = b"nearlink-memory ", b"1"
+_NAME, _VERSIONS = b"nearlink-memory ", (b"1", b"2")
 
 
 class Anchors(msgspec.Struct, frozen=True):
@@ -23,6 +26,15 @@ class Anchors(msgspec.Struct, frozen=True):
     pseudonyms: bytes = b""
     hints: bytes = b""
     """For each name and hinted field, 16 bits: one is set for the hash of each of its values."""
+    checksums: bytes = b""
+    """16 bits of all the details, for each of the first names: those that were in the run."""
+
+
+class Withdrawn(msgspec.Struct, frozen=True):
+    """Enough to leave people out again, and not their ids or numbers."""
+
+    salt: bytes = b""
+    digests: list[bytes] = []
 
 
 class CustodianMemory(msgspec.Struct, frozen=True, tag="custodian"):
@@ -30,12 +42,29 @@ class CustodianMemory(msgspec.Struct, frozen=True, tag="custodian"):
     hinted_fields: list[str]
     ids: Anchors
     numbers: Anchors
+    reading: dict[str, Any] | None = None
+    decisions: list[Decision] = []
+    withdrawn: Withdrawn = Withdrawn()
+    project_secret: bytes = b""
+    """For whatever a protocol must draw alike in every run of a project."""
 
 
 class UnitMemory(msgspec.Struct, frozen=True, tag="linkage unit"):
     run_id: str
     link_ids: dict[str, bytes]
     """For each custodian, rows of a pseudonym and its link id."""
+    history: History = History()
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """What `link` was asked for. Across hosts, the plan holds it."""
+
+    schema: str
+    """As TOML."""
+    origin: str
+    protocol: str | None
+    """None while the project has had only one file."""
+    scoring: dict[str, Any] | None
 
 
 class LinkMemory(msgspec.Struct, frozen=True, tag="link"):
@@ -45,6 +74,13 @@ class LinkMemory(msgspec.Struct, frozen=True, tag="link"):
     custodians: dict[str, bytes]
     linkage_unit: bytes
     people_digest: bytes
+    previous: str | None = None
+    settings: Settings | None = None
+    decisions: list[Decision] = []
+
+    def of_custodian(self, name: str) -> CustodianMemory | None:
+        own = self.custodians.get(name)
+        return None if own is None else parse_memory(own, CustodianMemory, "--previous")
 
 
 Memory = TypeVar("Memory", CustodianMemory, UnitMemory, LinkMemory)
@@ -52,15 +88,15 @@ Memory = TypeVar("Memory", CustodianMemory, UnitMemory, LinkMemory)
 
 def memory_bytes(memory: Memory) -> bytes:
     body = msgspec.msgpack.encode(memory)
-    return b"".join([_NAME, _VERSION, b"\n", hashlib.sha256(body).digest(), body])
+    return b"".join([_NAME, _VERSIONS[-1], b"\n", hashlib.sha256(body).digest(), body])
 
 
 def parse_memory(content: bytes, kind: type[Memory], source: object) -> Memory:
     heading, _, rest = content.partition(b"\n")
-    version = heading.removeprefix(_NAME)
-    if heading.startswith(_NAME) and version.isdigit() and version != _VERSION:
+    version = heading.removeprefix(_NAME) if heading.startswith(_NAME) else b""
+    if version.isdigit() and version not in _VERSIONS:
         raise InputError(f"{source} was written by a later nearlink. Upgrade this one.")
-    if heading != _NAME + _VERSION or hashlib.sha256(rest[32:]).digest() != rest[:32]:
+    if version not in _VERSIONS or hashlib.sha256(rest[32:]).digest() != rest[:32]:
         raise InputError(
             f"{source} is damaged, so the earlier keys cannot be kept. Restore it from a copy, or "
             "leave out --previous to give everyone a new key."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from nearlink.core.errors import InputError
+from nearlink.parties.project.settings import described, differences
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.protocols import CLK
 
@@ -13,7 +14,7 @@ _EXAMPLE_SIZES = (1000, 10_000, 100_000)
 
 def describe_plan(plan: Plan) -> str:
     threshold = plan.scoring.threshold
-    released = "every row" if plan.release == "all" else "matched rows only"
+    released = {"all": "every row", "matched": "matched rows only", "count": "nobody, only a count"}
     return "\n".join(
         [
             f"Custodians:   {', '.join(plan.custodians)}",
@@ -21,11 +22,20 @@ def describe_plan(plan: Plan) -> str:
             f"Protocol:     {plan.protocol}",
             f"Fields:       {', '.join(field.name for field in plan.schema.fields)}",
             f"Threshold:    {'estimated from the scores' if threshold is None else threshold}",
-            f"Link ids for: {released}",
+            f"Link ids for: {released[plan.release]}",
             f"Earlier keys: {f'kept from run {plan.previous.run_id}' if plan.previous else 'none'}",
             f"Size limit:   {plan.max_records:,} records a custodian",
         ]
     )
+
+
+def describe_changes(plan: Plan, earlier: Plan) -> str:
+    now, before = (
+        described(one.schema, one.protocol, one.scoring)
+        | {"the release": one.release, "the list of custodians": ", ".join(one.custodians)}
+        for one in (plan, earlier)
+    )
+    return "\n".join(differences(now, before)) or "The settings are those of the earlier run."
 
 
 def describe_part(plan: Plan, custodian: str, records: int) -> str:
@@ -36,6 +46,7 @@ def describe_part(plan: Plan, custodian: str, records: int) -> str:
         "all": "a random link id for every row. It does not show which rows matched.",
         "matched": "a random link id for each matched row. Every custodian so learns which of its\n"
         "  people are in another data set.",
+        "count": f"nothing. {unit} learns about how many people each two files share.",
     }
     return (
         f"{describe_plan(plan)}\n"
@@ -72,7 +83,7 @@ def _about_people(plan: Plan) -> str:
         words = "  Each has its person's random pseudonym, which shows how many a person has.\n"
     if plan.previous:
         words += (
-            "  The pseudonyms are the earlier run's, so it sees who is new and who is back.\n"
+            "  The pseudonyms last, so it sees who is new, back, changed or withdrawn.\n"
             "  A custodian whose person gets another link id learns that they matched.\n"
         )
     return words

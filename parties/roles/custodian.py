@@ -15,21 +15,27 @@ from nearlink.core.encoding.variants import pick_variants
 from nearlink.core.errors import InputError
 from nearlink.core.records import Records
 from nearlink.parties.console import note
-from nearlink.parties.intake.load import load_records
 from nearlink.parties.network.address import Address
 from nearlink.parties.network.tls import Pins
 from nearlink.parties.network.transport import keep_dialling
 from nearlink.parties.project.memory import CustodianMemory, memory_bytes, memory_file, recall
-from nearlink.parties.project.pseudonyms import name_people
+from nearlink.parties.project.own_people import NO_INSTRUCTIONS, Instructions, OwnFile
+from nearlink.parties.project.settings import (
+    earlier_reading,
+    inherit_reading,
+    reading_notes,
+    stored_reading,
+)
+from nearlink.parties.project.succession import claim_succession, confirm_succession
 from nearlink.parties.roles.briefing import describe_part
 from nearlink.parties.roles.custodian_files import (
+    CustodianSummary,
     check_options,
     repeats_file,
-    repeats_table,
-    summarise,
 )
 from nearlink.parties.roles.driver import Driver
-from nearlink.parties.roles.stored_input import StoredInput
+from nearlink.parties.roles.stored_input import INSTRUCTIONS, READING, StoredInput
+from nearlink.parties.roles.stored_instructions import check_instructions, instructions_digest
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.outputs import replacing
 from nearlink.parties.storage.party_folder import PartyFolder
@@ -37,7 +43,7 @@ from nearlink.parties.storage.spreadsheet import write_csv
 from nearlink.parties.storage.transcript import Transcript
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.protocol.keys.probe import probe_digest
-from nearlink.protocol.plan import Plan
+from nearlink.protocol.plan import Plan, require_people
 from nearlink.protocol.protocols import role_of
 from nearlink.protocol.session.custodian import CustodianSession
 from nearlink.protocol.session.machine import SEED
@@ -67,14 +73,17 @@ def run_custodian(
     plan: Plan,
     folder: PartyFolder,
     address: Address,
-    out: Path,
+    out: Path | None,
     *,
     timeout: float,
     progress: Progress,
+    instructions: Instructions = NO_INSTRUCTIONS,
 ) -> list[str]:
-    """Write `out`, and return its link ids."""
+    """Write `out`, and return its link ids. `options` are as `reading_for` gives them."""
     identity = folder.identity_among(plan.custodians.values(), "a custodian")
     check_options(plan.schema, options)
+    if instructions:
+        require_people(plan.schema, "--decisions" if instructions.decisions else "--withdraw")
     with folder.open_run(plan, identity.name) as store:
         outgoing: list[_Outgoing] = []
 
@@ -87,8 +96,11 @@ def run_custodian(
         )
         stored = StoredInput(store, file, options)
         stored.check_files()
+        check_instructions(store, instructions, stored.has_begun)
+        if not machine.has_outcome:
+            claim_succession(folder, plan)
         if not (machine.has_reached("uploading") or machine.has_outcome):
-            outgoing.append(_take_in(stored, plan, folder, identity.name, store[SEED]))
+            outgoing.append(_take_in(stored, plan, folder, identity.name, instructions))
         if not machine.has_outcome:
             note(describe_part(plan, identity.name, stored.clk_count()))
 
@@ -96,8 +108,11 @@ def run_custodian(
         driver = Driver(machine, store, Transcript(folder.transcript_file(plan)), timeout)
         driver.run(partial(keep_dialling, address, pins, report=driver.report))
         link_ids = stored.for_each_row(machine.link_ids())
-        with replacing(out) as draft:
-            write_csv(draft, {"id": stored.ids(), "link_id": link_ids})
+        confirm_succession(folder, plan)
+        if out:
+            grades = {} if (own := stored.grades()) is None else {"grade": own}
+            with replacing(out) as draft:
+                write_csv(draft, {"id": stored.ids(), "link_id": link_ids, **grades})
         if not machine.settled:
             note(
                 f"{plan.linkage_unit.name} has not acknowledged that the ids arrived. "
@@ -106,20 +121,48 @@ def run_custodian(
     return link_ids
 
 
+def reading_for(
+    file: Path, given: ReadOptions, dedupe: bool | None, plan: Plan, folder: PartyFolder
+) -> ReadOptions:
+    """The flags given, with those that this run began with, or else the previous run had."""
+    name = folder.identity_among(plan.custodians.values(), "a custodian").name
+    with folder.open_run(plan, name) as store:
+        if READING in store:
+            return inherit_reading(given, msgspec.json.decode(store[READING]), dedupe)
+        if StoredInput(store, file, given).has_begun:  # Under a release that inherited none.
+            return given
+    earlier = _earlier(plan, folder, name)
+    options = inherit_reading(given, earlier_reading(earlier, given, str(file)), dedupe)
+    kept, changed = reading_notes(str(file), given, options, earlier)
+    for line in kept + changed:
+        note(line)
+    return options
+
+
+def _earlier(plan: Plan, folder: PartyFolder, name: str) -> CustodianMemory | None:
+    returns = plan.previous and name in plan.previous.custodians
+    return recall(folder, plan, CustodianMemory) if returns else None
+
+
 def _take_in(
-    stored: StoredInput, plan: Plan, folder: PartyFolder, name: str, seed: bytes
+    stored: StoredInput, plan: Plan, folder: PartyFolder, name: str, instructions: Instructions
 ) -> _Outgoing:
     """Read the file, and tie the run to it."""
-    returns = plan.previous and name in plan.previous.custodians
-    earlier = recall(folder, plan, CustodianMemory) if returns else None
-    intake = load_records(stored.file, plan.schema, stored.options)
-    stored.check_parsed(intake)
-    rows, people = intake.records, None
+    store = stored.store
+    records = instructions_digest(store, instructions)
+    if INSTRUCTIONS in store:
+        instructions = msgspec.msgpack.decode(store[INSTRUCTIONS], type=Instructions)
+    records[INSTRUCTIONS] = msgspec.msgpack.encode(instructions)
+    records[READING] = msgspec.json.encode(stored_reading(stored.options))
+    own = OwnFile(stored.file, plan.schema, stored.options, _earlier(plan, folder, name))
+    stored.check_parsed(own.intake)
+    people = own.people(instructions, store[SEED], plan.run_id, plan) if plan.knows_people else None
+    intake = people.intake if people else own.intake
+    rows = intake.records
     outgoing, clk_of_row = _Outgoing(rows, np.zeros((rows.count, 0), np.uint8)), None
-    if plan.knows_people:
-        people = name_people(intake, str(stored.file), seed, plan.run_id, earlier)
+    if people:
         variants = pick_variants(rows, plan.schema)
-        outgoing = _Outgoing(variants, people.row_endings(variants.person))
+        outgoing = _Outgoing(variants, people.pseudonyms.row_endings(variants.person))
         clk_of_row = np.unique(variants.person, return_index=True)[1][rows.person]
     if (count := len(outgoing.endings)) > plan.max_records:
         plan.terms.cost(plan.schema, [count])  # Raises if no plan of this protocol would do.
@@ -127,13 +170,19 @@ def _take_in(
             f"{stored.file} has {count:,} records{'' if count == rows.count else ' to send'}, and "
             f"the plan allows {plan.max_records:,}. Make a plan with a higher --max-records."
         )
-    summary = summarise(intake, people)
+    summary = CustodianSummary(intake.report, intake.notes)
+    if people:
+        named = people.pseudonyms
+        notes = intake.notes + named.notes
+        summary = CustodianSummary(intake.report, notes, named.returning, people.left_out.tolist())
     for line in summary.notes:
         note(line)
     write_whole(folder.summary_file(plan), msgspec.json.encode(summary), private=True)
-    if people:
-        write_whole(memory_file(folder, plan.run_id), memory_bytes(people.memory), private=True)
-    if intake.repeats:
-        write_csv(repeats_file(folder, plan), repeats_table(intake).to_dict())
-    stored.keep(intake, count, clk_of_row)
+    if people and plan.keeps_keys:
+        memory = memory_bytes(people.pseudonyms.memory)
+        write_whole(memory_file(folder, plan.run_id), memory, private=True)
+    if people and people.repeats is not None:
+        write_csv(repeats_file(folder, plan), people.repeats.to_dict())
+    possible = people.possible if people and stored.options.dedupe else None
+    stored.keep(intake, count, clk_of_row, possible, records)
     return outgoing

@@ -3,13 +3,9 @@
 from pathlib import Path
 
 import msgspec
-import numpy as np
-import polars as pl
 
 from nearlink.core.schema.model import Schema
-from nearlink.parties.intake.load import Intake
 from nearlink.parties.intake.report import IntakeReport
-from nearlink.parties.project.pseudonyms import Pseudonyms
 from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.protocol.plan import Plan, require_people
@@ -20,12 +16,12 @@ class CustodianSummary(msgspec.Struct):
     notes: list[str]
     returning: int = 0
     """How many of its people the previous run had."""
+    left_out: list[int] = []
+    """The places among the file's records, from 0, of those who were withdrawn."""
 
 
-def summarise(intake: Intake, people: Pseudonyms | None) -> CustodianSummary:
-    if people is None:
-        return CustodianSummary(intake.report, intake.notes)
-    return CustodianSummary(intake.report, intake.notes + people.notes, people.returning)
+def read_summary(folder: PartyFolder, plan: Plan) -> CustodianSummary:
+    return msgspec.json.decode(folder.summary_file(plan).read_bytes(), type=CustodianSummary)
 
 
 def check_options(schema: Schema, options: ReadOptions) -> None:
@@ -35,19 +31,3 @@ def check_options(schema: Schema, options: ReadOptions) -> None:
 
 def repeats_file(folder: PartyFolder, plan: Plan) -> Path:
     return folder.summary_file(plan).with_name("repeats.csv")
-
-
-def repeats_table(intake: Intake) -> pl.DataFrame:
-    """The rows that --dedupe joined to others, counted from 0, and how sure it was of each."""
-    assert intake.repeats
-    rows = np.flatnonzero(~np.isnan(intake.repeats.scores))
-    return pl.DataFrame(
-        {
-            "row": rows,
-            "id": pl.Series(intake.ids).gather(rows),
-            "grade": pl.Series(
-                np.where(intake.repeats.sure[rows], "sure", "possible"), dtype=pl.String
-            ),
-            "score": intake.repeats.scores[rows].astype(float).round(4),
-        }
-    )

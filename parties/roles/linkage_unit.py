@@ -1,6 +1,7 @@
 """The linkage unit as a program."""
 
 import threading
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 import msgspec
@@ -19,9 +20,19 @@ from nearlink.parties.project.analyst_files import (
     changes_text,
     grades_file,
     grades_text,
+    review_file,
+    review_text,
 )
+from nearlink.parties.project.decisions import Decision
 from nearlink.parties.project.memory import UnitMemory, memory_bytes, memory_file, recall
+from nearlink.parties.project.succession import claim_succession, confirm_succession
+from nearlink.parties.project.unit_decisions import decide_by_link_id
 from nearlink.parties.roles.driver import Driver
+from nearlink.parties.roles.stored_instructions import (
+    DIGEST,
+    check_instructions,
+    instructions_digest,
+)
 from nearlink.parties.roles.supervision import LISTENING
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.party_folder import PartyFolder
@@ -31,11 +42,16 @@ from nearlink.protocol.plan import Plan
 from nearlink.protocol.protocols import role_of
 from nearlink.protocol.session.linkage_unit import (
     CHANGES,
+    DOUBTS,
     EARLIER,
+    EARLIER_HISTORY,
     GRADES,
+    HISTORY,
+    OVERRULED,
     REMEMBERED,
     LinkageUnitSession,
 )
+from nearlink.protocol.session.roster import History
 
 
 def run_linkage_unit(
@@ -47,7 +63,13 @@ def run_linkage_unit(
     threads: int | None,
     scheduler: str | None,
     progress: Progress,
+    decisions: Sequence[Decision] = (),
 ) -> LinkageSummary:
+    if decisions and not plan.previous:
+        raise InputError(
+            "--decisions names the link ids of an earlier run, and this plan follows none. Agree "
+            "a plan with --previous."
+        )
     if scheduler and not plan.terms.USES_CLUSTER:
         raise InputError(
             f"--scheduler does not work with the {plan.protocol} protocol. Leave it out."
@@ -76,28 +98,66 @@ def run_linkage_unit(
         )
         if not machine.has_outcome:
             check_workers(threads, scheduler, timeout)
-        if plan.previous and not (machine.has_reached("releasing") or machine.has_outcome):
-            earlier = recall(folder, plan, UnitMemory).link_ids
-            records = {EARLIER + name: earlier.get(name, b"") for name in plan.previous.custodians}
-            store.commit({name: ids for name, ids in records.items() if name not in store})
+
+        check_instructions(store, decisions, begun=machine.has_reached("matching"))
+        if machine.has_reached("releasing"):
+            _write_results(plan, folder, store)
+        elif plan.previous and not machine.has_outcome:
+            _take_up_memory(plan, folder, store, decisions, machine.has_reached("matching"))
+        released = machine.has_reached("releasing")
         try:
             Driver(machine, store, Transcript(folder.transcript_file(plan)), timeout, threads).run(
                 listen
             )
         finally:
             stopped.set()
-        summary = machine.summary()
-        write_whole(folder.summary_file(plan), msgspec.json.encode(summary), private=True)
-        _write_results(plan, folder, store)
-    return summary
+            # Once one custodian may have its ids, the next run must be able to keep them.
+            if machine.has_reached("releasing") and not released:
+                _write_results(plan, folder, store)
+        return machine.summary()
+
+
+def _take_up_memory(
+    plan: Plan,
+    folder: PartyFolder,
+    store: RunStore,
+    decisions: Sequence[Decision],
+    is_matching: bool,
+) -> None:
+    assert plan.previous
+    earlier = recall(folder, plan, UnitMemory)
+    claim_succession(folder, plan)
+    history = earlier.history
+    if decisions:
+        history = History(decide_by_link_id(decisions, earlier), history.released)
+    records = {EARLIER + n: earlier.link_ids.get(n, b"") for n in plan.previous.custodians}
+    records[EARLIER_HISTORY] = msgspec.msgpack.encode(history)
+    if decisions and not is_matching:  # Until then, the latest decisions count.
+        store.commit({}, [EARLIER_HISTORY, DIGEST])
+    saves = instructions_digest(store, decisions)
+    store.commit(saves | {name: value for name, value in records.items() if name not in store})
 
 
 def _write_results(plan: Plan, folder: PartyFolder, store: RunStore) -> None:
-    if GRADES in store:  # The first release kept none.
+    write_whole(folder.summary_file(plan), store["summary"], private=True)
+    if GRADES in store:
         write_whole(grades_file(folder, plan), grades_text(store[GRADES]), private=True)
+    if not plan.keeps_keys:
+        return
+    history = History()
+    if HISTORY in store:
+        history = msgspec.msgpack.decode(store[HISTORY], type=History)
+    link_ids = {name: store[REMEMBERED + name] for name in plan.custodians}
+    memory = memory_bytes(UnitMemory(plan.run_id, link_ids, history))
+    write_whole(memory_file(folder, plan.run_id), memory, private=True)
+    confirm_succession(folder, plan)
     if plan.previous:
         write_whole(changes_file(folder, plan), changes_text(store[CHANGES]), private=True)
-    if plan.knows_people:
-        link_ids = {name: store[REMEMBERED + name] for name in plan.custodians}
-        memory = memory_bytes(UnitMemory(plan.run_id, link_ids))
-        write_whole(memory_file(folder, plan.run_id), memory, private=True)
+    # Someone may have filled it in since this run first finished.
+    if DOUBTS in store and not review_file(folder, plan).exists():
+        write_whole(review_file(folder, plan), review_text(store[DOUBTS], plan), private=True)
+    if overruled := int(store.get(OVERRULED, b"0")):
+        note(
+            f"{overruled:,} earlier decisions were not followed, because a custodian has since "
+            "made one person of people whom they tell apart."
+        )

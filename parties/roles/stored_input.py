@@ -1,6 +1,7 @@
 """What ties a custodian's run to its file: digests, ids, and each row's CLK."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count, takewhile
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from nearlink.core.base.arrays import Ints
+from nearlink.core.base.arrays import Ints, Mask
 from nearlink.core.base.randomness import framed
 from nearlink.core.errors import InputError
 from nearlink.parties.intake.load import Intake
@@ -19,6 +20,10 @@ PIECE_BYTES = 1 << 26
 """SQLite holds no value over a gigabyte, so a longer one is stored in pieces."""
 
 _DIGEST, _GAZETTEER, _IDS = "input/digest", "input/gazetteer", "input/ids"
+READING, INSTRUCTIONS = "input/reading", "secret/instructions"
+"""The reading flags, with those that were inherited; and what the officer added to this run."""
+_POSSIBLE = "input/possible"
+"""With --dedupe, a bit for each row: whether it was joined to its person with doubt."""
 _CLKS = "input/clks"
 """The number of CLKs, then for each row one of its person's, as 32-bit big-endian numbers."""
 
@@ -28,6 +33,10 @@ class StoredInput:
     store: RunStore
     file: Path
     options: ReadOptions
+
+    @property
+    def has_begun(self) -> bool:
+        return _DIGEST in self.store
 
     def check_files(self) -> None:
         """Refuse files that are not the ones that the run began with."""
@@ -40,14 +49,29 @@ class StoredInput:
         if _DIGEST in self.store:
             self._check(intake.digest or b"", intake.gazetteer_digest)
 
-    def keep(self, intake: Intake, clks: int, clk_of_row: Ints | None) -> None:
-        """Until the CLKs are made, the latest reading says which row has which."""
+    def keep(
+        self,
+        intake: Intake,
+        clks: int,
+        clk_of_row: Ints | None,
+        possible: Mask | None = None,
+        more: Mapping[str, bytes] | None = None,
+    ) -> None:
+        """Until the CLKs are made, the latest reading says which row has which.
+
+        `more` has records to commit with the run's first reading.
+        """
         rows = b"" if clk_of_row is None else np.append(clks, clk_of_row).astype(">u4").tobytes()
         saves: dict[str, bytes] = {}
         if rows != self._whole(_CLKS):
             self.store.commit({}, self._names(_CLKS))
             saves |= _in_pieces(_CLKS, rows) if rows else {}
+        bits = b"" if possible is None else np.packbits(possible).tobytes()
+        if bits != self.store.get(_POSSIBLE, b""):
+            self.store.commit({}, [_POSSIBLE])
+            saves[_POSSIBLE] = bits
         if _DIGEST not in self.store:
+            saves |= {name: value for name, value in (more or {}).items() if name not in self.store}
             saves[_DIGEST] = self._with_options(intake.digest or b"")
             saves |= _in_pieces(_IDS, msgspec.json.encode(intake.ids))
             if self.options.gazetteer and intake.gazetteer_digest:
@@ -56,6 +80,13 @@ class StoredInput:
 
     def ids(self) -> list[str]:
         return msgspec.json.decode(self._whole(_IDS), type=list[str])
+
+    def grades(self) -> list[str] | None:
+        """With --dedupe, "possible" for each row that was joined with doubt, and else ""."""
+        if _POSSIBLE not in self.store:
+            return None
+        bits = np.unpackbits(np.frombuffer(self.store[_POSSIBLE], np.uint8), count=len(self.ids()))
+        return ["possible" * bit for bit in bits.tolist()]
 
     def clk_count(self) -> int:
         return int.from_bytes(self.store[_CLKS][:4]) if _CLKS in self.store else len(self.ids())

@@ -41,8 +41,12 @@ def read_id_columns(path: Path) -> dict[str, list[str]]:
         if name in columns:
             raise InputError(f"{path} has two columns named {header!r}. Remove one.")
         if name:
-            columns[name] = values.str.replace(f"^'({_FORMULA})", "$1").to_list()
+            columns[name] = unguarded(values).to_list()
     return columns
+
+
+def unguarded(values: pl.Series) -> pl.Series:
+    return values.str.replace(f"^'({_FORMULA})", "$1")
 
 
 def _is_id_header(cell: str) -> bool:

@@ -10,13 +10,15 @@ import numpy as np
 from nearlink.core.base.arrays import Filters, Ints
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.base.workers import Threads, Workers
+from nearlink.core.matching.known import Known
 from nearlink.core.matching.summary import LinkageSummary
-from nearlink.protocol.plan import Plan
+from nearlink.protocol.plan import LINK_ID_BYTES, Plan
 from nearlink.protocol.session.ledger import record_name, table_records
 from nearlink.protocol.session.link_ids import assign_link_ids, pack_grades
 from nearlink.protocol.session.machine import DONE, NEW, ROUNDS, SCRATCH, SEED, Machine, Phase
 from nearlink.protocol.session.manifest import cut
-from nearlink.protocol.session.persons import REMEMBERED_BYTES, keep_link_ids, persons_of
+from nearlink.protocol.session.persons import REMEMBERED_BYTES, keep_link_ids
+from nearlink.protocol.session.roster import History, Roster
 from nearlink.protocol.wire.errors import AbortError, RefusedError
 from nearlink.protocol.wire.frames import Kind, Message
 from nearlink.protocol.wire.hashing import private_key
@@ -30,11 +32,33 @@ OpenWorkers: TypeAlias = Callable[[], AbstractContextManager[Workers]]
 
 EARLIER, REMEMBERED = "secret/earlier/", "remembered/"
 """Then a custodian's name: its link ids from the previous run, and those for the next."""
-GRADES, CHANGES = "grades", "changes"
+EARLIER_HISTORY, HISTORY = "secret/history", "history"
+GRADES, CHANGES, DOUBTS, OVERRULED = "grades", "changes", "doubts", "overruled"
 
 
 def _every_core() -> AbstractContextManager[Workers]:
     return nullcontext(Threads())
+
+
+def _lasting_ids(
+    plan: Plan, key: bytes, linkage: "Linkage", roster: Roster
+) -> tuple[list[Filters], dict[str, bytes]]:
+    """Each custodian's link ids, one a row, and the records for the analyst and the next run."""
+    groups, persons = linkage.groups, roster.persons
+    fresh = assign_link_ids(key, list(map(len, roster.pseudonyms)), groups, plan.release)
+    lasting = keep_link_ids(fresh, roster.endings, persons, roster.remembered)
+    ids = dict(zip(plan.custodians, lasting.ids, strict=True))
+    released = {name: int(own.any(axis=1).sum()) for name, own in ids.items()}
+    sure = linkage.sure & ~roster.holds_doubtful_join(groups)
+    records = {
+        GRADES: pack_grades(lasting.ids, groups, sure, linkage.scores),
+        CHANGES: lasting.changes.tobytes(),
+        HISTORY: msgspec.msgpack.encode(History(roster.lasting_decisions(), released)),
+        OVERRULED: str(roster.overruled).encode(),
+    }
+    for name, remembered in zip(plan.custodians, lasting.remembered, strict=True):
+        records[REMEMBERED + name] = remembered.tobytes()
+    return [own[labels] for own, labels in zip(lasting.ids, persons, strict=True)], records
 
 
 class LinkageUnitSession(Machine):
@@ -58,6 +82,7 @@ class LinkageUnitSession(Machine):
     ) -> None:
         super().__init__(plan, identity, records, progress)
         self._open_workers = open_workers
+        self._people: Roster | None = None
 
     @property
     def peers(self) -> list[str]:
@@ -77,9 +102,23 @@ class LinkageUnitSession(Machine):
         columns = slice(self.plan.terms.row_bytes(self.plan.schema), None)
         return [self._table(Kind.CLKS, name, columns) for name in self.peers]
 
+    def _roster(self) -> Roster | None:
+        """None if each row stands alone. Once made, it is fit for another thread."""
+        if self.plan.knows_people and self._people is None:
+            history = History()
+            if self._has(EARLIER_HISTORY):
+                history = msgspec.msgpack.decode(self._read(EARLIER_HISTORY), type=History)
+            earlier = [self._earlier(name) for name in self.peers]
+            self._people = Roster(self.peers, self._endings(), earlier, history)
+        return self._people
+
     def _persons(self) -> list[Ints] | None:
-        """For each custodian, each row's person, counted from 0. None if each row stands alone."""
-        return list(map(persons_of, self._endings())) if self.plan.knows_people else None
+        """For each custodian, each row's person, counted from 0."""
+        return roster.persons if (roster := self._roster()) else None
+
+    def _known(self) -> Known | None:
+        """The decisions and earlier links. After `_releaser`, another thread may ask."""
+        return roster.known() if (roster := self._roster()) else None
 
     def _earlier(self, name: str) -> Filters:
         packed = self._read(EARLIER + name) if self._has(EARLIER + name) else b""
@@ -92,21 +131,18 @@ class LinkageUnitSession(Machine):
         # A seeded run must not draw again the ids that it drew last time.
         label = f"link ids after {plan.previous.run_id}" if plan.previous else "link ids"
         key = private_key(self._read(SEED), label)
-        endings = self._endings() if plan.knows_people else []
-        earlier = [self._earlier(name) for name in self.peers]
+        roster = self._roster()
 
         def release(linkage: "Linkage") -> dict[str, bytes]:
             results = {"summary": msgspec.json.encode(linkage.summary)}
-            persons = list(map(persons_of, endings))
-            people = [int(labels.max(initial=-1)) + 1 for labels in persons] or counts
-            ids = tables = assign_link_ids(key, people, linkage.groups, plan.release)
-            if plan.knows_people:
-                lasting = keep_link_ids(ids, endings, persons, earlier)
-                ids, results[CHANGES] = lasting.ids, lasting.changes.tobytes()
-                tables = [own[labels] for own, labels in zip(ids, persons, strict=True)]
-                for name, remembered in zip(contexts, lasting.remembered, strict=True):
-                    results[REMEMBERED + name] = remembered.tobytes()
-            results[GRADES] = pack_grades(ids, linkage.groups, linkage.sure, linkage.scores)
+            if plan.release == "count":
+                tables = [np.zeros((count, LINK_ID_BYTES), np.uint8) for count in counts]
+            elif roster:
+                tables, kept = _lasting_ids(plan, key, linkage, roster)
+                results |= kept
+            else:
+                tables = assign_link_ids(key, counts, linkage.groups, plan.release)
+                results[GRADES] = pack_grades(tables, linkage.groups, linkage.sure, linkage.scores)
             for (name, context), table in zip(contexts.items(), tables, strict=True):
                 manifest, chunks = cut(table, plan)
                 heading = sign(self.identity, Kind.RELEASE, context, manifest.body)
@@ -116,6 +152,7 @@ class LinkageUnitSession(Machine):
         return release
 
     def _after_job(self) -> None:
+        self._people = None
         self._forget("secret/", "clks/", SCRATCH)
         for peer in self._listeners(Kind.MANIFEST):
             self._send_if_greeted(peer, self._filed(Kind.RELEASE, peer))

@@ -1,14 +1,17 @@
 """People at the linkage unit: whose each uploaded row is, and link ids that last between runs.
 
-A row ends with its person's pseudonym, then a former pseudonym of theirs or zeros.
+A row ends with its person's pseudonym and then a note of the same length, which is one of:
+zeros; a former pseudonym of theirs; zeros and a last byte of `Mark`s; or, with every bit
+inverted, the pseudonym of anyone who has withdrawn.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntFlag
 
 import numpy as np
 
-from nearlink.core.base.arrays import Filters, Ints, run_starts, whole_rows
+from nearlink.core.base.arrays import Filters, Ints, Mask, run_starts, whole_rows
 from nearlink.core.matching.inheritance import inherit
 from nearlink.protocol.plan import LINK_ID_BYTES, PSEUDONYM_BYTES
 
@@ -18,6 +21,13 @@ CHANGE_BYTES = 1 + 2 * LINK_ID_BYTES
 """A row of the log: 1 for a split or 0 for a merge, the old link id, and the new."""
 
 _FORMER_WEIGHT = 0.5
+
+
+class Mark(IntFlag):
+    DOUBTFUL_JOIN = 1
+    """The custodian is not sure that all of this person's rows are one person's."""
+    UNCHANGED = 2
+    """The previous run had this person with the same details, under the same settings."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,6 +47,30 @@ def label_rows(rows: Filters) -> tuple[Ints, Ints]:
 
 def persons_of(endings: Filters) -> Ints:
     return label_rows(endings[:, :PSEUDONYM_BYTES])[0]
+
+
+def marked(endings: Filters, persons: Ints, mark: Mark) -> Mask:
+    """For each person."""
+    flags = np.zeros(persons.max(initial=-1) + 1, bool)
+    flags[persons[~_names_someone(endings) & (endings[:, -1] & mark.value > 0)]] = True
+    return flags
+
+
+def without_withdrawn(remembered: Filters, endings: Filters) -> Filters:
+    """The pseudonyms that a withdrawn person had before a merge go too."""
+    inverted = ~endings[_names_someone(endings), PSEUDONYM_BYTES:]
+    gone = find_rows(remembered[:, :PSEUDONYM_BYTES], np.unique(inverted, axis=0)) >= 0
+    if not gone.any():
+        return remembered
+    pseudonyms, ids = np.split(remembered, [PSEUDONYM_BYTES], axis=1)
+    gone |= find_rows(ids, np.unique(ids[gone], axis=0)) >= 0
+    return remembered[
+        ~gone | np.isin(whole_rows(pseudonyms), whole_rows(endings[:, :PSEUDONYM_BYTES]))
+    ]
+
+
+def _names_someone(endings: Filters) -> Mask:
+    return np.asarray(endings[:, PSEUDONYM_BYTES:-1].any(axis=1))
 
 
 def keep_link_ids(
@@ -79,8 +113,9 @@ def _claims(
 ) -> tuple[Ints, Ints, Ints]:
     """For each known pseudonym in a row: the person, its place in the memory, and a weight."""
     named = np.concatenate(np.split(endings, 2, axis=1))
-    entries = _find(named, remembered[:, :PSEUDONYM_BYTES])
-    known = (entries >= 0) & named.any(axis=1)
+    entries, names = np.full(len(named), -1), named[:, :-1].any(axis=1)
+    entries[names] = find_rows(named[names], remembered[:, :PSEUDONYM_BYTES])
+    known = entries >= 0
     weights = np.repeat([1, _FORMER_WEIGHT], len(endings))
     return np.tile(persons, 2)[known] + first_person, entries[known] + first_entry, weights[known]
 
@@ -89,11 +124,11 @@ def _remember(ids: Filters, endings: Filters, persons: Ints, earlier: Filters) -
     pseudonyms = np.empty((len(ids), PSEUDONYM_BYTES), np.uint8)
     pseudonyms[persons] = endings[:, :PSEUDONYM_BYTES]
     now = np.hstack([pseudonyms, ids])[ids.any(axis=1)]
-    absent = _find(earlier[:, :PSEUDONYM_BYTES], now[:, :PSEUDONYM_BYTES]) < 0
+    absent = find_rows(earlier[:, :PSEUDONYM_BYTES], now[:, :PSEUDONYM_BYTES]) < 0
     return np.concatenate([now, earlier[absent]])
 
 
-def _find(rows: Filters, among: Filters) -> Ints:
+def find_rows(rows: Filters, among: Filters) -> Ints:
     """Each row's place in `among`, whose rows all differ, or -1."""
     if not len(rows) or not len(among):
         return np.full(len(rows), -1)

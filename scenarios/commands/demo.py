@@ -29,15 +29,15 @@ def demo(
         step_through(out, seed)
         return
     from nearlink.parties.intake.schemas import shared_schema
-    from nearlink.parties.storage.output_folder import output_folder
     from nearlink.scenarios.experiments.evaluation import evaluate_ids
     from nearlink.scenarios.people.generator import generate
     from nearlink.scenarios.runner.launcher import run_parties
+    from nearlink.scenarios.runner.previous import keys_folder
     from nearlink.scenarios.runner.simulation import OUTPUTS, Outcome
     from nearlink.scenarios.runner.summary import run_summary
 
     people = generate(records, seed=seed)
-    with output_folder(out, [*people.file_names(), *OUTPUTS]) as draft:
+    with keys_folder(out, [*people.file_names(), *OUTPUTS]) as draft:
         files = people.write(draft)
         say(people.describe())
         schema = shared_schema(files)

@@ -3,18 +3,17 @@
 import os
 import secrets
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
 from string import ascii_lowercase
-from typing import overload
+from typing import Literal, overload
 
 import msgspec
 import polars as pl
 
 from nearlink.core.errors import InputError
 from nearlink.core.hardening.base import Defence
-from nearlink.core.matching.scoring import scoring_from
+from nearlink.core.matching.scoring import Scoring, scoring_from
 from nearlink.core.schema.model import Schema, schema_from, schema_table
 from nearlink.parties import plugins
 from nearlink.parties.intake.schemas import shared_schema
@@ -26,7 +25,6 @@ from nearlink.parties.storage.outputs import CLKS, check_output, replacing
 from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.parties.tables.options import DEFAULT_OPTIONS
 from nearlink.parties.tables.reading import Source
-from nearlink.protocol.protocols import protocol_for_link
 from nearlink.scenarios.library.arguments import (
     File,
     Options,
@@ -41,8 +39,10 @@ from nearlink.scenarios.library.arguments import (
     unpacked,
     warn,
 )
-from nearlink.scenarios.library.results import EncodedTable, Links, Matches, memory_of
+from nearlink.scenarios.library.results import EncodedTable, Links, Matches, as_previous
 from nearlink.scenarios.people.population import Population
+from nearlink.scenarios.runner.job import settle_job
+from nearlink.scenarios.runner.previous import require_latest
 from nearlink.scenarios.runner.simulation import link_files
 
 
@@ -51,11 +51,14 @@ def link(
     schema: SchemaChoice | None = None,
     preset: str | None = None,
     protocol: str | None = None,
-    threshold: float | None = None,
+    threshold: float | Literal["auto"] | None = None,
     options: Options = DEFAULT_OPTIONS,
     seed: int | None = None,
-    dedupe: bool = False,
+    dedupe: bool | None = None,
     previous: Links | File | None = None,
+    decisions: Table | None = None,
+    withdraw: Table | None = None,
+    release: Literal["all", "count"] = "all",
     by: str | None = None,
 ) -> Links:
     """Link tables through real party processes, or de-duplicate one, as `nearlink link` does."""
@@ -63,42 +66,37 @@ def link(
     each = options_for_each(options, len(sources))
     if schema and preset:
         raise InputError("`schema` and `preset` both choose the encoding. Give one of them.")
-    scoring = scoring_from(None, threshold, "greedy", exhaustive=False)
-    if dedupe:
-        each = [replace(reading, dedupe=True) for reading in each]
-    earlier = None if previous is None else memory_of(previous)
+    if is_preset(schema):
+        schema, preset = None, str(schema)
+    earlier = None if previous is None else as_previous(previous)
+    require_latest(earlier)
     with scratch_folder() as folder:
-        files = as_files(sources, folder)
-        if schema:
-            chosen = as_schema(schema, files, each)
-        else:
-            chosen = shared_schema(files, each, preset or "standard")
-        named = str(schema) if is_preset(schema) else preset
-        protocol, why = protocol_for_link(protocol, chosen, scoring, named)
-        if len(files) > 1:
-            _check_parties_can_load(chosen)
-            warn([why] if why else [])
-        outcome = link_files(
-            files,
-            chosen,
-            scoring,
-            _origin(schema or preset or "standard"),
-            options=each,
-            seed=seed,
-            previous=earlier,
-            by=by,
+        job = settle_job(
+            as_files(sources, folder),
+            each,
+            schema=(as_schema(schema, ()), _origin(schema)) if schema else None,
+            preset=preset,
             protocol=protocol,
+            threshold=threshold,
+            scoring=Scoring(),
+            dedupe=dedupe,
+            release=release,
+            previous=earlier,
+            decisions=None if decisions is None else as_source(decisions),
+            withdraw=None if withdraw is None else as_source(withdraw),
         )
+        if len(sources) > 1:
+            _check_parties_can_load(job.schema)
+        warn(job.surprises)
+        outcome = link_files(job, seed=seed, by=by)
     notes = (note for own in outcome.run.notes.values() for note in own)
     warn(note.replace(f"{folder}{os.sep}", "") for note in notes)
-    warn(outcome.left_out.warnings)
-    return Links(outcome)
+    warn(outcome.left_out.warnings + outcome.after_withdrawal)
+    return Links(outcome, earlier)
 
 
 def _origin(schema: SchemaChoice) -> str:
-    if isinstance(schema, Schema):
-        return ""
-    return f"preset {schema}" if is_preset(schema) else f"schema {Path(schema).name}"
+    return "" if isinstance(schema, Schema) else f"schema {Path(schema).name}"
 
 
 def _check_parties_can_load(schema: Schema) -> None:

@@ -1,5 +1,6 @@
 """What `encode`, `match` and `link` return."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -14,18 +15,20 @@ from nearlink.core.errors import InputError
 from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 from nearlink.parties.offline.clk_file import Clks
-from nearlink.parties.project.memory import LinkMemory
+from nearlink.parties.project.memory import memory_bytes
 from nearlink.parties.storage.files import write_whole
-from nearlink.parties.storage.output_folder import output_folder
 from nearlink.parties.storage.outputs import PAGE, check_output, replacing
 from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.scenarios.library.arguments import File
 from nearlink.scenarios.reports.notebook import notebook_html
+from nearlink.scenarios.runner.counting import Count
 from nearlink.scenarios.runner.launcher import RunResult
 from nearlink.scenarios.runner.one_file import OneFile
-from nearlink.scenarios.runner.previous import read_previous
+from nearlink.scenarios.runner.previous import MEMORY_FILE, Previous, keys_folder, read_previous
 from nearlink.scenarios.runner.simulation import OUTPUTS, Outcome
 from nearlink.scenarios.runner.summary import cautions, finding
+
+_PEOPLE = dict.fromkeys(["file", "id", "person", "grade"], pl.String) | {"score": pl.Float64}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,17 +96,20 @@ class Page:
 class Links:
     """What `nearlink link` writes, as tables. One that the run does not have is None."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        self._outcome, run = outcome, outcome.run
+    def __init__(self, outcome: Outcome, previous: Previous | None = None) -> None:
+        self._outcome, self._previous, run, keys = outcome, previous, outcome.run, outcome.keys
+        self._saved: list[Path] = []
         ids = run.ids if isinstance(run, RunResult) else {"a_id": []}
         pairs = pl.DataFrame(ids, dict.fromkeys(ids, pl.String))
         self.pairs = pairs.with_columns(pl.all().replace("", None))
         """a_id, b_id, ..., as text, with null where a table lacks the person."""
-        self.people = run.keys.people
-        self.repeats = run.keys.repeats
-        self.changes = run.keys.changes
+        self.people = keys.people if keys else pl.DataFrame(schema=_PEOPLE)
+        """A count has no rows here, or in `pairs`."""
+        self.repeats = keys.repeats if keys else None
+        self.changes = keys.changes if keys else None
+        self.review = outcome.review
         self.groups = outcome.groups
-        self.summary = run.summary if isinstance(run, RunResult) else None
+        self.summary = None if isinstance(run, OneFile) else run.summary
         self.schema = outcome.schema
 
     @cached_property
@@ -114,8 +120,17 @@ class Links:
 
     def save(self, folder: File) -> None:
         """Write the files of `nearlink link`, but for the transcripts."""
-        with output_folder(Path(folder), OUTPUTS) as draft:
+        out, counting = Path(folder), self._outcome.keys is None
+        with keys_folder(
+            out, OUTPUTS, previous=self._previous, own=self._digest, counting=counting
+        ) as draft:
             self._outcome.write(draft)
+        self._saved.append(out.absolute() / MEMORY_FILE)
+
+    @cached_property
+    def _digest(self) -> str:
+        memory = self._outcome.memory
+        return hashlib.sha256(memory_bytes(memory)).hexdigest() if memory else ""
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -128,6 +143,8 @@ class Links:
 
     def _lines(self) -> list[str]:
         run, unused = self._outcome.run, self._outcome.left_out.lines()
+        if isinstance(run, Count):
+            return [run.finding(), *unused]
         changes = [] if self.changes is None else [run.keys.describe_changes()]
         if isinstance(run, OneFile):
             return [run.finding(), run.doubts(), *unused, *changes]
@@ -143,9 +160,10 @@ def _first_sentence(text: str) -> str:
     return text.partition(". ")[0].removesuffix(".")
 
 
-def memory_of(previous: Links | File) -> LinkMemory:
+def as_previous(previous: Links | File) -> Previous:
     if not isinstance(previous, Links):
         return read_previous(Path(previous))
-    if memory := previous._outcome.run.keys.memory:
-        return memory
-    raise InputError("`previous` was linked under a schema of version 1, which keeps no keys.")
+    if memory := previous._outcome.memory:
+        ancestors = previous._previous.lineage if previous._previous else {}
+        return Previous(memory, ancestors | {previous._digest: previous._saved})
+    raise InputError("`previous` is a count, or has a schema of version 1, so it keeps no keys.")

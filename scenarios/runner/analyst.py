@@ -22,6 +22,8 @@ class PersonKeys:
     """change, old and new, for the keys of a previous run that were merged or split."""
     memory: LinkMemory | None
     """None under a version 1 schema."""
+    doubts: pl.DataFrame | None = None
+    """The pairs to review: a_file, a_id, b_file, b_id, linked and probability, by link id."""
 
     @cached_property
     def counts(self) -> dict[str, dict[str, int]]:
@@ -30,7 +32,7 @@ class PersonKeys:
         each = self.people.group_by("file", maintain_order=True).agg(
             rows=pl.len(),
             people=person.drop_nulls().n_unique() + person.null_count(),
-            linked=person.filter(grade.is_not_null()).n_unique(),
+            linked=person.filter(pl.col("score").is_not_null()).n_unique(),
             sure=person.filter(grade == "sure").n_unique(),
         )
         return {row.pop("file"): row for row in each.to_dicts()}
@@ -61,9 +63,9 @@ def file_people(
     )
     if repeats is None:
         return people, None
-    # A row's link to another file is no surer than its place among its person's rows.
+    # The linkage unit has lowered such a row's key, but grades none that is in one file only.
     doubtful = pl.int_range(pl.len()).is_in(repeats.filter(grade="possible")["row"].to_list())
-    lowered = pl.when(doubtful & (pl.col("grade") == "sure")).then(pl.lit("possible"))
+    lowered = pl.when(doubtful).then(pl.lit("possible"))
     joined = rows[repeats["row"]].hstack(repeats.select(*_GRADED))
     return people.with_columns(grade=lowered.otherwise("grade")), joined
 

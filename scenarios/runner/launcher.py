@@ -1,10 +1,12 @@
 """Runs the real party programs on this machine, then joins their ids as an analyst would."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_lowercase
+from typing import Literal, TypedDict, Unpack
 
 import msgspec
 import polars as pl
@@ -15,10 +17,20 @@ from nearlink.core.matching.scoring import Scoring
 from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.report import IntakeReport
+from nearlink.parties.intake.schemas import schema_text
 from nearlink.parties.plugins import loaded_files
 from nearlink.parties.project.analyst_files import changes_file, grades_file
-from nearlink.parties.project.memory import LinkMemory, memory_file
-from nearlink.parties.roles.custodian_files import CustodianSummary, check_options, repeats_file
+from nearlink.parties.project.decisions import Decision
+from nearlink.parties.project.memory import LinkMemory, Settings, memory_file
+from nearlink.parties.project.own_people import NO_INSTRUCTIONS, Instructions
+from nearlink.parties.project.settings import stored_reading
+from nearlink.parties.roles.custodian_files import (
+    CustodianSummary,
+    check_options,
+    read_summary,
+    repeats_file,
+)
+from nearlink.parties.roles.stored_input import INSTRUCTIONS, READING
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.parties.storage.scratch import scratch_folder
@@ -35,8 +47,11 @@ from nearlink.protocol.plan import (
     parse_plan,
 )
 from nearlink.protocol.protocols import CLK
+from nearlink.protocol.session.linkage_unit import EARLIER_HISTORY
 from nearlink.scenarios.runner.analyst import PersonKeys, file_people, join_link_ids
-from nearlink.scenarios.runner.previous import new_run_id, people_digest, require_returning
+from nearlink.scenarios.runner.counting import Count
+from nearlink.scenarios.runner.instructing import deal, link_memory, without_own_decisions
+from nearlink.scenarios.runner.previous import new_run_id, require_returning
 from nearlink.scenarios.runner.processes import party_processes
 from nearlink.scenarios.runner.seeds import simulated_party_seed
 from nearlink.scenarios.runner.wiretap import Tap, tapped
@@ -61,14 +76,60 @@ class RunResult:
     """By the linkage unit, in frames other than heartbeats."""
     plan: Plan
     keys: PersonKeys
+    left_out: dict[str, list[int]]
+    """The places among each file's records of those who were withdrawn."""
+
+
+class _Arguments(TypedDict, total=False):
+    scoring: Scoring
+    options: Sequence[ReadOptions] | None
+    seed: int | None
+    transcripts: Path | None
+    threads: int | None
+    scheduler: str | None
+    progress: Progress
+    keep: Path | None
+    tap: Tap | None
+    protocol: str
+    previous: LinkMemory | None
+    instructions: Instructions
+
+
+@dataclass(frozen=True, repr=False)
+class _Finished:
+    plan: Plan
+    folders: Mapping[str, PartyFolder]
+    previous: LinkMemory | None
+    decisions: list[Decision]
 
 
 def run_parties(
     files: Sequence[Path],
     schema: Schema,
     *,
+    release: Literal["all", "matched"] = "all",
+    **arguments: Unpack[_Arguments],
+) -> RunResult:
+    """Link the files, each read by a custodian process of its own. See `_run`."""
+    with _run(files, schema, release, **arguments) as finished:
+        return _collect(finished)
+
+
+def count_shared(files: Sequence[Path], schema: Schema, **arguments: Unpack[_Arguments]) -> Count:
+    with _run(files, schema, "count", **arguments) as finished:
+        read = _read_summaries(finished)
+        reports = {name: one.report for name, one in read.items()}
+        notes = {name: one.notes for name, one in read.items()}
+        return Count(_unit_summary(finished), reports, notes, finished.plan, {})
+
+
+@contextmanager
+def _run(
+    files: Sequence[Path],
+    schema: Schema,
+    release: Release,
+    *,
     scoring: Scoring = _DEFAULT_SCORING,
-    release: Release = "all",
     options: Sequence[ReadOptions] | None = None,
     seed: int | None = None,
     transcripts: Path | None = None,
@@ -79,11 +140,12 @@ def run_parties(
     tap: Tap | None = None,
     protocol: str = CLK,
     previous: LinkMemory | None = None,
-) -> RunResult:
-    """Link the files, each read by a custodian process of its own.
+    instructions: Instructions = NO_INSTRUCTIONS,
+) -> Iterator[_Finished]:
+    """`transcripts` gets NAME.jsonl for each party, even if the run fails.
 
-    `transcripts` gets NAME.jsonl for each party, even if the run fails. `keep` is a new folder
-    to hold the plan and the parties' folders, which are otherwise removed. `tap` sees every frame.
+    `keep` is a new folder to hold the plan and the parties' folders, which are otherwise removed.
+    `tap` sees every frame. `options` are used as they are, and inherit nothing from `previous`.
     """
     if not 2 <= len(files) <= MAX_CUSTODIANS:
         raise InputError(f"Linking takes 2 to {MAX_CUSTODIANS} files, not {len(files)}.")
@@ -91,11 +153,15 @@ def run_parties(
     readings = options or [DEFAULT_OPTIONS] * len(files)
     for reading in readings:
         check_options(schema, reading)
+    if previous and instructions.decisions:
+        previous = without_own_decisions(previous, names)
     with tidy_termination(), ExitStack() as stack:
         root = keep or stack.enter_context(scratch_folder())
         folders = {name: PartyFolder(root / name) for name in (*names, LINKAGE_UNIT)}
         plan_file = root / "plan.json"
         plan = _prepare(plan_file, folders, schema, scoring, release, seed, protocol, previous)
+        inputs = dict(zip(names, zip(files, readings, strict=True), strict=True))
+        decisions = _fill_stores(plan, folders, inputs, seed, previous, instructions)
         if transcripts:
             stack.callback(_copy_transcripts, plan, folders, transcripts)
 
@@ -114,18 +180,17 @@ def run_parties(
         if tap:
             key_files = {name: folder.key_file(name) for name, folder in folders.items()}
             address = stack.enter_context(tapped(plan, key_files, address, tap))
-        for name, file, reading in zip(names, files, readings, strict=True):
+        for name, file in zip(names, files, strict=True):
             flags = [
                 f"--fingerprint={plan.fingerprint}",
                 f"--connect={address}",
                 f"--out={_links_file(folders[name])}",
-                *reading.to_arguments(),
             ]
             processes.start(
                 f"Custodian {name}", ["custodian", *arguments(name), *flags, "--", str(file)]
             )
         processes.wait()
-        return _collect(plan, folders)
+        yield _Finished(plan, folders, previous, decisions)
 
 
 def _prepare(
@@ -151,11 +216,39 @@ def _prepare(
     )
     plan = parse_plan(text)
     write_whole(plan_file, text)
-    if seed is not None:
-        for name, folder in folders.items():
-            with folder.open_run(plan, name, simulated_party_seed(seed, name)):
-                pass  # The party finds its seed already drawn, as it would after a crash.
     return plan
+
+
+def _fill_stores(
+    plan: Plan,
+    folders: Mapping[str, PartyFolder],
+    inputs: Mapping[str, tuple[Path, ReadOptions]],
+    seed: int | None,
+    previous: LinkMemory | None,
+    instructions: Instructions,
+) -> list[Decision]:
+    """Each party finds its seed, flags and instructions already there, as it would after a crash.
+
+    Returns all of the project's decisions.
+    """
+    seeds = {
+        name: secrets.token_bytes(32) if seed is None else simulated_party_seed(seed, name)
+        for name in folders
+    }
+    dealt = deal(plan, inputs, seeds, previous, instructions)
+    records = {
+        name: {
+            READING: msgspec.json.encode(stored_reading(options)),
+            INSTRUCTIONS: msgspec.msgpack.encode(dealt.custodians[name]),
+        }
+        for name, (_, options) in inputs.items()
+    }
+    if dealt.history:
+        records[LINKAGE_UNIT] = {EARLIER_HISTORY: msgspec.msgpack.encode(dealt.history)}
+    for name, folder in folders.items():
+        with folder.open_run(plan, name, seeds[name]) as store:
+            store.commit({k: value for k, value in records.get(name, {}).items() if k not in store})
+    return dealt.decisions
 
 
 def _links_file(folder: PartyFolder) -> Path:
@@ -168,15 +261,20 @@ def _copy_transcripts(plan: Plan, folders: Mapping[str, PartyFolder], target: Pa
             write_whole(target / f"{name}.jsonl", folder.transcript_file(plan).read_bytes())
 
 
-def _collect(plan: Plan, folders: Mapping[str, PartyFolder]) -> RunResult:
-    read = {
-        name: msgspec.json.decode(
-            folders[name].summary_file(plan).read_bytes(), type=CustodianSummary
-        )
-        for name in plan.custodians
-    }
-    if plan.previous:
+def _read_summaries(run: _Finished) -> dict[str, CustodianSummary]:
+    read = {name: read_summary(run.folders[name], run.plan) for name in run.plan.custodians}
+    if run.plan.previous:
         require_returning(sum(one.returning for one in read.values()))
+    return read
+
+
+def _unit_summary(run: _Finished) -> LinkageSummary:
+    file = run.folders[LINKAGE_UNIT].summary_file(run.plan)
+    return msgspec.json.decode(file.read_bytes(), type=LinkageSummary)
+
+
+def _collect(run: _Finished) -> RunResult:
+    plan, folders, read = run.plan, run.folders, _read_summaries(run)
     links = {name: read_id_columns(_links_file(folders[name])) for name in plan.custodians}
     link_ids = {n: dict(zip(own["id"], own["link_id"], strict=True)) for n, own in links.items()}
     unit = folders[LINKAGE_UNIT]
@@ -187,18 +285,18 @@ def _collect(plan: Plan, folders: Mapping[str, PartyFolder]) -> RunResult:
     return RunResult(
         ids=join_link_ids(link_ids),
         link_ids=link_ids,
-        summary=msgspec.json.decode(unit.summary_file(plan).read_bytes(), type=LinkageSummary),
+        summary=_unit_summary(run),
         reports={name: one.report for name, one in read.items()},
         notes={name: one.notes for name, one in read.items()},
         bytes_received=received,
         plan=plan,
-        keys=_person_keys(plan, folders, links),
+        keys=_person_keys(run, links),
+        left_out={name: one.left_out for name, one in read.items()},
     )
 
 
-def _person_keys(
-    plan: Plan, folders: Mapping[str, PartyFolder], links: Mapping[str, dict[str, list[str]]]
-) -> PersonKeys:
+def _person_keys(run: _Finished, links: Mapping[str, dict[str, list[str]]]) -> PersonKeys:
+    plan, folders = run.plan, run.folders
     unit = folders[LINKAGE_UNIT]
     grades = _read_table(grades_file(unit, plan))
     each = [
@@ -213,7 +311,12 @@ def _person_keys(
     if plan.knows_people:
         files = {n: memory_file(folder, plan.run_id).read_bytes() for n, folder in folders.items()}
         units = files.pop(LINKAGE_UNIT)
-        memory = LinkMemory(plan.run_id, files, units, people_digest(people))
+        settings = Settings(
+            schema_text(plan.schema), "", plan.protocol, msgspec.to_builtins(plan.scoring)
+        )
+        memory = link_memory(
+            plan.run_id, files, units, people, settings, run.decisions, run.previous
+        )
     changes = _read_table(changes_file(unit, plan))
     return PersonKeys(people, pl.concat(repeats) if repeats else None, changes, memory)
 

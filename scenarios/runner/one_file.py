@@ -2,7 +2,7 @@
 
 import io
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -12,25 +12,26 @@ import polars as pl
 from nearlink.core.base.progress import Progress
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.left_out import LeftOut
-from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.report import IntakeReport
+from nearlink.parties.intake.schemas import schema_text
 from nearlink.parties.project.analyst_files import changes_text
-from nearlink.parties.project.memory import (
-    CustodianMemory,
-    LinkMemory,
-    UnitMemory,
-    memory_bytes,
-    parse_memory,
-)
-from nearlink.parties.project.pseudonyms import name_people
-from nearlink.parties.roles.custodian_files import repeats_table
-from nearlink.parties.tables.options import ReadOptions
+from nearlink.parties.project.decisions import taken_with, within_files
+from nearlink.parties.project.memory import Settings, UnitMemory, memory_bytes, parse_memory
+from nearlink.parties.project.own_people import Instructions, OwnFile
 from nearlink.protocol.session.link_ids import assign_link_ids, link_id_texts
-from nearlink.protocol.session.persons import REMEMBERED_BYTES, keep_link_ids, persons_of
+from nearlink.protocol.session.persons import REMEMBERED_BYTES, keep_link_ids
+from nearlink.protocol.session.roster import History, Roster
 from nearlink.protocol.wire.hashing import private_key
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.runner.analyst import PersonKeys, file_people
-from nearlink.scenarios.runner.previous import new_run_id, people_digest, require_returning
+from nearlink.scenarios.runner.instructing import (
+    link_memory,
+    of_file,
+    with_numbers,
+    without_own_decisions,
+)
+from nearlink.scenarios.runner.job import Job
+from nearlink.scenarios.runner.previous import new_run_id, require_returning
 from nearlink.scenarios.runner.seeds import simulated_party_seed
 
 _NAME = "a"
@@ -56,44 +57,45 @@ class OneFile:
         )
 
 
-def deduplicate(
-    file: Path,
-    schema: Schema,
-    options: ReadOptions,
-    threshold: float | None,
-    seed: int | None,
-    previous: LinkMemory | None,
-    progress: Progress,
-) -> OneFile:
+def deduplicate(job: Job, seed: int | None, progress: Progress) -> OneFile:
     """It remembers what the parties would, so that a later run with more files keeps the keys."""
-    from nearlink.core.dedupe.people import find_people  # Brings in numba, which is slow to load.
-
-    earlier, remembered = None, b""
+    previous, given = job.previous.memory if job.previous else None, job.instructions
+    if previous and given.decisions:
+        previous = without_own_decisions(previous, [_NAME])
+    earlier, unit = None, UnitMemory("", {_NAME: b""})
     if previous:
-        earlier = parse_memory(previous.custodians[_NAME], CustodianMemory, "--previous")
-        remembered = parse_memory(previous.linkage_unit, UnitMemory, "--previous").link_ids[_NAME]
-    intake = load_records(file, schema, replace(options, dedupe=False))
-    found = find_people(intake.records, schema, threshold, progress)
-    intake = replace(intake, records=replace(intake.records, person=found.person), repeats=found)
+        earlier = previous.of_custodian(_NAME)
+        unit = parse_memory(previous.linkage_unit, UnitMemory, "--previous")
+    own = OwnFile(job.files[0], job.schema, job.options[0], earlier)
+    new = with_numbers(given.decisions, {_NAME: own})
+    decisions = taken_with(previous.decisions if previous else [], new)
+    instructions = Instructions(
+        of_file(within_files(decisions), _NAME) if new else [], given.withdrawals
+    )
 
     run_id = new_run_id(seed, previous).hex()
     secret = secrets.token_bytes(32) if seed is None else simulated_party_seed(seed, _NAME)
-    named = name_people(intake, str(file), secret, run_id, earlier)
+    found = own.people(instructions, secret, run_id, None, job.scoring.threshold, progress)
+    intake, named = found.intake, found.pseudonyms
     if previous:
         require_returning(named.returning)
     count = len(named.own)
-    endings = named.row_endings(np.arange(count))
+    known = np.frombuffer(unit.link_ids[_NAME], np.uint8).reshape(-1, REMEMBERED_BYTES)
+    roster = Roster([_NAME], [named.row_endings(np.arange(count))], [known], unit.history)
     fresh = assign_link_ids(private_key(secret, run_id), [count], np.zeros((0, 1), int), "all")
-    known = np.frombuffer(remembered, np.uint8).reshape(-1, REMEMBERED_BYTES)
-    lasting = keep_link_ids(fresh, [endings], [persons_of(endings)], [known])
+    lasting = keep_link_ids(fresh, roster.endings, roster.persons, roster.remembered)
 
-    link_ids = pl.Series(link_id_texts(lasting.ids[0])).gather(found.person)
+    link_ids = pl.Series(link_id_texts(lasting.ids[0])).gather(intake.records.person)
     rows = pl.DataFrame({"id": intake.ids, "link_id": link_ids})
-    people, repeats = file_people(_NAME, rows, None, repeats_table(intake))
+    people, repeats = file_people(_NAME, rows, None, found.repeats)
     log = io.StringIO(changes_text(lasting.changes.tobytes()))
-    unit = UnitMemory(run_id, {_NAME: lasting.remembered[0].tobytes()})
-    memory = LinkMemory(
-        run_id, {_NAME: memory_bytes(named.memory)}, memory_bytes(unit), people_digest(people)
+    unit = UnitMemory(
+        run_id, {_NAME: lasting.remembered[0].tobytes()}, History(roster.lasting_decisions())
+    )
+    settings = Settings(schema_text(job.schema), "", None, msgspec.to_builtins(job.scoring))
+    custodians = {_NAME: memory_bytes(named.memory)}
+    memory = link_memory(
+        run_id, custodians, memory_bytes(unit), people, settings, decisions, previous
     )
     changes = pl.read_csv(log, infer_schema=False) if previous else None
     keys = PersonKeys(people, repeats, changes, memory)

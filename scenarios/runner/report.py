@@ -5,6 +5,7 @@ from pathlib import Path
 from string import ascii_lowercase
 
 import msgspec
+import polars as pl
 
 from nearlink.core.matching.summary import Comparison
 from nearlink.core.matching.wording import estimate_lines, files_of, range_text
@@ -18,6 +19,7 @@ from nearlink.scenarios.reports.terms import CLK_IN_A_SENTENCE
 from nearlink.scenarios.runner.launcher import RunResult
 from nearlink.scenarios.runner.summary import cautions, finding, percent, unit_saw
 
+_SMALLEST_GROUP = 10
 _SCORES = {
     "match probability": "the chance that two records are one person",
     "centred": "how alike two CLKs are, with bits that everyone has counting for little",
@@ -33,6 +35,7 @@ def write_link_report(
     *,
     files: Sequence[str] = (),
     origin: str = "",
+    groups: tuple[str, pl.DataFrame] | None = None,
 ) -> None:
     """`files` are the inputs' names. `origin` is "preset NAME" or the schema file's name."""
     report, summary, keys = Report(out, "Linkage report"), result.summary, result.keys
@@ -46,6 +49,8 @@ def write_link_report(
     _add_estimates(report, result)
     for one in summary.comparisons:
         _add_histogram(report, one, sealed=bool(summary.openings))
+    if groups:
+        _add_groups(report, *groups)
     report.heading("What was read and sent")
     _add_files(report, result, schema)
     for sentence in left_out.listed:
@@ -195,6 +200,28 @@ def _add_histogram(report: Report, comparison: Comparison, sealed: bool) -> None
         * sealed,
         f"Scores between files {files}: {comparison.links:,} best matches reach the threshold of "
         f"{comparison.threshold:.3f}.",
+    )
+
+
+def _add_groups(report: Report, column: str, shares: pl.DataFrame) -> None:
+    """A small group's name could be one person's value, so those are shown as one."""
+    is_small = pl.col("people") < _SMALLEST_GROUP
+    pooled = (
+        shares.with_columns(
+            group=pl.when(is_small).then(pl.lit("(small groups)")).otherwise("group")
+        )
+        .group_by("file", "group", maintain_order=True)
+        .agg(pl.sum("people", "linked"))
+    )
+    report.heading(f"Who was linked, by {column}")
+    report.table(
+        ["Group", "File", "People", "Linked", "Share"],
+        [
+            [group, file, f"{people:,}", f"{linked:,}", percent(linked / people)]
+            for file, group, people, linked in pooled.rows()
+        ],
+        "A lower share may be real, or may mean that the group's details are recorded less well. "
+        f"Groups of under {_SMALLEST_GROUP} people are shown together, and groups.csv has each.",
     )
 
 

@@ -93,7 +93,7 @@ def test_any_damage_to_a_memory_is_seen():
             with pytest.raises(InputError, match="is damaged"):
                 parse_memory(damaged, UnitMemory, "memory")
     with pytest.raises(InputError, match="later nearlink"):
-        parse_memory(content.replace(b" 1\n", b" 2\n"), UnitMemory, "memory")
+        parse_memory(content.replace(b" 2\n", b" 3\n"), UnitMemory, "memory")
     with pytest.raises(InputError, match="another kind"):
         parse_memory(content, CustodianMemory, "memory")
 

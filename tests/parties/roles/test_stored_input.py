@@ -51,15 +51,15 @@ def test_a_file_that_changes_is_refused_until_it_is_put_back(stored, tmp_path, n
 
 
 def test_the_run_is_tied_to_the_bytes_that_were_parsed(tmp_path, monkeypatch):
-    def swap_after_parsing(file, *rest):
-        intake = load_records(file, *rest)
+    def swap_after_parsing(file, *rest, **named):
+        intake = load_records(file, *rest, **named)
         reverse_rows(file)
         return intake
 
     def crash(*_):
         raise ZeroDivisionError
 
-    monkeypatch.setattr(custodian, "load_records", swap_after_parsing)
+    monkeypatch.setattr("nearlink.parties.project.own_people.load_records", swap_after_parsing)
     monkeypatch.setattr(custodian, "describe_part", crash)
     with reserved_address() as address:
         run = RealRun(tmp_path, address)

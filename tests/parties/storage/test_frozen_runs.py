@@ -12,6 +12,7 @@ from itertools import combinations
 import pytest
 
 from nearlink.core.base.progress import silent
+from nearlink.parties.project.memory import UnitMemory, parse_memory
 from nearlink.parties.roles.custodian import run_custodian
 from nearlink.parties.roles.linkage_unit import run_linkage_unit
 from nearlink.parties.storage.party_folder import PartyFolder, read_plan
@@ -93,13 +94,17 @@ def test_a_sealed_run_resumes_in_mid_tile(sealed):
 def test_a_finished_run_of_people_reports_again(people):
     plan = read_plan(people / "plan.json")
     written = [people / LINKAGE_UNIT / "runs" / plan.run_id / n for n in ("grades.csv", "memory")]
-    frozen = [path.read_bytes() for path in written]
+
+    def contents():
+        return written[0].read_bytes(), parse_memory(written[1].read_bytes(), UnitMemory, "memory")
+
+    frozen = contents()
     for path in written:
         path.unlink()
     summary, link_ids = finish(people, plan, "a.csv", BY_PATIENT)
     assert link_ids == first_link_ids(people)
     assert (summary.records, summary.groups) == ([5, 4], 2)
-    assert [path.read_bytes() for path in written] == frozen
+    assert contents() == frozen
 
 
 def test_a_run_that_follows_another_resumes_with_its_link_ids(people):
