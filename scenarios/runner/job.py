@@ -76,11 +76,22 @@ def settle_job(
         chosen, origin = schema
     elif before and old_schema and not preset:
         chosen, origin = old_schema, before.origin
-        inherited.append("The schema is the earlier run's. --preset or --schema gives another.")
+        # A new file, or a field that the user now leaves out, may leave a preset fewer fields.
+        is_added = previous and len(files) > len(previous.memory.custodians)
+        if origin.startswith("preset ") and (
+            is_added or any("" in o.columns.values() for o in given)
+        ):
+            fitted = shared_schema(files, options, origin.removeprefix("preset "))
+            if {f.name for f in chosen.fields} - {f.name for f in fitted.fields}:
+                chosen = fitted
+        if chosen is old_schema:
+            inherited.append("The schema is the earlier run's. --preset or --schema gives another.")
     else:
         chosen = shared_schema(files, options, preset or "standard")
         origin = f"preset {preset or 'standard'}"
 
+    if previous:
+        require_people(chosen, "--previous")
     if protocol is None and before and before.protocol:
         as_before = chosen == old_schema or origin == before.origin != ""
         only_clks = scoring.similarity or scoring.exhaustive or scheduler

@@ -116,8 +116,8 @@ def test_a_damaged_previous_folder_is_refused_and_left_alone(root, tmp_path, har
 
 @pytest.mark.parametrize("prefix", ["", "other"])
 def test_a_previous_run_of_other_files_is_refused(root, prefix):
-    others = library.generate(150, seed=2, extract=Extract(2)).tables
-    others = [one.drop("patient_number", strict=False) for one in others]
+    a, b = library.generate(150, seed=2, extract=Extract(2, 0.8)).tables
+    others = a.with_columns(patient_number=prefix + pl.col("patient_number")), b
     with pytest.raises(library.InputError, match="from other files"):
         library.link(
             [one.with_columns(id=prefix + pl.col("id")) for one in others], previous=root / "first"
@@ -139,8 +139,9 @@ def test_one_table_then_two_and_what_dedupe_merges_is_logged():
 
 @pytest.mark.filterwarnings("ignore::nearlink.NearlinkWarning")
 def test_it_all_works_under_the_sealed_protocol(root):
-    later = [one.drop("nhs_number") for one in (PEOPLE.second_wave.table, PEOPLE.tables[1])]
-    links = library.link(later, options=NUMBERED, protocol="sealed", previous=root / "first")
+    later = [PEOPLE.second_wave.table, PEOPLE.tables[1]]
+    options = library.ReadOptions(columns={"identifier": ""})
+    links = library.link(later, options=options, protocol="sealed", previous=root / "first")
     after = dict(links.people["id", "person"].rows())
     assert share_kept(keys(root / "first/people.csv"), after, links.changes.to_dicts()) > 0.97
     assert library.evaluate(links, PEOPLE).sure.precision > 0.97
