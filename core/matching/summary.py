@@ -55,8 +55,12 @@ class Opening(msgspec.Struct, frozen=True, kw_only=True):
     pairs: int
     opened: int
     did_not_fit: int
-    """Pairs above the floor for which the plan left no room."""
+    """Pairs above the floor that stayed shut, for want of room or past the budget of decoys."""
     floor: float
+    met: int = 0
+    """The anonymous pairs whose fields it saw compared, decoys included."""
+    decoys: int = 0
+    """How many of those that it asked for were."""
 
 
 class LinkageSummary(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,115 +1,66 @@
-"""What a custodian tells the linkage unit of the strangers inside its own file: counts alone.
+"""A custodian's survey: how the fields of its own different people agree, in counts."""
 
-Under the CLK protocol the linkage unit measures this itself. It shows how high chance and
-relatives score, which the threshold and the weights need, without opening any such pair.
-"""
-
-from typing import Annotated
-
-import msgspec
 import numpy as np
-from msgspec import Meta
 
-from nearlink.core.base.arrays import Filters, Floats, Ints, whole_rows
-from nearlink.core.base.workers import Threads
-from nearlink.core.compare.exhaustive import Search
-from nearlink.core.compare.fieldwise import FieldFilters, field_similarities
-from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.compare.similarity import CENTRED, prepare
-from nearlink.core.matching.candidates import Scale
-from nearlink.core.matching.data_set import survey
-from nearlink.core.matching.field_weights import Patterns
-from nearlink.core.matching.weighing import random_pairs
-from nearlink.core.schema.model import Schema
-from nearlink.core.sealed.products import paired_products
-from nearlink.core.sealed.sizes import BINS, ONE
-from nearlink.core.sealed.tally import EDGES, bin_of
-from nearlink.core.sealed.vectors import score_vectors
+from nearlink.core.base.arrays import Floats, Ints, Mask
+from nearlink.core.model.comparisons import (
+    CONTEXTS,
+    DIFFERENT,
+    LEVELS,
+    MISSING,
+    count_levels,
+)
+from nearlink.core.sealed.layout import OWN_ROLES, Form, Layout
 
-SCALE = Scale.of_similarity(stranger=0.0)
-_PLACES = 8
-_RANDOM_PAIRS = 200_000
-_MOST_PAIRS = 1_000_000
-_MOST_PATTERN_BYTES = 1_000_000
-_Count = Annotated[int, Meta(ge=0, le=2**62)]
+_FEWEST_ROWS = 20
+"""A survey of fewer would describe single people, so it is sent empty."""
+_FEWEST_PAIRS, _PAIRS_A_ROW, _MOST_PAIRS = 30_000, 20, 1_000_000
+# Shares of the levels, for a guess that needs no fit.
+_WRITTEN_TWICE = np.array([0, 0, 0.005, 0.015, 0.03, 0.06, 0.07, 0.77])
+_TWO_VALUES = np.array([0, 0.85, 0.11, 0.03, 0.007, 0.002, 0.0005, 0.0005])
+_TWO_CATEGORIES = np.array([0, 0.5, 0, 0, 0, 0, 0, 0.5])
+_REPLACED, _PRIOR_PAIRS = 0.05, 20
 
 
-class PatternCounts(msgspec.Struct, frozen=True):
-    """Each distinct pattern of agreement, a byte a field, and how many pairs have it."""
-
-    levels: bytes = b""
-    counts: list[_Count] = []
-
-    @classmethod
-    def of(cls, patterns: Patterns) -> "PatternCounts":
-        distinct, counts = np.unique(whole_rows(patterns.levels.T), return_counts=True)
-        room = _MOST_PATTERN_BYTES // (len(patterns.levels) + 4)
-        kept = np.argsort(-counts, kind="stable")[:room]
-        return cls(distinct[kept].tobytes(), counts[kept].tolist())
-
-    def patterns(self, fields: int) -> Patterns:
-        distinct = np.frombuffer(self.levels, np.uint8).reshape(len(self.counts), fields)
-        levels = np.ascontiguousarray(np.repeat(distinct, np.array(self.counts, int), axis=0).T)
-        return Patterns(levels, np.zeros(levels.shape, np.float32))
+def survey_shape(layout: Layout) -> tuple[int, int, int]:
+    return len(layout.blocks), CONTEXTS, LEVELS
 
 
-class Survey(msgspec.Struct, frozen=True, kw_only=True):
-    records: _Count
-    """People whose CLK is not blank."""
-    blank_rows: _Count
-    mean_fill: Annotated[float, Meta(ge=0, le=1)]
-    looked_at: _Count
-    counts: Annotated[list[_Count], Meta(min_length=BINS, max_length=BINS)]
-    """The histogram of the best of those pairs."""
-    best: PatternCounts = PatternCounts()
-    alike: PatternCounts = PatternCounts()
-    random: PatternCounts = PatternCounts()
-
-    def scores(self) -> Floats:
-        """The middle of each pair's bin, best first."""
-        middles = np.minimum(1, EDGES + (EDGES[1] - EDGES[0]) / 2)
-        return np.repeat(middles, self.counts)[::-1]
-
-    def fits(self, schema: Schema) -> bool:
-        top = Patterns.of(np.ones((1, 1))).levels.max()
-        return sum(self.counts) <= _MOST_PAIRS and all(
-            len(some.levels) == len(some.counts) * len(schema.clk_fields)
-            and sum(some.counts) <= _MOST_PAIRS
-            and max(some.levels, default=0) <= top
-            for some in (self.best, self.alike, self.random)
-        )
+def pairs_to_survey(rows: int) -> int:
+    """The most that the counts of one field may come to."""
+    wanted = int(np.clip(_PAIRS_A_ROW * rows, _FEWEST_PAIRS, _MOST_PAIRS))
+    return min(wanted, rows * (rows - 1) // 2) * (rows >= _FEWEST_ROWS)
 
 
-def survey_of(filters: Filters, schema: Schema, person: Ints | None = None) -> Survey:
-    """`person` labels the rows. Someone's own variants are no strangers, so one stands for all."""
-    blank_rows = int(np.count_nonzero(~filters.any(axis=1)))
-    if person is not None:
-        filters = filters[np.sort(np.unique(person, return_index=True)[1])]
-    (side,) = prepare([filters], "centred")
-    within = survey(side, Search(CENTRED, 0.0, _PLACES, Threads())).within
-    counts = Survey(
-        records=within.records,
-        blank_rows=blank_rows,
-        mean_fill=float(side.terms[:, 0].sum() / max(1, within.records) / schema.output_length),
-        looked_at=within.looked_at,
-        counts=np.bincount(bin_of(within.pairs.scores), minlength=BINS).tolist(),
-    )
-    if schema.layout != "fields" or not within.records:
-        return counts
-    fields = FieldFilters(side.words, schema)
+def take_survey(slots: np.ndarray, person: Ints, order: Ints, layout: Layout) -> Ints:
+    """Each row of `order` is paired with those far from it there, since copies are near."""
+    rounds, first = np.divmod(np.arange(pairs_to_survey(len(order))), max(1, len(order)))
+    rows, others = order[first], order[(first + len(order) // 2 - rounds) % max(1, len(order))]
+    apart = person[rows] != person[others]
+    levels = layout.levels(layout.readings_within(slots, rows[apart], others[apart]))
+    # Repeats that nobody declared are not different people.
+    repeats = seem_one_person(levels, count_levels(layout.schema, levels), layout, len(order))
+    return count_levels(layout.schema, levels[:, ~repeats])
 
-    def counted(pairs: Pairs) -> PatternCounts:
-        rows, columns, _ = pairs.take(pairs.rows != pairs.columns)
-        return PatternCounts.of(
-            Patterns.of(field_similarities(fields, rows, fields, columns, schema))
-        )
 
-    alike = within.pairs.scores >= SCALE.sure
-    scores = paired_products(score_vectors(filters, schema), *within.pairs[:2]) / ONE
-    return msgspec.structs.replace(
-        counts,
-        counts=np.bincount(bin_of(scores), minlength=BINS).tolist(),
-        best=counted(within.pairs.take(~alike)),
-        alike=counted(within.pairs.take(alike)),
-        random=counted(random_pairs((len(filters), len(filters))).take(slice(_RANDOM_PAIRS))),
-    )
+def seem_one_person(levels: Ints, survey: Ints, layout: Layout, rows: int) -> Mask:
+    """A rough and generous guess, with no fit. Housemates never pass it."""
+    own, shared, address = np.zeros((3, levels.shape[1]), np.float32)
+    for block, counts, row in zip(layout.blocks, survey.sum(axis=1), levels, strict=True):
+        weights = _weights(counts, block.form is Form.CATEGORY)[row]
+        if block.field.address:
+            address = np.maximum(address, weights)
+        elif block.role in OWN_ROLES:
+            own += weights
+        else:
+            shared += weights
+    likely: Mask = own + shared + address > np.log(max(2, rows))
+    return likely & (own > 0) if any(b.role in OWN_ROLES for b in layout.blocks) else likely
+
+
+def _weights(counts: Ints, is_category: bool) -> Floats:
+    chance = _TWO_CATEGORIES if is_category else _TWO_VALUES
+    u = (counts + _PRIOR_PAIRS * chance) / (counts[DIFFERENT:].sum() + _PRIOR_PAIRS)
+    weights = np.log(_REPLACED + _WRITTEN_TWICE / np.maximum(u, 1e-9))
+    weights[MISSING] = 0
+    return np.asarray(weights, np.float32)

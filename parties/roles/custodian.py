@@ -1,6 +1,6 @@
 """The custodian as a program."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from nearlink.core.encoding.variants import pick_variants
 from nearlink.core.errors import InputError
 from nearlink.core.records import Records
 from nearlink.parties.console import note
+from nearlink.parties.intake.load import load_records
 from nearlink.parties.network.address import Address
 from nearlink.parties.network.tls import Pins
 from nearlink.parties.network.transport import keep_dialling
@@ -44,7 +45,8 @@ from nearlink.parties.storage.transcript import Transcript
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.protocol.keys.probe import probe_digest
 from nearlink.protocol.plan import Plan, require_people
-from nearlink.protocol.protocols import role_of
+from nearlink.protocol.protocols import CLK, role_of
+from nearlink.protocol.sealed.custodian import Variants
 from nearlink.protocol.session.custodian import CustodianSession
 from nearlink.protocol.session.machine import SEED
 
@@ -55,6 +57,7 @@ class _Outgoing:
 
     variants: Records
     endings: Filters
+    project_secret: bytes = b""
 
     def encoded(
         self, plan: Plan, derive: DeriveKey, noise_key: bytes, progress: Progress
@@ -65,6 +68,9 @@ class _Outgoing:
         rows[: len(filters), : filters.shape[1]] = filters
         rows[:, filters.shape[1] :] = self.endings
         return rows
+
+    def sealed(self) -> Variants:
+        return Variants.of(self.variants, self.endings, self.project_secret)
 
 
 def run_custodian(
@@ -91,8 +97,10 @@ def run_custodian(
             # Popped, so that the plain records are freed as soon as they are encoded.
             return outgoing.pop().encoded(plan, derive, noise_key, progress)
 
+        variants: list[Variants] = []
+        brings = encode_records if plan.protocol == CLK else lambda: variants[0]
         machine: CustodianSession = role_of(plan.protocol, "custodian")(
-            plan, identity, store, encode_records, probe_digest, progress
+            plan, identity, store, brings, probe_digest, progress
         )
         stored = StoredInput(store, file, options)
         stored.check_files()
@@ -101,6 +109,8 @@ def run_custodian(
             claim_succession(folder, plan)
         if not (machine.has_reached("uploading") or machine.has_outcome):
             outgoing.append(_take_in(stored, plan, folder, identity.name, instructions))
+        if plan.protocol != CLK and not (machine.has_reached("collecting") or machine.has_outcome):
+            variants.append(outgoing.pop().sealed() if outgoing else _read_again(stored, plan))
         if not machine.has_outcome:
             note(describe_part(plan, identity.name, stored.clk_count()))
 
@@ -144,6 +154,19 @@ def _earlier(plan: Plan, folder: PartyFolder, name: str) -> CustodianMemory | No
     return recall(folder, plan, CustodianMemory) if returns else None
 
 
+def _read_again(stored: StoredInput, plan: Plan) -> Variants:
+    """A sealed run stores no value, so one that resumes needs its file. Who is who was stored."""
+    intake = load_records(stored.file, plan.schema, stored.options, find_repeats=False)
+    stored.check_parsed(intake)
+    records, no_endings = intake.records, np.zeros((0, 0), np.uint8)
+    if (uploaded := stored.clk_of_each_row()) is None:
+        return Variants.of(records, no_endings, b"")
+    kept = set(stored.ids())  # Those who were withdrawn are not among them.
+    records = records.take(np.flatnonzero([id_ in kept for id_ in intake.ids]))
+    variants = pick_variants(replace(records, person=uploaded), plan.schema)
+    return Variants(variants, variants.person, no_endings, b"")
+
+
 def _take_in(
     stored: StoredInput, plan: Plan, folder: PartyFolder, name: str, instructions: Instructions
 ) -> _Outgoing:
@@ -162,7 +185,8 @@ def _take_in(
     outgoing, clk_of_row = _Outgoing(rows, np.zeros((rows.count, 0), np.uint8)), None
     if people:
         variants = pick_variants(rows, plan.schema)
-        outgoing = _Outgoing(variants, people.pseudonyms.row_endings(variants.person))
+        endings = people.pseudonyms.row_endings(variants.person)
+        outgoing = _Outgoing(variants, endings, people.pseudonyms.memory.project_secret)
         clk_of_row = np.unique(variants.person, return_index=True)[1][rows.person]
     if (count := len(outgoing.endings)) > plan.max_records:
         plan.terms.cost(plan.schema, [count])  # Raises if no plan of this protocol would do.

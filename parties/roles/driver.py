@@ -11,11 +11,12 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from nearlink.core.base.workers import Threads
-from nearlink.core.errors import InputError, RunError
+from nearlink.core.errors import RunError
 from nearlink.parties.console import note
 from nearlink.parties.network.transport import Connection, Converse
 from nearlink.parties.storage.run_store import RunStore
-from nearlink.parties.storage.transcript import Transcript
+from nearlink.parties.storage.transcript import Direction, Transcript
+from nearlink.protocol.protocols import CLK
 from nearlink.protocol.session.ledger import Effects, Task
 from nearlink.protocol.session.machine import Machine
 from nearlink.protocol.wire.errors import Complaint, Reason, RefusedError
@@ -67,8 +68,6 @@ class Driver:
         if self._error and not (machine.has_outcome and machine.has_reached(machine.state)):
             raise self._error
         if failure := machine.failure:
-            if failure.reason == "size":
-                raise InputError(f"The run was refused: {failure}.")
             raise RunError(f"The run was aborted: {failure}. Find out why, then agree a new plan.")
 
     @property
@@ -147,12 +146,17 @@ class Driver:
 
     def _on_message(self, peer: str, message: Message) -> None:
         if message.kind != Kind.HEARTBEAT:
-            self._transcript.add_message("received", peer, message, self._machine.state)
+            self._log("received", peer, message)
             self._apply(self._machine.receive(peer, message))
         elif message.index:
             self._busy_peers.add(peer)
         else:
             self._busy_peers.discard(peer)
+
+    def _log(self, direction: Direction, peer: str, message: Message) -> None:
+        """Only under the CLK protocol do the uploaded rows hold CLKs."""
+        label = "rows" if message.kind == Kind.CLKS and self._machine.plan.protocol != CLK else ""
+        self._transcript.add_message(direction, peer, message, self._machine.state, label)
 
     def _apply(self, effects: Effects) -> None:
         self._store.commit(effects.saves, effects.forgets)
@@ -161,7 +165,7 @@ class Driver:
         for state in effects.entered:
             self._transcript.add_event("entered", state)
         for peer, message in effects.sends:
-            self._transcript.add_message("sent", peer, message, self._machine.state)
+            self._log("sent", peer, message)
             self._connections[peer].send_frame(to_frame(message))
         for peer, complaint in effects.hang_ups:
             self._on_disconnected(peer, "refused")

@@ -93,9 +93,14 @@ class StoredInput:
 
     def for_each_row(self, link_ids: list[str]) -> list[str]:
         """From a link id a CLK, one a row."""
+        clks = self.clk_of_each_row()
+        return link_ids if clks is None else [link_ids[clk] for clk in clks.tolist()]
+
+    def clk_of_each_row(self) -> Ints | None:
+        """The first of its person's. None where each row stands alone."""
         if _CLKS not in self.store:
-            return link_ids
-        return [link_ids[clk] for clk in np.frombuffer(self._whole(_CLKS), ">u4")[1:].tolist()]
+            return None
+        return np.frombuffer(self._whole(_CLKS), ">u4")[1:].astype(np.int64)
 
     def _check(self, file_digest: bytes, gazetteer_digest: bytes | None) -> None:
         changed = None

@@ -39,11 +39,13 @@ class Transcript:
             file.truncate(text.rfind(b"\n") + 1)  # A crash may have torn the last line.
         self._steps = text.count(b"\n")
 
-    def add_message(self, direction: Direction, peer: str, message: Message, state: str) -> None:
+    def add_message(
+        self, direction: Direction, peer: str, message: Message, state: str, label: str = ""
+    ) -> None:
         header, body = frame_header(message), message.body
         digest = None if message.kind in BULK else hashlib.sha256(header + body).hexdigest()
         size = len(header) + len(body)
-        self._add(direction, peer, message.kind.label, state, message.sender, size, digest)
+        self._add(direction, peer, label or message.kind.label, state, message.sender, size, digest)
 
     def add_event(self, event: str, state: str, peer: str | None = None) -> None:
         self._add("local", peer, event, state, None, 0, None)

@@ -1,4 +1,4 @@
-"""The sealed protocol: the linkage unit asks, the custodians answer, and no CLK leaves home.
+"""The sealed protocol: the linkage unit asks, and the custodians answer under masks.
 
 `enquiry.py` is the linkage unit's side of the steps, and `answers.py` the custodians'.
 """

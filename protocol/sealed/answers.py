@@ -1,225 +1,316 @@
-"""A custodian's side of the steps. An answer depends on its question alone, so it can be repeated.
-
-The letters are those of docs/sealed.md. `Masks` labels bind each one to its purpose and part.
+"""A custodian's side of the steps. An answer depends on its question and on what was kept, so
+after a crash it is the same byte for byte, and no pad ever covers two values.
 """
 
+import hashlib
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, field
+from typing import ClassVar, Generic, Protocol, TypeAlias, TypeVar
 
-import msgspec
 import numpy as np
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from nearlink.core.base.arrays import Filters, Ints, Mask, Shorts, bytes_for
-from nearlink.core.compare.fieldwise import compared_fields
-from nearlink.core.schema.model import Schema
-from nearlink.core.sealed.masks import Masks
-from nearlink.core.sealed.products import field_products, products
-from nearlink.core.sealed.sizes import FIELD_ROUNDS, Tile, Tiling, vector_length
-from nearlink.core.sealed.survey import survey_of
-from nearlink.core.sealed.vectors import field_vectors, score_vectors
+from nearlink.core.base.arrays import Filters, Ints
+from nearlink.core.base.workers import Threads
+from nearlink.core.records import Records
+from nearlink.core.sealed.envelopes import Envelopes, envelope_bytes
+from nearlink.core.sealed.keystream import Keystream
+from nearlink.core.sealed.layout import Layout, shapes_bytes
+from nearlink.core.sealed.mailing import Mailing
+from nearlink.core.sealed.opening import ENTRY_BYTES, Locks, Shuffle, read_request
+from nearlink.core.sealed.shapes import Shapes, choose_shapes
+from nearlink.core.sealed.sizes import A, B, Sizes
+from nearlink.core.sealed.sketches import Sketches, sketch
+from nearlink.core.sealed.survey import take_survey
+from nearlink.protocol.plan import Plan
 from nearlink.protocol.sealed.questions import (
+    NOTE_OVERHEAD,
     SEED_BYTES,
+    Bytes,
     Couple,
+    Parts,
     Step,
     Topic,
-    flags_bytes,
-    flags_in,
-    numbers_in,
-    places_bytes,
-    places_in,
-    row_parts,
+    check_note,
+    note_digest,
+    pack,
+    pack_in_place,
 )
+from nearlink.protocol.wire.errors import AbortError
+from nearlink.protocol.wire.frames import Kind
+from nearlink.protocol.wire.identity import Identity
+from nearlink.protocol.wire.signatures import sign
+
+Value = TypeVar("Value")
 
 
-class UnfitQuestionError(Exception):
-    """The protocol has no such question for this custodian."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Answer:
-    work: Callable[[], bytes]
-    once: str | None = None
-    """Names the masks that this uses on the question's payload. No other payload may have them."""
+    body: bytes
+    pins: dict[str, bytes] = field(default_factory=dict)
+    """Digests of what its pads cover. It is sent only if they are what they were before."""
+
+
+Work: TypeAlias = Callable[[], Answer]
+"""It may run in any thread."""
+
+
+class Keeper(Protocol):
+    """The run store, which only the thread that talks may use."""
+
+    def keep(self, name: str, value: bytes, blamed: str) -> None:
+        """Raise AbortError if it holds another value under this name."""
+
+    def kept(self, name: str) -> bytes | None: ...
+
+
+class _Once(Generic[Value]):
+    """Made by the first thread that asks, while the others wait."""
+
+    def __init__(self) -> None:
+        self._lock, self._made = threading.Lock(), list[Value]()
+
+    def get(self, make: Callable[[], Value]) -> Value:
+        with self._lock:
+            if not self._made:
+                self._made.append(make())
+            return self._made[0]
 
 
 class Holding:
-    """One custodian's CLKs, in the order that the linkage unit numbers them."""
+    """A custodian's variants. Each one's `person` is the number of an uploaded row of theirs."""
 
-    def __init__(self, filters: Filters, schema: Schema, person: Ints | None) -> None:
-        self.schema, self.rows, self._lock = schema, len(filters), threading.Lock()
-        self.survey = cache(lambda: msgspec.msgpack.encode(survey_of(filters, schema, person)))
-        self._vectors = {
-            False: cache(partial(score_vectors, filters, schema)),
-            True: cache(partial(field_vectors, filters, schema)),
-        }
+    def __init__(self, variants: Records, layout: Layout) -> None:
+        self.layout, self._variants = layout, variants
+        self._by_seed: dict[bytes, _Once[tuple[Sketches, Ints]]] = {}
 
-    def vectors(self, by_field: bool = False) -> Shorts:
-        with self._lock:
-            return self._vectors[by_field]()
+    def sketched(self, seed: bytes) -> tuple[Sketches, Ints]:
+        """The sketches, and their survey."""
+
+        def make() -> tuple[Sketches, Ints]:
+            made = sketch(self._variants, self.layout, seed)
+            return made, take_survey(made.slots, made.person, made.order, self.layout)
+
+        return self._by_seed.setdefault(seed, _Once()).get(make)
+
+
+@dataclass(frozen=True, repr=False)
+class Standing:
+    """Who a custodian is in a run, and its secrets."""
+
+    plan: Plan
+    identity: Identity
+    context: bytes
+    """What its signatures are bound to."""
+    keys: Keystream
+    """The custodians' own, for this run."""
+    sketch_seed: bytes
 
 
 class Answerer:
-    """One custodian's part in one couple."""
+    """For one couple. Each step checks its question at once, and returns the work of answering."""
+
+    SIZES: ClassVar[type[Sizes]] = Sizes
+    MAILING: ClassVar[type[Mailing]] = Mailing
+    LOCKS: ClassVar[type[Locks]] = Locks
 
     def __init__(
-        self, holding: Holding, side: int, couple: Couple, shared: Masks, tile_pairs: int
+        self, standing: Standing, holding: Holding, couple: Couple, keeper: Keeper
     ) -> None:
-        self._holding, self._couple, self._is_a = holding, couple, side == couple.a
-        self._shared = shared.under(*couple)
-        self._schema, self._length = holding.schema, vector_length(holding.schema)
-        self._tiles = Tiling.of(couple.a_rows, couple.b_rows, holding.schema, tile_pairs)
-        self._own_parts = row_parts(holding.rows, self._length)
-        self._a_parts = row_parts(couple.a_rows, self._length)
-        self._table_parts = row_parts(couple.a_rows + couple.b_rows, self._length)
-        self._table_order = cache(self._draw_table_order)
+        self.couple, self._standing, self._holding = couple, standing, holding
+        self._keeper, self._layout = keeper, holding.layout
+        self._names = list(standing.plan.custodians)
+        self._unit = standing.plan.linkage_unit.name
+        self._place = self._names.index(standing.identity.name)
+        self.side = A if self._place == couple.a else B
+        self.sizes = self.SIZES(couple.a_rows, couple.b_rows)
+        self.parts = Parts(standing.plan, self._layout, self.sizes)
+        self._keys = standing.keys.under(*couple)
+        self._locks = self.LOCKS(self._keys.under("locks"), self.sizes)
+        self._recalled: dict[str, bytes] = {}
+        self._envelopes: _Once[tuple[Envelopes, bytes]] = _Once()
+        self._shuffle: _Once[Shuffle] = _Once()
+        self._look_up: _Once[_LookUp] = _Once()
 
-    def answer(self, topic: Topic, payload: bytes) -> Answer:
-        """Checks the question at once. The arithmetic is left for `work`."""
-        part, tiles = topic.part, len(self._tiles)
-        rounds = FIELD_ROUNDS if self._schema.layout == "fields" else 0
-        seed, own = Masks(payload), f"{topic.step}/{part}"
-        match topic.step, self._is_a:
-            case Step.SURVEY, _:
-                _require(part == 0 and not payload)
-                return Answer(self._holding.survey)
-            case Step.VECTORS, _:
-                _require(part < len(self._own_parts) and not payload)
-                return Answer(lambda: self._masked(self._own_parts[part]).tobytes())
-            case Step.CORRECTION, True:
-                _require(part < tiles and not payload)
-                return Answer(partial(self._correction, part))
-            case Step.SHUFFLE_TWICE, False:
-                _require(part < tiles and len(payload) == SEED_BYTES)
-                return Answer(partial(self._shuffle_twice, part, seed), "seed")
-            case Step.SHUFFLE_AGAIN, True:
-                _require(part < tiles and len(payload) == 2 * self._tiles[part].slots)
-                return Answer(partial(self._shuffle_again, part, numbers_in(payload)), own)
-            case Step.OPEN | Step.OPEN_SCREENED, True:
-                _require(part < tiles)
-                tile = self._tiles[part]
-                room = tile.openings if topic.step == Step.OPEN else tile.screened_openings
-                _require(0 < len(payload) == 4 * room)
-                places = places_in(payload)
-                _require(places[-1] < tile.slots and all(np.diff(places) > 0))
-                return Answer(partial(self._open, part, places), own)
-            case Step.SCREEN_TWICE, False:
-                _require(self._tiles.screened and part < tiles and len(payload) == SEED_BYTES)
-                mask = partial(seed.under("N'", part).flags, self._tiles[part].slots)
-                return Answer(lambda: self._screen(part, mask()), "seed")
-            case Step.SCREEN_AGAIN, True:
-                _require(self._tiles.screened and part < tiles)
-                slots = self._tiles[part].slots
-                _require(len(payload) == bytes_for(slots))
-                return Answer(lambda: self._screen(part, flags_in(payload, slots)), own)
-            case Step.FIELD_VECTORS, True:
-                _require(rounds > 0 and part < len(self._a_parts) and not payload)
-                return Answer(lambda: self._masked(self._a_parts[part], by_field=True).tobytes())
-            case Step.PARTNERS, False:
-                _require(part < rounds * len(self._table_parts) and len(payload) == SEED_BYTES)
-                return Answer(partial(self._partners, part, seed), "seed")
-            case Step.FIELD_PRODUCTS, True:
-                _require(part < rounds * len(self._a_parts))
-                rows = len(self._a_parts[part % len(self._a_parts)])
-                _require(len(payload) == rows * (4 + 2 * self._length))
-                return Answer(partial(self._field_products, part, payload), own)
-            case Step.FIELD_CORRECTION, False:
-                _require(part < rounds * len(self._a_parts) and len(payload) == SEED_BYTES)
-                return Answer(partial(self._field_correction, part, seed), "seed")
-        raise UnfitQuestionError
+    def answer(self, topic: Topic, payload: Bytes) -> Work:
+        parts, opens = self.parts, self._standing.plan.release != "count"
+        is_a, is_b = self.side == A, self.side == B
+        step, count = {
+            Step.SEED: (self._seed, self._place == self.couple.first),
+            Step.SURVEY: (self._survey, 1),
+            Step.SHAPES: (self._shapes, is_a),
+            Step.ADOPT: (self._adopt, 1),
+            Step.ENVELOPES: (self._seal, len(parts.envelopes[self.side])),
+            Step.REQUEST: (self._request, opens * is_a * len(parts.request)),
+            Step.TICKETS: (self._tickets, opens * is_b),
+            Step.TABLE: (self._table, opens * is_b * len(parts.table)),
+            Step.LOOK_UP: (self._pick, opens * is_a * len(parts.table)),
+            Step.ROWS: (self._rows, opens * is_a * len(parts.reply)),
+        }[topic.step]
+        self._require(topic.part < count)
+        return step(topic, payload)
 
-    def tiles_done(self, topic: Topic) -> tuple[int, int] | None:
-        """How far the tiles are, if this question was the last step of one."""
-        last = topic.step in (Step.SHUFFLE_AGAIN, Step.SHUFFLE_TWICE)
-        return (topic.part + 1, len(self._tiles)) if last else None
+    def _seed(self, topic: Topic, _: Bytes) -> Work:
+        return lambda: self._note(topic, self._standing.sketch_seed)
 
-    def _mask(self, of_a: bool, rows: range, by_field: bool = False) -> Shorts:
-        label = "R'" if by_field else "R" if of_a else "Q"
-        return self._shared.under(label).rows(rows, self._length)
+    def _survey(self, topic: Topic, note: Bytes) -> Work:
+        seed = self._take_seed(note)
+        return lambda: Answer(pack(topic, self._holding.sketched(seed)[1].astype("<u4").tobytes()))
 
-    def _masked(self, rows: range, by_field: bool = False) -> Shorts:
-        masked = self._mask(self._is_a, rows, by_field)
-        masked += self._holding.vectors(by_field)[rows.start : rows.stop]
-        return masked
+    def _shapes(self, topic: Topic, note: Bytes) -> Work:
+        seed = self._take_seed(note)
 
-    def _by_columns(self, left: Shorts, tile: Tile, right: Callable[[range], Shorts]) -> Shorts:
-        """A thin tile has many columns, whose vectors are made a few at a time."""
-        parts = row_parts(len(tile.columns), self._length)
-        made = [products(left, right(tile.columns[part.start : part.stop])) for part in parts]
-        return (made[0] if len(made) == 1 else np.hstack(made)).reshape(-1)
+        def choose() -> Answer:
+            sketches = self._holding.sketched(seed)[0]
+            shapes = choose_shapes(sketches, self._layout, self.sizes.shapes)
+            return self._note(topic, shapes.to_bytes())
 
-    def _correction(self, part: int) -> bytes:
-        """M - X Qt"""
-        tile = self._tiles[part]
-        own = self._holding.vectors()[tile.rows.start : tile.rows.stop]
-        share = self._shared.under("M", part).numbers(tile.pairs)
-        share -= self._by_columns(own, tile, partial(self._mask, False))
-        return share.tobytes()
+        return choose
 
-    def _shuffle_twice(self, part: int, seed: Masks) -> bytes:
-        """P2(P1(V) - N) - Z, where V = -R (Y + Q)t - M. It is worked out as its negative."""
-        tile = self._tiles[part]
-        share = self._shared.under("M", part).numbers(tile.slots)
-        share[: tile.pairs] += self._by_columns(self._mask(True, tile.rows), tile, self._masked)
-        share[tile.pairs :] = 0
-        seed.under("P1", part).shuffled(share)
-        share += seed.under("N", part).numbers(tile.slots)
-        return np.negative(self._second_shuffle(part, share), out=share).tobytes()
-
-    def _shuffle_again(self, part: int, share: Shorts) -> bytes:
-        """P2(P1(U) + N) + Z"""
-        return self._second_shuffle(part, share.copy()).tobytes()
-
-    def _second_shuffle(self, part: int, share: Shorts) -> Shorts:
-        self._shared.under("P2", part).shuffled(share)
-        share += self._shared.under("Z", part).numbers(len(share))
-        return share
-
-    def _screen(self, part: int, share: Mask) -> bytes:
-        """P2(share) xor Z'"""
-        self._shared.under("P2", part).shuffled(share)
-        return flags_bytes(share ^ self._shared.under("Z'", part).flags(len(share)))
-
-    def _open(self, part: int, places: Ints) -> bytes:
-        return places_bytes(self._shared.under("P2", part).origins(self._tiles[part].slots)[places])
-
-    def _draw_table_order(self, seed: Masks, round_: int) -> Ints:
-        return seed.under("S", round_).origins(self._couple.a_rows + self._couple.b_rows)
-
-    def _partners(self, part: int, seed: Masks) -> bytes:
-        """S(Y') + K, where Y' is followed by a blank row for each of a's."""
-        round_, part = divmod(part, len(self._table_parts))
-        places = self._table_parts[part]
-        rows = self._table_order(seed, round_)[places.start : places.stop]
-        table, real = (
-            self._shared.under("K", round_).rows(places, self._length),
-            rows < self._holding.rows,
+    def _adopt(self, topic: Topic, note: Bytes) -> Work:
+        length = shapes_bytes(self._layout, self.sizes.shapes)
+        self._keep(
+            "shapes", self._read(note, Topic(Step.SHAPES, self.couple), self.couple.a, length)
         )
-        table[real] += self._holding.vectors(by_field=True)[rows[real]]
-        return table.tobytes()
+        return lambda: Answer(pack(topic, b""))
 
-    def _field_products(self, part: int, payload: bytes) -> bytes:
-        """X' . (Y'[partner] - D) + M'"""
-        round_, rows = part // len(self._a_parts), self._a_parts[part % len(self._a_parts)]
-        places, picked = places_in(payload[: 4 * len(rows)]), numbers_in(payload[4 * len(rows) :])
-        masks = self._shared.under("K", round_).scattered_rows(places, self._length)
-        own = self._holding.vectors(by_field=True)[rows.start : rows.stop]
-        share = field_products(own, picked.reshape(masks.shape) - masks, self._schema)
-        return (share + self._field_mask(part, rows)).tobytes()
+    def _seal(self, topic: Topic, _: Bytes) -> Work:
+        listed, span = self._lister(), self.parts.envelopes[self.side][topic.part]
+        length = len(span) * envelope_bytes(self._layout, self.side)
 
-    def _field_correction(self, part: int, seed: Masks) -> bytes:
-        """-R' . D - M'"""
-        round_, rows = part // len(self._a_parts), self._a_parts[part % len(self._a_parts)]
-        offsets = seed.under("D", round_).rows(rows, self._length)
-        share = field_products(self._mask(True, rows, by_field=True), offsets, self._schema)
-        return (-share - self._field_mask(part, rows)).tobytes()
+        def seal() -> Answer:
+            envelopes, digest = listed()
+            body = pack_in_place(topic, length, lambda room: envelopes.seal(span, room))
+            return Answer(body, {"contents": digest})
 
-    def _field_mask(self, part: int, rows: range) -> Shorts:
-        comparisons = len(compared_fields(self._schema))
-        return self._shared.under("M'", part).numbers(comparisons, len(rows))
+        return seal
+
+    def _request(self, topic: Topic, part: Bytes) -> Work:
+        self._require(len(part) == len(self.parts.request[topic.part]))
+        self._keep(f"request/{topic.part}", bytes(part))
+        return lambda: Answer(pack(topic, b""))
+
+    def _tickets(self, topic: Topic, sums: Bytes) -> Work:
+        self._require(len(sums) == 4 * len(self.sizes.stages))
+        self._keep("sums", bytes(sums))
+        return lambda: Answer(
+            pack(topic, self._locks.tickets(np.frombuffer(sums, "<u4")).tobytes())
+        )
+
+    def _table(self, topic: Topic, seed: Bytes) -> Work:
+        self._require(len(seed) == SEED_BYTES)
+        self._keep("shuffle", bytes(seed))
+        listed, span = self._lister(), self.parts.table[topic.part]
+
+        def tabulate() -> Answer:
+            envelopes, digest = listed()
+            shuffle = self._shuffle.get(lambda: Shuffle(bytes(seed), self.sizes))
+            table = self._locks.table(envelopes, shuffle, span)
+            return Answer(self._note(topic, table.tobytes()).body, {"contents": digest})
+
+        return tabulate
+
+    def _pick(self, topic: Topic, note: Bytes) -> Work:
+        look_up, span = self._looking_up(), self.parts.table[topic.part]
+
+        def pick() -> Answer:
+            written = topic._replace(step=Step.TABLE)
+            table = self._read(note, written, self.couple.b, len(span) * ENTRY_BYTES)
+            look_up.take(span, np.frombuffer(table, np.uint8).reshape(-1, ENTRY_BYTES))
+            return Answer(pack(topic, b""))
+
+        return pick
+
+    def _rows(self, topic: Topic, _: Bytes) -> Work:
+        """The answer is empty if a crash has lost some of the table, which is then sent again."""
+        look_up, span = self._looking_up(), self.parts.reply[topic.part]
+
+        def reply() -> Answer:
+            if len(look_up.taken) < len(self.parts.table):
+                return Answer(pack(topic, b""))
+            whole = look_up.reply.get(lambda: self._locks.reply(look_up.entries, look_up.blinds))
+            return Answer(pack(topic, whole[span.start : span.stop]))
+
+        return reply
+
+    def _lister(self) -> Callable[[], tuple[Envelopes, bytes]]:
+        seed, shapes = self._recall("seed"), self._recall("shapes")
+
+        def make() -> tuple[Envelopes, bytes]:
+            sketches, survey = self._holding.sketched(seed)
+            mailing = self.MAILING(sketches, self._layout, self.sizes, self.side, self._keys)
+            envelopes = mailing.envelopes(Shapes.parse(shapes, self._layout), survey, Threads())
+            return envelopes, envelopes.digest()
+
+        return lambda: self._envelopes.get(make)
+
+    def _looking_up(self) -> "_LookUp":
+        def make() -> _LookUp:
+            parts = (self._recall(f"request/{part}") for part in range(len(self.parts.request)))
+            places, blinds = read_request(b"".join(parts), self.sizes)
+            self._require(bool((places < self.sizes.table).all()))
+            self._envelopes = _Once()  # A has sent them all.
+            return _LookUp(places, blinds)
+
+        return self._look_up.get(make)
+
+    def _take_seed(self, note: Bytes) -> bytes:
+        seed = self._read(note, Topic(Step.SEED, self.couple), self.couple.first, SEED_BYTES)
+        self._keep("seed", seed)
+        return seed
+
+    # Notes between the two custodians.
+
+    def _cipher(self, topic: Topic) -> AESGCM:
+        """Each topic has a key of its own and one text, so the nonce may be fixed."""
+        return AESGCM(self._keys.under("note", topic.step.value, topic.part).key)
+
+    def _note(self, topic: Topic, text: bytes) -> Answer:
+        ciphertext = self._cipher(topic).encrypt(bytes(12), text, None)
+        digest = note_digest(topic, ciphertext)
+        signed = sign(self._standing.identity, Kind.ANSWER, self._standing.context, digest)
+        pins = {f"note {topic.step.value}": hashlib.sha256(digest).digest()}
+        return Answer(pack(topic, ciphertext + signed.signature), pins)
+
+    def _read(self, note: Bytes, topic: Topic, author: int, length: int) -> bytes:
+        self._require(len(note) == length + NOTE_OVERHEAD)
+        party = self._standing.plan.custodians[self._names[author]]
+        ciphertext = check_note(note, topic, party, self._standing.context, self._unit)
+        try:
+            return self._cipher(topic).decrypt(bytes(12), ciphertext, None)
+        except InvalidTag:
+            raise AbortError("invalid", party.name) from None
+
+    # What the linkage unit may say only once.
+
+    def _keep(self, name: str, value: bytes) -> None:
+        self._keeper.keep(f"{self.couple.a}-{self.couple.b}/{name}", value, self._unit)
+
+    def _recall(self, name: str) -> bytes:
+        if name not in self._recalled:
+            value = self._keeper.kept(f"{self.couple.a}-{self.couple.b}/{name}")
+            self._require(value is not None)
+            self._recalled[name] = value or b""
+        return self._recalled[name]
+
+    def _require(self, fit: bool) -> None:
+        if not fit:
+            raise AbortError("invalid", self._unit)
 
 
-def _require(condition: object) -> None:
-    if not condition:
-        raise UnfitQuestionError
+class _LookUp:
+    """The entries at the request's places, picked from the table as it goes by."""
+
+    def __init__(self, places: Ints, blinds: Ints) -> None:
+        self.blinds, self._order = blinds, np.argsort(places)
+        self._places = places[self._order]
+        self.entries = np.zeros((len(places), ENTRY_BYTES), np.uint8)
+        self.taken: set[range] = set()
+        self.reply: _Once[bytes] = _Once()
+
+    def take(self, span: range, table: Filters) -> None:
+        here = slice(*np.searchsorted(self._places, [span.start, span.stop]))
+        self.entries[self._order[here]] = table[self._places[here] - span.start]
+        self.taken.add(span)

@@ -1,154 +1,254 @@
-"""The linkage unit's side of the steps. The letters are those of docs/sealed.md."""
+"""The linkage unit's side of the steps, for one couple, in the order that they are taken."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import islice
+from typing import ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
-import msgspec
 import numpy as np
 
-from nearlink.core.base.arrays import Ints, Shorts, aligned_shorts
-from nearlink.core.compare.fieldwise import compared_fields
-from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.matching.scoring import Scoring
-from nearlink.core.matching.summary import Opening
-from nearlink.core.schema.model import Schema
-from nearlink.core.sealed.evidence import Opened
-from nearlink.core.sealed.floor import bins_needed
-from nearlink.core.sealed.masks import Masks
-from nearlink.core.sealed.products import products
-from nearlink.core.sealed.sizes import BINS, BLANK, Tiling, vector_length
-from nearlink.core.sealed.survey import Survey
-from nearlink.core.sealed.tally import EDGES, Tally, bin_of
-from nearlink.protocol.sealed.field_enquiry import compare_fields
-from nearlink.protocol.sealed.opening import Opener
+from nearlink.core.base.arrays import Ints
+from nearlink.core.sealed.envelopes import Part, envelope_bytes, read_part
+from nearlink.core.sealed.evidence import Evidence
+from nearlink.core.sealed.join import Join, Met
+from nearlink.core.sealed.keystream import Keystream
+from nearlink.core.sealed.layout import Layout, shapes_bytes
+from nearlink.core.sealed.opening import ENTRY_BYTES, TICKET_BYTES, Request, Shuffle
+from nearlink.core.sealed.sizes import A, B, Sizes
+from nearlink.core.sealed.survey import pairs_to_survey, survey_shape
+from nearlink.protocol.plan import Plan
 from nearlink.protocol.sealed.questions import (
+    NOTE_OVERHEAD,
+    SEED_BYTES,
+    Bytes,
     Couple,
+    Parts,
     Step,
     Topic,
-    numbers_in,
+    check_note,
 )
-from nearlink.protocol.sealed.script import Ask, BadAnswerError, Errand, Script, Stage, computed
-from nearlink.protocol.sealed.uploads import fetch_matrix
+from nearlink.protocol.sealed.terms import AHEAD
+from nearlink.protocol.wire.errors import AbortError
+
+Value = TypeVar("Value")
 
 
-def enquire(
-    rows: Sequence[int], schema: Schema, scoring: Scoring, secret: Masks, tile_pairs: int
-) -> Script[dict[tuple[int, int], Opened]]:
-    """What is opened of each two custodians' files. `secret` is the linkage unit's own."""
-    opened = {}
-    for first, second in combinations(range(len(rows)), 2):
-        couple = Couple.of({first: rows[first], second: rows[second]})
-        enquiry = _Enquiry(couple, schema, scoring, secret.under(*couple), tile_pairs)
-        found = yield from enquiry.run()
-        opened[first, second] = found if couple.a == first else _turned(found, schema)
-    return opened
+class Pending(Generic[Value]):
+    """An answer or a sum that is under way. The machine resumes whatever awaits it."""
+
+    def __init__(self) -> None:
+        self.results: list[Value] = []
+
+    def __await__(self) -> Generator[None, None, Value]:
+        while not self.results:
+            yield
+        return self.results[0]
 
 
-class _Enquiry:
+class Line(Protocol):
+    """What the machine does for an enquiry."""
+
+    plan: Plan
+
+    def ask(self, name: str, topic: Topic, payload: Bytes, *lengths: int) -> Pending[Bytes]:
+        """The answer must have one of `lengths`. If the connection breaks, it is asked again."""
+
+    def compute(self, work: Callable[[], Value]) -> Pending[Value]: ...
+
+    def settle(self, name: str, value: bytes) -> bytes:
+        """The first value that was given under this name, even before a crash."""
+
+    def connections_of(self, name: str) -> int: ...
+
+    def report(self, step: str, done: int, total: int) -> None: ...
+
+    def signing_context(self) -> bytes: ...
+
+
+class Opened(NamedTuple):
+    pairs: Ints
+    """Of those that met."""
+    a_rows: Ints
+    b_rows: Ints
+    """Of the uploads, or past their ends for a decoy."""
+    wanted: int
+
+    @classmethod
+    def none(cls) -> "Opened":
+        nothing = np.zeros(0, np.int64)
+        return cls(nothing, nothing, nothing, 0)
+
+
+class Enquiry:
+    SIZES: ClassVar[type[Sizes]] = Sizes
+
     def __init__(
-        self, couple: Couple, schema: Schema, scoring: Scoring, seed: Masks, tile_pairs: int
+        self, line: Line, layout: Layout, couple: Couple, people: tuple[int, int], secret: Keystream
     ) -> None:
-        """`seed` is shared with b alone."""
-        self._couple, self._schema, self._scoring, self._seed = couple, schema, scoring, seed
-        self._tiles = Tiling.of(couple.a_rows, couple.b_rows, schema, tile_pairs)
-        self._by_field = schema.layout == "fields"
+        """`people` are counted in the plan's order of the two custodians."""
+        self.couple, self.layout, self._line, self._people = couple, layout, line, people
+        self.sizes = self.SIZES(couple.a_rows, couple.b_rows)
+        self._parts = Parts(line.plan, layout, self.sizes)
+        self._secret = secret.under(*couple)
+        self._names = [list(line.plan.custodians)[place] for place in couple[:2]]
 
-    def run(self) -> Script[Opened]:
-        couple, name = self._couple, f"{self._couple.a}-{self._couple.b}"
-        a, b = yield Stage("Hearing the surveys", 2, self._survey)
-        tallies = yield from self._tally_tiles(f"{name}/tally")
-        counts, wanted, floor, clear = yield from computed(
-            "Choosing", partial(self._choose, tallies, a, b)
+    async def run(self) -> tuple[Evidence, Opened]:
+        surveys: list[Ints] = [np.zeros(survey_shape(self.layout), np.int64)]
+        met = Join(self.layout).met()
+        if self.couple.b_rows:
+            surveys = await self._survey()
+            met = await self._join()
+        self._line.report("Weighing the pairs", 0, 1)
+        evidence = await self._line.compute(
+            lambda: Evidence(met, self.layout, surveys, self._people)
         )
-        opener = Opener(couple, self._tiles, self._seed, tallies)
-        pairs, screened_out = yield from opener.run(name, floor, clear)
-        opening = Opening(
-            pairs=couple.a_rows * couple.b_rows,
-            opened=len(pairs.rows),
-            did_not_fit=int(counts[wanted:].sum()) - len(pairs.rows) - screened_out,
-            floor=float(EDGES[floor]),
+        self._line.report("Weighing the pairs", 1, 1)
+        if not self.couple.b_rows or self._line.plan.release == "count":
+            return evidence, Opened.none()
+        wanted = await self._line.compute(lambda: self.wanted(evidence))
+        # A fit may differ in its last digits after a crash, and a second request is refused.
+        name = f"{self.couple.a}-{self.couple.b}/wanted"
+        wanted = np.frombuffer(self._line.settle(name, wanted.astype("<i4").tobytes()), "<i4")
+        a_rows, b_rows = await self._open(met, wanted[: self.sizes.places])
+        return evidence, Opened(wanted[: len(a_rows)], a_rows, b_rows, len(wanted))
+
+    def wanted(self, evidence: Evidence) -> Ints:
+        """The pairs to open, best first."""
+        return evidence.wanted(self._line.plan.scoring.threshold)
+
+    def shuffle_seed(self) -> bytes:
+        return self._secret.under("shuffle").key
+
+    def request(self, envelopes: Ints) -> Request:
+        shuffle = Shuffle(self.shuffle_seed(), self.sizes)
+        return Request.of(envelopes, shuffle, self.sizes, self._secret.under("blinds"))
+
+    async def _survey(self) -> list[Ints]:
+        """Also carries the sketches' seed and the shapes between the custodians."""
+        first = A if self.couple.first == self.couple.a else B
+        seed = await self._ask(first, Step.SEED, 0, b"", SEED_BYTES + NOTE_OVERHEAD)
+        self._check_note(seed, first, Step.SEED, 0)
+        shape = survey_shape(self.layout)
+        asked = [self._ask(side, Step.SURVEY, 0, seed, 4 * int(np.prod(shape))) for side in (A, B)]
+        length = shapes_bytes(self.layout, self.sizes.shapes) + NOTE_OVERHEAD
+        shapes = await self._ask(A, Step.SHAPES, 0, seed, length)
+        self._check_note(shapes, A, Step.SHAPES, 0)
+        surveys: list[Ints] = []
+        for name, answer, rows in zip(self._names, asked, self.couple[2:], strict=True):
+            counts = np.frombuffer(await answer, "<u4").astype(np.int64).reshape(shape)
+            totals = counts.sum(axis=(1, 2))
+            if totals.min() != totals.max() or totals[0] > pairs_to_survey(rows):
+                raise AbortError("invalid", name)
+            surveys.append(counts)
+        for adopted in [self._ask(side, Step.ADOPT, 0, shapes, 0) for side in (A, B)]:
+            await adopted
+        return surveys
+
+    async def _join(self) -> Met:
+        """Both lists are taken to their ends, or when the asking stopped would say something."""
+        join, lists = Join(self.layout), [_List(self, side) for side in (A, B)]
+        a, b = (read_part(b"", self.layout, side) for side in (A, B))
+        total = sum(own.left for own in lists)
+        while any(own.left for own in lists):
+            if lists[A].left and not (len(a.addresses) and (len(b.addresses) or lists[B].left)):
+                a = await lists[A].next()
+            else:
+                b = await lists[B].next()
+            if len(a.addresses) and len(b.addresses):
+                a, b = await self._line.compute(partial(join.merge, a, b))
+            self._line.report("Joining envelopes", total - sum(own.left for own in lists), total)
+        return join.met()
+
+    async def _open(self, met: Met, wanted: Ints) -> tuple[Ints, Ints]:
+        request = await self._line.compute(lambda: self.request(met.envelopes[wanted]))
+        whole = request.for_a()
+        await _all_of(
+            self._ask(A, Step.REQUEST, part, whole[span.start : span.stop], 0)
+            for part, span in enumerate(self._parts.request)
         )
-        opened = Opened((couple.a_rows, couple.b_rows), (a, b), counts, opening, pairs)
-        if not self._by_field:
-            return opened
-        fields = yield from compare_fields(couple, self._schema, self._seed, pairs, name)
-        return replace(opened, fields=fields)
-
-    def _survey(self, side: int) -> Errand:
-        custodian = self._couple[side]
-        (answer,) = yield [Ask(custodian, Topic(Step.SURVEY, self._couple))]
-        try:
-            survey = msgspec.msgpack.decode(answer, type=Survey)
-        except (msgspec.DecodeError, ValueError, RecursionError):
-            raise BadAnswerError(custodian) from None
-        if not survey.fits(self._schema) or survey.records > self._couple[2 + side]:
-            raise BadAnswerError(custodian)
-        return survey
-
-    def _tally_tiles(self, name: str) -> Script[list[bytes]]:
-        """A generator of its own, so that the masked vectors are freed when it ends."""
-        couple, length = self._couple, vector_length(self._schema)
-        topic = Topic(Step.VECTORS, couple)
-        x = yield from fetch_matrix(couple.a, topic, couple.a_rows, length)
-        y = yield from fetch_matrix(couple.b, topic, couple.b_rows, length)
-        return (yield Stage("Comparing", len(self._tiles), partial(self._tally, x, y), name))
-
-    def _tally(self, x: Shorts, y: Shorts, part: int) -> Errand:
-        couple, tile, seed = self._couple, self._tiles[part], self._seed
-        rows, columns = (
-            x[tile.rows.start : tile.rows.stop],
-            y[tile.columns.start : tile.columns.stop],
+        length = TICKET_BYTES * len(self.sizes.stages)
+        tickets = bytes(await self._ask(B, Step.TICKETS, 0, request.for_b(), length))
+        while True:
+            connections = self._line.connections_of(self._names[A])
+            await self._carry_table()
+            reply = await _all_of(
+                self._ask(A, Step.ROWS, part, b"", len(span), 0)
+                for part, span in enumerate(self._parts.reply)
+            )
+            if all(map(len, reply)):
+                break
+            if connections == self._line.connections_of(self._names[A]):  # It did not crash.
+                raise AbortError("invalid", self._names[A])
+        return await self._line.compute(
+            lambda: request.open(b"".join(reply), tickets, met.labels[wanted])
         )
-        correction, product = yield [
-            Ask(couple.a, Topic(Step.CORRECTION, couple, part), b"", 2 * tile.pairs),
-            partial(products, rows, columns),
-        ]
 
-        def first_shuffle() -> bytes:
-            """P1(U) + N"""
-            share = aligned_shorts(tile.slots)
-            np.add(product.reshape(-1), numbers_in(correction), out=share[: tile.pairs])
-            share[tile.pairs :] = BLANK
-            seed.under("P1", part).shuffled(share)
-            share += seed.under("N", part).numbers(tile.slots)
-            return share.tobytes()
+    async def _carry_table(self) -> None:
+        seed, spans = self.shuffle_seed(), self._parts.table
+        table = _Ahead(
+            self._ask(B, Step.TABLE, part, seed, len(span) * ENTRY_BYTES + NOTE_OVERHEAD)
+            for part, span in enumerate(spans)
+        )
+        carried: deque[Pending[Bytes]] = deque()
+        for part in range(len(spans)):
+            note = await table.next()
+            self._check_note(note, B, Step.TABLE, part)
+            carried.append(self._ask(A, Step.LOOK_UP, part, note, 0))
+            if len(carried) >= AHEAD:
+                await carried.popleft()
+            self._line.report("Opening the likely pairs", part + 1, len(spans))
+        for looked_up in carried:
+            await looked_up
 
-        (share,) = yield [first_shuffle]
-        from_a, from_b = yield [
-            Ask(couple.a, Topic(Step.SHUFFLE_AGAIN, couple, part), share, 2 * tile.slots),
-            Ask(couple.b, Topic(Step.SHUFFLE_TWICE, couple, part), seed.key, 2 * tile.slots),
-        ]
-        (tally,) = yield [lambda: Tally.of(numbers_in(from_a) + numbers_in(from_b), tile.openings)]
-        if len(tally.blank_places) != tile.slots - tile.pairs:
-            raise BadAnswerError(couple.a)  # Either may be at fault, and only they could tell.
-        return tally.to_bytes()
+    def _ask(
+        self, side: int, step: Step, part: int, payload: Bytes, *lengths: int
+    ) -> Pending[Bytes]:
+        return self._line.ask(self._names[side], Topic(step, self.couple, part), payload, *lengths)
 
-    def _choose(self, tallies: list[bytes], a: Survey, b: Survey) -> tuple[Ints, int, int, int]:
-        """The histogram, and the lowest bins that are wanted, have room and are clear matches."""
-        counts = sum((Tally.from_bytes(one).counts for one in tallies), np.zeros(BINS, np.int64))
-        above = np.cumsum(counts[::-1])[::-1]
-        room = int(np.count_nonzero(above > self._tiles.most_opened))
-        if self._scoring.threshold is None or self._by_field:
-            wanted, clear = bins_needed(counts, (a, b), self._couple.a_rows, self._tiles.screened)
-        else:
-            wanted = clear = max(int(bin_of(self._scoring.threshold)), int(bin_of(0.0)) + 1)
-        return counts, wanted, max(wanted, min(room, int(bin_of(1.0)) - 1)), clear
+    def _check_note(self, note: Bytes, side: int, step: Step, part: int) -> None:
+        author = self._line.plan.custodians[self._names[side]]
+        topic = Topic(step, self.couple, part)
+        check_note(note, topic, author, self._line.signing_context(), author.name)
 
 
-def _turned(opened: Opened, schema: Schema) -> Opened:
-    """The same, with the two files the other way round."""
-    ways = compared_fields(schema)
-    mirrored = [ways.index((second, first)) for first, second in ways]
+class _Ahead:
+    """Answers in order, with the next few always asked for, so that the network never rests."""
 
-    def turn(pairs: Pairs) -> Pairs:
-        return Pairs(pairs.columns, pairs.rows, pairs.scores)
+    def __init__(self, questions: Iterator[Pending[Bytes]]) -> None:
+        self._questions = questions
+        self.asked = deque(islice(questions, AHEAD))
 
-    return replace(
-        opened,
-        sizes=opened.sizes[::-1],
-        surveys=opened.surveys[::-1],
-        pairs=turn(opened.pairs).ranked(),
-        fields=opened.fields and (turn(opened.fields[0]), opened.fields[1][mirrored]),
-    )
+    async def next(self) -> Bytes:
+        answer = await self.asked.popleft()
+        self.asked.extend(islice(self._questions, 1))
+        return answer
+
+
+async def _all_of(questions: Iterator[Pending[Bytes]]) -> Sequence[Bytes]:
+    ahead, answers = _Ahead(questions), []
+    while ahead.asked:
+        answers.append(await ahead.next())
+    return answers
+
+
+class _List:
+    """One custodian's envelopes, as they arrive."""
+
+    def __init__(self, enquiry: Enquiry, side: int) -> None:
+        self._layout, self._side, self._name = enquiry.layout, side, enquiry._names[side]
+        spans, width = enquiry._parts.envelopes[side], envelope_bytes(enquiry.layout, side)
+        self._parts = _Ahead(
+            enquiry._ask(side, Step.ENVELOPES, part, b"", len(span) * width)
+            for part, span in enumerate(spans)
+        )
+        self.left = len(spans)
+        self._last = -1
+
+    async def next(self) -> Part:
+        part = read_part(await self._parts.next(), self._layout, self._side)
+        addresses = part.addresses
+        if int(addresses[0]) <= self._last or (addresses[1:] <= addresses[:-1]).any():
+            raise AbortError("invalid", self._name)
+        self.left, self._last = self.left - 1, int(addresses[-1])
+        return part

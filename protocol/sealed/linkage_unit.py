@@ -1,140 +1,159 @@
-"""The linkage unit of the sealed protocol: it runs the script of `enquiry.py` over the session.
+"""The linkage unit of the sealed protocol: it runs an enquiry for each couple over the session.
 
-After a crash the script starts again, and passes over the errands whose results were stored.
+It stores no envelope. After a crash the enquiries start again, and get the same answers.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Coroutine
+from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from itertools import combinations
+from typing import Any, ClassVar, NamedTuple
 
-from nearlink.core.errors import InputError
-from nearlink.core.sealed.masks import Masks
-from nearlink.protocol.sealed.conclusion import conclude
-from nearlink.protocol.sealed.enquiry import enquire
-from nearlink.protocol.sealed.questions import Topic, pack, unpack
-from nearlink.protocol.sealed.script import Ask, BadAnswerError, Errand, Script, Stage, computed
-from nearlink.protocol.sealed.terms import ERRANDS_AT_ONCE
+import msgspec
+import numpy as np
+
+from nearlink.core.base.arrays import Ints
+from nearlink.core.matching.candidates import Candidates
+from nearlink.core.matching.link import Linkage, link_candidates
+from nearlink.core.matching.summary import Opening
+from nearlink.core.sealed.evidence import OPEN_FROM, Evidence
+from nearlink.core.sealed.keystream import Keystream
+from nearlink.core.sealed.layout import Layout
+from nearlink.protocol.sealed.enquiry import Enquiry, Opened, Pending, Value
+from nearlink.protocol.sealed.questions import KEPT, Bytes, Couple, Topic, pack, unpack
 from nearlink.protocol.session.ledger import Task
 from nearlink.protocol.session.linkage_unit import LinkageUnitSession
-from nearlink.protocol.session.machine import SCRATCH, SEED, Phase
+from nearlink.protocol.session.machine import SEED, Phase
 from nearlink.protocol.wire.errors import AbortError, RefusedError
-from nearlink.protocol.wire.frames import Kind, Message
+from nearlink.protocol.wire.frames import SEALED_VERSION, Kind, Message
 from nearlink.protocol.wire.hashing import private_key
 
 
-@dataclass(repr=False)
-class _Running:
-    index: int
-    errand: Errand
-    results: list[Any] = field(default_factory=list)
-    awaited: int = 0
+class _Asked(NamedTuple):
+    body: bytes
+    lengths: tuple[int, ...]
+    answer: Pending[Bytes]
 
 
 class LinkageUnit(LinkageUnitSession):
     PHASES: ClassVar[dict[str, Phase]] = LinkageUnitSession.PHASES | {
         "matching": Phase((Kind.ANSWER,), "releasing")
     }
+    ENQUIRY: ClassVar[type[Enquiry]] = Enquiry
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._script: Script[dict[str, bytes]] | None = None
-        self._stage: Stage | None = None
-        self._results: dict[int, Any] = {}
-        self._begun = 0
-        self._asked: dict[tuple[str, Topic], tuple[Ask, _Running, int]] = {}
+        self._script: Coroutine[None, None, dict[str, bytes]] | None = None
+        self._asked: dict[tuple[str, Topic], _Asked] = {}
+        self._connections = dict.fromkeys(self.peers, 0)
+
+    # What an enquiry calls.
+
+    def ask(self, name: str, topic: Topic, payload: Bytes, *lengths: int) -> Pending[Bytes]:
+        """One who is away is asked when it has come back and sent its manifest again."""
+        self._asked[name, topic] = asked = _Asked(pack(topic, payload), lengths, Pending())
+        if name in self._listeners(Kind.MANIFEST):
+            self._send(name, Kind.QUESTION, asked.body)
+        return asked.answer
+
+    def compute(self, work: Callable[[], Value]) -> Pending[Value]:
+        pending: Pending[Value] = Pending()
+        self._effects.tasks.append(Task(work, partial(self._deliver, pending)))
+        return pending
+
+    def settle(self, name: str, value: bytes) -> bytes:
+        self._save(KEPT + name, value)
+        return self._read(KEPT + name)
+
+    def connections_of(self, name: str) -> int:
+        return self._connections[name]
+
+    def report(self, step: str, done: int, total: int) -> None:
+        self._progress(step, done, total)
+
+    def signing_context(self) -> bytes:
+        return self._context(Kind.MANIFEST, self.peers[0])
+
+    # The session's hooks.
 
     def _awaited(self) -> list[str]:
         if self.state != "matching":
             return super()._awaited()
         return sorted({peer for peer, _ in self._asked}) or self.peers
 
+    def _on_greeting(self, peer: str, message: Message) -> None:
+        if message.body == self.plan.digest and message.version != SEALED_VERSION:
+            raise RefusedError("version")
+        super()._on_greeting(peer, message)
+
     def _on_message(self, peer: str, message: Message) -> None:
         is_back = message.kind == Kind.MANIFEST and peer not in self._listeners(Kind.MANIFEST)
         super()._on_message(peer, message)
+        self._connections[peer] += is_back
         if self.state == "matching" and self._script is None:
-            self._begin_script()
+            self._script = self._match()
+            self._resume()
         elif self.state == "matching" and is_back:
-            for (asked, _), (ask, _, _) in self._asked.items():
-                if asked == peer:
-                    self._put(ask)
+            for (name, _), asked in self._asked.items():
+                if name == peer:
+                    self._send(peer, Kind.QUESTION, asked.body)
 
     def _on_own_message(self, peer: str, message: Message) -> None:
         if message.kind != Kind.ANSWER or not self.has_reached("matching"):
             raise RefusedError("order")
         topic, answer = unpack(message.body)
-        if waiting := self._asked.pop((peer, topic), None):  # Else it is a repeat.
-            ask, running, slot = waiting
-            if ask.answer_bytes not in (None, len(answer)):
+        if asked := self._asked.pop((peer, topic), None):  # Else it is a repeat.
+            if len(answer) not in asked.lengths:
                 raise AbortError("invalid", peer)
             self._effects.moved_data = True
-            self._deliver(running, slot, answer)
+            self._deliver(asked.answer, answer)
 
-    def _begin_script(self) -> None:
-        plan, rows, release = self.plan, self._row_counts(), self._releaser()
-        persons = self._persons()
-        secret = Masks(private_key(self._read(SEED), "sealed"))
-        try:
-            plan.terms.cost(plan.schema, rows)
-        except InputError:
-            raise AbortError("size", self.name) from None
+    def _deliver(self, pending: Pending[Value], result: Value) -> None:
+        pending.results.append(result)
+        self._resume()
 
-        def script() -> Script[dict[str, bytes]]:
-            opened = yield from enquire(rows, plan.schema, plan.scoring, secret, plan.chunk_bytes)
-            work = partial(conclude, opened, plan.schema, plan.scoring, persons)
-            return (yield from computed("Matching", lambda: release(work())))
-
-        self._script = script()
-        self._stage = next(self._script)
-        self._go_on()
-
-    def _go_on(self) -> None:
-        """Start errands up to the limit, and the next stage when all of this one's are done."""
+    def _resume(self) -> None:
         assert self._script
-        while stage := self._stage:
-            while self._begun < min(stage.count, len(self._results) + ERRANDS_AT_ONCE):
-                index, self._begun = self._begun, self._begun + 1
-                if stage.kept_as and self._has(name := f"{SCRATCH}{stage.kept_as}/{index}"):
-                    self._results[index] = self._read(name)
-                else:
-                    self._resume(_Running(index, stage.errand(index)), None)
-            if stage.count > 1:
-                self._progress(stage.title, len(self._results), stage.count)
-            if len(self._results) < stage.count:
-                return
-            results = [self._results[index] for index in range(stage.count)]
-            self._stage, self._results, self._begun = None, {}, 0
-            try:
-                self._stage = self._script.send(results)
-            except StopIteration as end:
-                self._finish(end.value)
-
-    def _resume(self, running: _Running, results: Any) -> None:
-        assert self._stage
         try:
-            actions = running.errand.send(results)
+            self._script.send(None)
         except StopIteration as end:
-            self._results[running.index] = end.value
-            if self._stage.kept_as:
-                self._save(f"{SCRATCH}{self._stage.kept_as}/{running.index}", end.value)
-            return
-        except BadAnswerError as error:
-            raise AbortError("invalid", self.peers[error.custodian]) from None
-        running.results, running.awaited = [None] * len(actions), len(actions)
-        for slot, action in enumerate(actions):
-            if isinstance(action, Ask):
-                self._asked[self.peers[action.custodian], action.topic] = (action, running, slot)
-                self._put(action)
-            else:
-                self._effects.tasks.append(Task(action, partial(self._deliver, running, slot)))
+            self._finish(end.value)
 
-    def _deliver(self, running: _Running, slot: int, result: Any) -> None:
-        running.results[slot] = result
-        running.awaited -= 1
-        if not running.awaited:
-            self._resume(running, running.results)
-            self._go_on()
+    async def _match(self) -> dict[str, bytes]:
+        rows, release = self._row_counts(), self._releaser()
+        persons = self._persons() or [np.arange(count) for count in rows]
+        people = [int(person.max(initial=-1)) + 1 for person in persons]
+        layout = Layout(self.plan.schema)
+        secret = Keystream(private_key(self._read(SEED), "sealed")).under("envelopes")
+        found, openings = {}, []
+        for first, second in combinations(range(len(rows)), 2):
+            couple = Couple.of({first: rows[first], second: rows[second]})
+            enquiry = self.ENQUIRY(self, layout, couple, (people[first], people[second]), secret)
+            work = partial(_conclude, couple, persons, *await enquiry.run())
+            found[first, second], opening = await self.compute(work)
+            openings.append(opening)
 
-    def _put(self, ask: Ask) -> None:
-        """One who is away is asked when it has come back and sent its manifest again."""
-        if (peer := self.peers[ask.custodian]) in self._listeners(Kind.MANIFEST):
-            self._send(peer, Kind.QUESTION, pack(ask.topic, ask.payload))
+        def link() -> Linkage:
+            unknown = [0] * len(rows)
+            linkage = link_candidates(found, self.plan.scoring, rows, unknown, [0.0] * len(rows))
+            summary = msgspec.structs.replace(linkage.summary, openings=openings)
+            return replace(linkage, summary=summary)
+
+        return await self.compute(lambda: release(link()))
+
+
+def _conclude(
+    couple: Couple, persons: list[Ints], evidence: Evidence, opened: Opened
+) -> tuple[Candidates, Opening]:
+    real = (opened.a_rows < couple.a_rows) & (opened.b_rows < couple.b_rows)
+    ends = [persons[couple.a][opened.a_rows[real]], persons[couple.b][opened.b_rows[real]]]
+    opening = Opening(
+        pairs=couple.a_rows * couple.b_rows,
+        met=len(evidence.pairs),
+        opened=int(real.sum()),
+        decoys=int((~real).sum()),
+        did_not_fit=opened.wanted - len(real),
+        floor=OPEN_FROM,
+    )
+    first, second = ends if couple.a < couple.b else ends[::-1]
+    return evidence.candidates(opened.pairs[real], first, second), opening

@@ -1,7 +1,4 @@
-"""A custodian under any protocol: agree keys, encode, upload, and collect link ids.
-
-It never sees an id or a plain record, only CLKs.
-"""
+"""A custodian under any protocol: agree keys, encode, upload, and collect link ids."""
 
 import hmac
 from collections.abc import Callable, Mapping
@@ -37,7 +34,7 @@ from nearlink.protocol.wire.identity import Identity
 from nearlink.protocol.wire.signatures import sign
 
 EncodeRecords: TypeAlias = Callable[[DeriveKey, bytes], Filters]
-"""The shared keys and a private noise key in. Out, each CLK and then its `Plan.ending_bytes`."""
+"""The shared keys and a private noise key in. Out, the rows to upload, in their order."""
 
 Probe: TypeAlias = Callable[[Schema, DeriveKey], bytes]
 
@@ -101,18 +98,17 @@ class CustodianSession(Machine):
         def seal_spool() -> dict[str, bytes]:
             encoded = self._encode_records(derive, private_key(seed, "noise"))
             rows = permutation(private_key(seed, "shuffle"), "rows", len(encoded))
-            filters, endings = np.split(encoded, [self.plan.schema.row_bytes], axis=1)
-            table, kept = self._upload_of(filters[rows], derive)
-            manifest, chunks = cut(np.hstack([table, endings[rows]]), self.plan)
+            manifest, chunks = cut(encoded[rows], self.plan)
+            kept = self._kept_for_matching(derive)
             heading = sign(self.identity, Kind.MANIFEST, context, manifest.body)
             spool = table_records(heading, Kind.CLKS, self.name, chunks)
             return {ROW_MAP: rows.astype(">u4").tobytes(), **spool, **kept}
 
         return seal_spool
 
-    def _upload_of(self, filters: Filters, derive: DeriveKey) -> tuple[Filters, dict[str, bytes]]:
-        """From the shuffled CLKs, the table to upload and any records to keep under `SCRATCH`."""
-        raise NotImplementedError
+    def _kept_for_matching(self, derive: DeriveKey) -> dict[str, bytes]:
+        """Any records to keep under `SCRATCH`, when the keys are forgotten."""
+        return {}
 
     def _after_job(self) -> None:
         if self.state == "confirming":

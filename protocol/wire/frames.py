@@ -8,6 +8,8 @@ from nearlink.protocol.wire.errors import RefusedError
 from nearlink.protocol.wire.hashing import VERSION
 from nearlink.protocol.wire.identity import NAME
 
+SEALED_VERSION = 2
+"""Of a `hello` under a sealed plan, so that parties on its earlier steps are refused by version."""
 MAX_BODY_BYTES = 4 << 20
 LENGTH_BYTES = 4
 SIGNATURE_BYTES = 64
@@ -41,7 +43,7 @@ class Kind(IntEnum):
 
 SIGNED = (Kind.OFFER, Kind.SHARE, Kind.CONFIRM, Kind.MANIFEST, Kind.RELEASE, Kind.RECEIPT)
 BULK = (Kind.QUESTION, Kind.ANSWER)
-"""These grow with the pairs, and hashing them for a transcript would take a sixth of a run."""
+"""These run to gigabytes, and hashing them for a transcript would take a sixth of a run."""
 _NUMBERED = (Kind.CLKS, Kind.IDS, Kind.ACK, Kind.HEARTBEAT)
 _EMPTY = (Kind.ACK, Kind.RECEIPT, Kind.BYE, Kind.HEARTBEAT)
 
@@ -54,6 +56,7 @@ class Message:
     body: bytes = field(default=b"", repr=False)
     index: int = 0
     signature: bytes = field(default=b"", repr=False)
+    version: int = VERSION
 
 
 def to_frame(message: Message) -> bytes:
@@ -63,7 +66,7 @@ def to_frame(message: Message) -> bytes:
 def frame_header(message: Message) -> bytes:
     """All that comes before the body."""
     sender = message.sender.encode()
-    header = _HEADER.pack(VERSION, message.kind, message.index, len(sender))
+    header = _HEADER.pack(message.version, message.kind, message.index, len(sender))
     header += sender + message.signature
     return (len(header) + len(message.body)).to_bytes(LENGTH_BYTES, "big") + header
 
@@ -80,10 +83,11 @@ def from_frame(frame: bytes) -> Message:
     length = announced_length(frame[:LENGTH_BYTES])
     if len(frame) < LENGTH_BYTES + length:
         raise RefusedError("truncated")
-    if length and frame[LENGTH_BYTES] != VERSION:
+    is_sealed_hello = frame[LENGTH_BYTES : LENGTH_BYTES + 2] == bytes([SEALED_VERSION, Kind.HELLO])
+    if length and frame[LENGTH_BYTES] != VERSION and not is_sealed_hello:
         raise RefusedError("version")
     try:
-        _, code, index, name_bytes = _HEADER.unpack_from(frame, LENGTH_BYTES)
+        version, code, index, name_bytes = _HEADER.unpack_from(frame, LENGTH_BYTES)
         kind = Kind(code)
         layout = struct.Struct(f"{name_bytes}s{SIGNATURE_BYTES if kind in SIGNED else 0}s")
         name, signature = layout.unpack_from(frame, LENGTH_BYTES + _HEADER.size)
@@ -98,4 +102,4 @@ def from_frame(frame: bytes) -> Message:
         or (body and kind in _EMPTY)
     ):
         raise RefusedError("malformed")
-    return Message(kind, sender, body, index, signature)
+    return Message(kind, sender, body, index, signature, version)

@@ -24,7 +24,9 @@ from nearlink.parties.tables.reading import Source
 from nearlink.protocol.keys.probe import probe_digest
 from nearlink.protocol.plan import Plan, Release, draft_plan, knows_people, parse_plan
 from nearlink.protocol.protocols import CLK, role_of
+from nearlink.protocol.sealed.custodian import Variants
 from nearlink.protocol.session.machine import SEED, Machine
+from nearlink.protocol.wire.hashing import private_key
 from nearlink.protocol.wire.identity import new_identity
 from nearlink.scenarios.people.generator import Population, generate
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
@@ -82,7 +84,7 @@ class Cast:
             schema,
             scoring,
             release,
-            max_records=max(one.count for one in self.records.values()),
+            max_records=max(1, *(one.count for one in self.records.values())),
             chunk_bytes=chunk_bytes,
             protocol=protocol,
         )
@@ -107,9 +109,21 @@ class Cast:
     def machine(self, name: str, store: Mapping[str, bytes], plan: Plan | None = None) -> Machine:
         plan, identity = plan or self.plan, self.identities[name]
         role = role_of(plan.protocol, "linkage_unit" if name == LINKAGE_UNIT else "custodian")
-        extras = () if name == LINKAGE_UNIT else (partial(self._encode, name), self._probe)
+        brings = partial(self._encode if plan.protocol == CLK else self._variants, name)
+        extras = () if name == LINKAGE_UNIT else (brings, self._probe)
         machine: Machine = role(plan, identity, store, *extras)
         return machine
+
+    def _variants(self, name: str) -> Variants:
+        secret = private_key(simulated_party_seed(self.seed, name), "project")
+        return Variants.of(self.records[name], self._endings(name), secret)
+
+    def _endings(self, name: str) -> Filters:
+        records, seed = self.records[name], simulated_party_seed(self.seed, name)
+        if not (self.plan.knows_people and records.count):
+            return np.zeros((records.count, self.plan.ending_bytes), np.uint8)
+        people = name_people(self.intakes[name], name, seed, self.plan.run_id, None)
+        return people.row_endings(records.person)
 
     def _probe(self, schema: Schema, derive: DeriveKey) -> bytes:
         if (key := derive("memo") + schema.digest()) not in self._probes:
@@ -119,11 +133,7 @@ class Cast:
     def _encode(self, name: str, derive: DeriveKey, noise_key: bytes) -> Filters:
         if (key := (name, derive("memo"), noise_key)) not in self._encodings:
             filters = encode(self.records[name], self.plan.schema, derive, noise_key)
-            if self.plan.knows_people:
-                seed = simulated_party_seed(self.seed, name)
-                people = name_people(self.intakes[name], name, seed, self.plan.run_id, None)
-                filters = np.hstack([filters, people.row_endings(self.records[name].person)])
-            self._encodings[key] = filters
+            self._encodings[key] = np.hstack([filters, self._endings(name)])
         return self._encodings[key]
 
 

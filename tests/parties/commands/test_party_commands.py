@@ -85,19 +85,10 @@ def test_the_last_word_of_plan_is_its_fingerprint(nearlink, tmp_path):
 
 
 @pytest.mark.usefixtures("identities")
-@pytest.mark.parametrize(("count", "largest"), [(2, "100,000"), (3, "10,000"), (26, "1,000")])
-def test_a_sealed_plan_takes_its_examples_from_the_sizes_that_it_allows(
-    nearlink, tmp_path, count, largest
-):
-    flags = ["--protocol", "sealed"]
-    for number in range(1, count):
-        party = new_identity(f"c{number}", datetime.now(UTC)).party
-        (tmp_path / f"{party.name}.crt").write_text(party.pem)
-        flags += ["--custodian", f"{party.name}.crt"]
-    assert_refused(nearlink(*plan(*flags, "--records", "200000")), "Link them in parts")
-    status, out, _ = nearlink(*plan(*flags))
+def test_a_sealed_plan_states_its_bytes_and_time(nearlink):
+    status, out, _ = nearlink(*plan("--custodian", "c/c.crt", "--protocol", "sealed"))
     assert status == 0
-    assert re.findall(r"Files of (\S+) records", out)[-1] == largest
+    assert re.search(r"Files of 100,000 records: [\d.]+ MB through .* About \d+ seconds", out)
 
 
 @pytest.mark.usefixtures("identities")

@@ -83,7 +83,7 @@ def assert_link_ids_were_kept(root, link_ids):
     assert link_ids == first | {"a7": first["a2"]}
 
 
-def test_a_sealed_run_resumes_in_mid_tile(sealed):
+def test_a_run_stopped_in_the_earlier_sealed_steps_starts_its_comparison_again(sealed):
     plan = read_plan(sealed / "plan.json")
     summary, link_ids = finish(sealed, plan, "a.csv", ReadOptions())
     linked = [(a, b) for a, b in combinations(link_ids, 2) if link_ids[a] == link_ids[b]]

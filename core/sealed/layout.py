@@ -1,0 +1,184 @@
+"""Where each field lies in a sketch and in an envelope, and what equal slots mean.
+
+All that two envelopes show of one comparison is a *reading*, which is a byte. Its low four bits
+count the shuffled slots that are equal, and each higher bit says whether one fixed slot is.
+"""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from nearlink.core.base.arrays import Filters, Floats, Ints
+from nearlink.core.base.compiled import compiled
+from nearlink.core.model.comparisons import ALIKE, CLOSE, levels_of, roles_of
+from nearlink.core.schema.fields import Field
+from nearlink.core.schema.model import Schema
+
+ABSENT = 254
+"""A slot with no value. B sends one more, so that two missing values never agree."""
+PRESENCE, WHOLE, WHOLE_SLOTS, DETAIL = 0, 1, 4, 5
+"""Offsets in a field's sketch: 0 if present, a hash of the whole value, and the form's slots."""
+HASHES, DIGITS = 15, 8
+COUNT_BITS, FIRST_FIXED = 15, 16
+OWN_ROLES = ("given", "birth", "personal")
+"""What housemates do not share."""
+
+_CROSSWISE_HASHES = 7
+
+
+class Form(Enum):
+    """How a field is sketched. The comments name its slots from `DETAIL` on."""
+
+    TEXT = auto()  # MinHashes of its tokens
+    DATE = auto()  # 0 if it is whole; the year; the day and month in either order; each digit
+    NUMBER = auto()  # Its characters in any order; its last four; each character
+    PLACE = auto()  # Map cells, finest first
+    CATEGORY = auto()
+
+
+_FORM_OF_KIND = {
+    "date": Form.DATE,
+    "identifier": Form.NUMBER,
+    "location": Form.PLACE,
+    "category": Form.CATEGORY,
+    "suffix": Form.CATEGORY,
+}
+# Of each form's own slots, how many are fixed and how many are shuffled.
+_DETAILS = {
+    Form.TEXT: (0, HASHES),
+    Form.DATE: (3, DIGITS),
+    Form.NUMBER: (2, HASHES),
+    Form.PLACE: (0, HASHES),
+    Form.CATEGORY: (0, 0),
+}
+
+
+class Block(NamedTuple):
+    """One field's columns of a sketch."""
+
+    field: Field
+    form: Form
+    role: str
+    start: int
+
+    @property
+    def stop(self) -> int:
+        return self.start + DETAIL + sum(_DETAILS[self.form])
+
+
+class Layout:
+    """Each field is compared with itself, and then the two names crosswise."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self.blocks: list[Block] = []
+        for field, role in zip(schema.fields, roles_of(schema.fields), strict=True):
+            start = self.blocks[-1].stop if self.blocks else 0
+            self.blocks.append(Block(field, _FORM_OF_KIND.get(field.kind, Form.TEXT), role, start))
+        self.sketch_bytes = self.blocks[-1].stop
+        names = {b.role: at for at, b in reversed([*enumerate(self.blocks)]) if _is_name(b)}
+        self.names = (names["given"], names["family"]) if {"given", "family"} <= {*names} else ()
+        """The two fields that may be swapped, if the schema has them."""
+        crosswise = [self.names, self.names[::-1]] if self.names else []
+        self.compared: Ints = np.array([(at, at) for at in range(len(self.blocks))] + crosswise)
+        """[comparison, side]: its field."""
+
+        columns: list[list[int]] = [[], []]
+        spans, similarities = [], []
+        for fields in self.compared.tolist():
+            form = self.blocks[fields[0]].form
+            fixed, shuffled = _slots_of(form, crosswise=fields[0] != fields[1])
+            spans.append((len(columns[0]), len(fixed), len(shuffled)))
+            similarities.append(_similarities(form, len(fixed), len(shuffled)))
+            for own, field in zip(columns, fields, strict=True):
+                own += [self.blocks[field].start + offset for offset in (*fixed, *shuffled)]
+        self.columns: Ints = np.array(columns)
+        """[side, slot of an envelope]: the column of the sketch that fills it."""
+        self.spans: Ints = np.array(spans)
+        """[comparison]: its first slot, how many are fixed, and how many then are shuffled."""
+        self.slots = len(columns[0])
+        self.all_equal = ((2 ** self.spans[:, 1] - 1) * FIRST_FIXED + self.spans[:, 2]).astype("u1")
+        """The readings of a whole row against itself."""
+        self._levels = levels_of(np.array(similarities))
+
+    def levels(self, readings: Filters) -> Ints:
+        """[field, pair], from [pair, comparison]."""
+        each = np.stack([table[row] for table, row in zip(self._levels, readings.T, strict=True)])
+        levels, crosswise = np.split(each, [len(self.blocks)])
+        if self.names:
+            straight = levels[list(self.names)]
+            swapped = np.flatnonzero(
+                (crosswise.max(axis=0) >= ALIKE)
+                & (crosswise.sum(axis=0) > straight.sum(axis=0) + 2)
+            )
+            # A swap is a slip too, so the given name is at best close.
+            levels[self.names[0], swapped] = np.minimum(crosswise[0, swapped], CLOSE)
+            levels[self.names[1], swapped] = crosswise[1, swapped]
+        return levels
+
+    def readings_within(self, sketches: Filters, rows: Ints, others: Ints) -> Filters:
+        """What these pairs of one file's rows would show if their envelopes met."""
+        readings = np.empty((len(rows), len(self.spans)), np.uint8)
+        pairs = rows.astype(np.int64), others.astype(np.int64)
+        _read_plain(sketches, *pairs, self.columns, self.spans, readings)
+        return readings
+
+
+def shapes_bytes(layout: Layout, shapes: int) -> int:
+    """A shape is sent as a byte for a field, and a byte for each column of a sketch."""
+    return shapes * (1 + layout.sketch_bytes)
+
+
+def _is_name(block: Block) -> bool:
+    return block.field.kind == "name"
+
+
+def _slots_of(form: Form, crosswise: bool) -> tuple[list[int], range]:
+    fixed, shuffled = _DETAILS[form]
+    # With no other slots to bear it out, one byte of a hash would agree by chance too often.
+    whole = range(WHOLE, WHOLE + {Form.CATEGORY: 3, Form.DATE: 0}.get(form, 1))
+    first = DETAIL + fixed
+    return (
+        [PRESENCE, *whole, *range(DETAIL, first)],
+        range(first, first + (_CROSSWISE_HASHES if crosswise else shuffled)),
+    )
+
+
+def _similarities(form: Form, fixed: int, shuffled: int) -> Floats:
+    """For each reading: 1 for equal values, about 0 for unrelated ones, NaN for a missing one."""
+    flags, count = np.divmod(np.arange(256), FIRST_FIXED)
+    first, second = flags & 4 > 0, flags & 8 > 0
+    share = np.minimum(count / max(1, shuffled), 1)
+    found: Floats = np.zeros(256)
+    if form is Form.TEXT:
+        found = 2 * share / (1 + share)  # MinHashes give Jaccard's measure, and this is Dice's.
+    elif form is Form.PLACE:
+        found = share
+    elif form is Form.DATE:
+        whole, year = flags & 2 > 0, first & (count >= 4)
+        one_slip = (count >= DIGITS - 1) | (year & second)
+        two_digits = count == DIGITS - 2
+        found = np.select(
+            [one_slip, year & (two_digits | ~whole), year, two_digits], [0.9, 0.7, 0.4, 0.2]
+        )
+    elif form is Form.NUMBER:
+        found = 0.9 * ((count >= HASHES - 1) | (first & (count == HASHES - 2)))
+    equal = (flags == 2**fixed - 1) & (count == shuffled)
+    return np.where(flags & 1, np.where(equal, 1, np.minimum(found, 0.99)), np.nan)
+
+
+@compiled
+def _read_plain(
+    sketches: Filters, rows: Ints, others: Ints, columns: Ints, spans: Ints, readings: Filters
+) -> None:
+    for pair in range(len(rows)):
+        row, other = rows[pair], others[pair]
+        for comparison in range(len(spans)):
+            start, fixed = spans[comparison, 0], spans[comparison, 1]
+            reading = 0
+            for slot in range(fixed + spans[comparison, 2]):
+                value = sketches[row, columns[0, start + slot]]
+                equal = (value == sketches[other, columns[1, start + slot]]) & (value != ABSENT)
+                reading += equal * (FIRST_FIXED << slot if slot < fixed else 1)
+            readings[pair, comparison] = reading

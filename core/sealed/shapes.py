@@ -1,0 +1,227 @@
+"""Shapes: which slots of a sketch make each match key.
+
+A simulates damaged copies of a person, and takes one shape after another for the most copies
+that it newly finds. All that it uses of its file is a profile, rounded so that one row seldom
+moves it: how often each field is missing, and how common the parts of its values are.
+"""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nearlink.core.base.arrays import Filters, Floats, Ints, Mask
+from nearlink.core.schema.fields import LocationField
+from nearlink.core.sealed.keystream import mixed
+from nearlink.core.sealed.layout import ABSENT, DETAIL, HASHES, OWN_ROLES, WHOLE, Form, Layout
+from nearlink.core.sealed.sketches import Sketches, cell_widths
+
+_FEWEST_TO_PROFILE, _MOST_TO_PROFILE = 100, 20_000
+_QUANTILES = np.array([1, 3, 5, 7]) / 8
+_FEWEST_COPIES, _MOST_COPIES = 600, 4000
+_MOST_PARTS, _MOST_CANDIDATES = 4, 1500
+_LEAST_CROWD = 3000
+"""A small file gets the keys of one this large, so that few people meet by chance."""
+_SELECTIVE, _TOO_COMMON = 0.05, 4.0
+"""How many others hold a usual key: few enough to add no part, and too many to use it."""
+_MOVED, _SWAPPED = 0.4, 0.03
+_HASH_AGREES = 0.06
+"""By chance, as are the next. They serve where a file is too small to tell."""
+_WHOLE_AGREES = {Form.CATEGORY: 0.5, Form.NUMBER: 1e-7, Form.DATE: 1e-4}
+_WHOLE_COLUMNS = tuple(range(WHOLE, DETAIL))
+_DATE_PARTS = ((0, 1, 2, 3), (0, 1, 2, 3, 4, 5), (0, 1, 2, 3, 6, 7), (4, 5, 6, 7))
+_FIRST_DIGIT = DETAIL + 3
+
+
+@dataclass(frozen=True)
+class Shapes:
+    columns: Mask
+    """[shape, column of a sketch]"""
+    arbiters: Ints
+    """[shape]: the field whose value picks one of a key's holders."""
+
+    def to_bytes(self) -> bytes:
+        return np.column_stack([self.arbiters, self.columns]).astype(np.uint8).tobytes()
+
+    @classmethod
+    def parse(cls, content: bytes, layout: Layout) -> "Shapes":
+        """Any bytes of the right length are shapes."""
+        table = np.frombuffer(content, np.uint8).reshape(-1, 1 + layout.sketch_bytes)
+        return cls(table[:, 1:] > 0, table[:, 0] % len(layout.blocks))
+
+
+class _Part(NamedTuple):
+    """Some slots of one field, or the same of both names."""
+
+    fields: tuple[int, ...]
+    offsets: tuple[int, ...]
+    interchangeable: bool
+    """Any other MinHashes would do as well, so each shape takes the next ones."""
+    survives: Floats
+    """[copy]: the chance that it is as in the original."""
+    commonness: Floats
+    """[copy]: the share of other people who have it."""
+
+
+def choose_shapes(sketches: Sketches, layout: Layout, count: int) -> Shapes:
+    crowd = max(_LEAST_CROWD, 2 ** round(np.log2(1 + len(sketches.slots))))
+    copies = int(np.clip(crowd // 10, _FEWEST_COPIES, _MOST_COPIES))
+    parts, evidence = _simulate(sketches.slots[sketches.order[:_MOST_TO_PROFILE]], layout, copies)
+    candidates = _candidates(parts, layout, crowd)
+    members = np.array([(*some, *[-1] * (_MOST_PARTS - len(some))) for some in candidates])
+    survives, commonness = (
+        np.array([*column, np.ones(copies)], np.float32)[members].prod(axis=1)
+        for column in ([p.survives for p in parts], [p.commonness for p in parts])
+    )
+    # A key has one envelope, which both files must give to this person.
+    finds = survives / (1 + crowd * commonness) ** 2
+    # A copy with too little left to be linked is not worth finding.
+    unfound = (1 / (1 + crowd * np.exp(-evidence))).astype(np.float32)
+
+    columns = np.zeros((count, layout.sketch_bytes), bool)
+    arbiters, used = np.zeros(count, np.int64), np.zeros(len(layout.blocks), np.int64)
+    for shape in range(count):
+        best = int(np.einsum("ct,t->c", finds, unfound).argmax())
+        unfound *= 1 - finds[best]
+        chosen = [parts[at] for at in candidates[best]]
+        for part in chosen:
+            offsets = np.array(part.offsets)
+            if part.interchangeable:
+                offsets = DETAIL + (offsets - DETAIL + used[part.fields[0]]) % HASHES
+                used[part.fields[0]] += len(offsets)
+            for field in part.fields:
+                columns[shape, layout.blocks[field].start + offsets] = True
+        # The same slots again would find the same copies.
+        finds[best] *= 0.8 if any(part.interchangeable for part in chosen) else 0.05
+        arbiters[shape] = _arbiter(chosen, layout)
+    return Shapes(columns, arbiters)
+
+
+def _arbiter(parts: list[_Part], layout: Layout) -> int:
+    """A field that the key's holders differ in, and that each one's records mostly agree on."""
+    whole = {field for part in parts if part.offsets == _WHOLE_COLUMNS for field in part.fields}
+    roles = ["birth", "given", "family", "home", "household"]
+    ranks = [
+        (at in whole, roles.index(block.role) if block.role in roles else len(roles))
+        for at, block in enumerate(layout.blocks)
+    ]
+    return ranks.index(min(ranks))
+
+
+def _candidates(parts: list[_Part], layout: Layout, crowd: int) -> list[tuple[int, ...]]:
+    """Sets of parts. Each has something that housemates do not share, and one address field."""
+    blocks = layout.blocks
+    claims = [
+        sum({1 if blocks[at].field.address else 2 << at for at in part.fields}) for part in parts
+    ]
+    is_own = [any(blocks[at].role in OWN_ROLES for at in part.fields) for part in parts]
+    usual = [float(np.exp(np.log(part.commonness).mean())) for part in parts]
+    order = sorted(range(len(parts)), key=lambda at: not is_own[at])
+    growing: list[tuple[tuple[int, ...], int, int, float]] = [
+        ((at,), rank, claims[at], crowd * usual[at])
+        for rank, at in enumerate(order)
+        if is_own[at] or not any(is_own)
+    ]
+    found, draws = list(growing), random.Random(0)
+    for _ in range(_MOST_PARTS - 1):
+        growing = [
+            ((*members, at), rank, claimed | claims[at], others * usual[at])
+            for members, last, claimed, others in growing
+            if others > _SELECTIVE
+            for rank, at in enumerate(order[last + 1 :], last + 1)
+            if not claimed & claims[at]
+        ]
+        if len(growing) > _MOST_CANDIDATES:
+            growing = draws.sample(growing, _MOST_CANDIDATES)
+        found += growing
+    most = max(_TOO_COMMON, 2 * min(others for *_, others in found))
+    return [members for members, _, _, others in found if others <= most]
+
+
+def _simulate(sample: Filters, layout: Layout, copies: int) -> tuple[list[_Part], Floats]:
+    """Every part, and for each copy the log of the evidence that is left in it."""
+    draws = np.random.default_rng(0)
+    carelessness = draws.uniform(0.05, 0.6, copies)
+    moved, swapped = draws.random((2, copies)) < [[_MOVED], [_SWAPPED]]
+    parts: list[_Part] = []
+    own_evidence, address_evidence = np.zeros((2, copies))
+    for at, block in enumerate(layout.blocks):
+        slots = sample[:, block.start : block.stop]
+        slots = slots[slots[:, 0] != ABSENT]
+        profiled = len(sample) >= _FEWEST_TO_PROFILE
+        filled = np.round(8 * len(slots) / len(sample)) / 8 if profiled else 1
+        fate = draws.random(copies) / carelessness
+        present = (fate >= 0.25) & (draws.random(copies) < max(filled, 1 / 8) ** 2)
+        replaced = (fate < 0.5) | (moved & block.field.address)
+        intact, slipped = (present & ~replaced & some for some in (fate >= 1, fate < 1))
+        quantile = draws.integers(len(_QUANTILES), size=copies)
+        own = [
+            _Part((at,), offsets, interchangeable, np.maximum(intact, slipped * chance), common)
+            for offsets, interchangeable, chance, prior in _parts_of(block.form, draws, copies)
+            for common in [_commonness(slots[:, offsets], prior)[quantile]]
+        ]
+        if isinstance(block.field, LocationField):
+            km = np.where(moved, draws.lognormal(2.5, 1.5, copies), slipped * 0.5)
+            for rank, part in enumerate(own[1:], 1):
+                width = cell_widths(block.field)[part.offsets[0] - DETAIL]
+                own[rank] = part._replace(survives=present * np.exp(-2.5 * km / width))
+        parts += own
+        weight = -np.log(own[0].commonness) * (intact + 0.6 * slipped) - 2 * (present & replaced)
+        if block.field.address:
+            address_evidence = np.maximum(address_evidence, weight)
+        else:
+            own_evidence += weight
+    if layout.names:
+        given, family = ([p for p in parts if p.fields == (at,)] for at in layout.names)
+        parts = [
+            part._replace(survives=part.survives * ~swapped)
+            if part.fields[0] in layout.names
+            else part
+            for part in parts
+        ]
+        parts += [
+            one._replace(
+                fields=layout.names,
+                survives=one.survives * other.survives,
+                commonness=2 * one.commonness * other.commonness,
+            )
+            for one, other in zip(given[:2], family[:2], strict=True)
+        ]
+    return parts, own_evidence + address_evidence
+
+
+def _parts_of(
+    form: Form, draws: np.random.Generator, copies: int
+) -> Iterator[tuple[tuple[int, ...], bool, Floats | float, float]]:
+    """Its offsets, whether others would do, its chance after a slip, and its prior commonness."""
+    yield _WHOLE_COLUMNS, False, 0, _WHOLE_AGREES.get(form, 2e-3)
+    if form is Form.TEXT:
+        left = draws.uniform(0.3, 0.8, copies)
+        for count in (1, 2, 3):
+            prior = max(_HASH_AGREES**count, 3e-3)
+            yield tuple(range(DETAIL, DETAIL + count)), True, left**count, prior
+    elif form is Form.DATE:
+        wrong = draws.integers(2, 8, copies)
+        for digits in _DATE_PARTS:
+            offsets = tuple(_FIRST_DIGIT + digit for digit in digits)
+            yield offsets, False, 1.0 * ~np.isin(wrong, digits), 0.25 ** (len(digits) - 1)
+    elif form is Form.PLACE:
+        for cell in (0, 3, 6):
+            yield (DETAIL + cell, DETAIL + cell + 1), False, 0, 3e-3 * 2**cell
+
+
+def _commonness(slots: Filters, prior: float) -> Floats:
+    """At a few quantiles of the rows, to the nearest power of two."""
+    if len(slots) < _FEWEST_TO_PROFILE:
+        return np.full(len(_QUANTILES), prior)
+    keys = slots @ mixed(np.arange(1, 1 + slots.shape[1], dtype=np.uint64))
+    holders = np.unique(keys, return_counts=True)[1]
+    once, twice = (int((holders == count).sum()) for count in (1, 2))
+    # Good and Turing's estimate for a value that is seen once.
+    lone = min(1.0, (2 * twice + min(1, prior * len(slots) ** 2)) / max(1, once))
+    others = np.maximum(np.sort(np.repeat(holders, holders)) - 1, lone)
+    shares = others[(_QUANTILES * len(slots)).astype(int)] / len(slots)
+    rounded: Floats = 2.0 ** np.round(np.log2(shares))
+    return rounded
