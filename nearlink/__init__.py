@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from nearlink.scenarios.attacks.base import attack as attack
     from nearlink.scenarios.attacks.view import Knowledge as Knowledge
     from nearlink.scenarios.attacks.view import View as View
-    from nearlink.scenarios.experiments.people_evaluation import Evaluation as Evaluation
+    from nearlink.scenarios.experiments.evaluation import Evaluation as Evaluation
     from nearlink.scenarios.library.arguments import NearlinkWarning as NearlinkWarning
     from nearlink.scenarios.library.linking import encode as encode
     from nearlink.scenarios.library.linking import link as link
@@ -59,7 +59,7 @@ _HOMES = {
     "parties.tables.options": "ReadOptions",
     "scenarios.attacks.base": "attack",
     "scenarios.attacks.view": "Knowledge View",
-    "scenarios.experiments.people_evaluation": "Evaluation",
+    "scenarios.experiments.evaluation": "Evaluation",
     "scenarios.simulator.behaviour": "Behaviour",
     "scenarios.library.arguments": "NearlinkWarning",
     "scenarios.library.research": "AuditResult SweepResult audit sweep",

@@ -22,7 +22,7 @@ def evaluate(
 ) -> None:
     """Score linked pairs or person keys against the truth: precision, recall and F1."""
     from nearlink.parties.storage.spreadsheet import read_id_columns
-    from nearlink.scenarios.experiments.people_evaluation import evaluate_columns
+    from nearlink.scenarios.experiments.evaluation import evaluate_columns
 
     quality = evaluate_columns(read_id_columns(pairs), read_id_columns(truth), by)
     for line in quality.notes:

@@ -9,8 +9,8 @@ import polars as pl
 
 from nearlink.core.errors import InputError
 from nearlink.parties.storage.spreadsheet import read_id_columns
-from nearlink.scenarios.experiments.evaluation import IdColumns
-from nearlink.scenarios.experiments.people_evaluation import Evaluation, evaluate_columns
+from nearlink.scenarios.experiments.clusterings import IdColumns
+from nearlink.scenarios.experiments.evaluation import Evaluation, evaluate_columns
 from nearlink.scenarios.library.arguments import Table, as_source, warn
 from nearlink.scenarios.library.results import Links, Matches
 from nearlink.scenarios.library.simulation import Simulation

@@ -17,7 +17,7 @@ from nearlink.core.matching.scoring import Scoring
 from nearlink.core.schema.model import Schema
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.console import progress_display
-from nearlink.scenarios.experiments.evaluation import Quality, evaluate_ids
+from nearlink.scenarios.experiments.evaluation import Quality, evaluate_columns
 from nearlink.scenarios.experiments.in_process import encode_all, mean_and_margin, with_hindsight
 from nearlink.scenarios.people.generator import Population, generate
 from nearlink.scenarios.people.rates import MOVED
@@ -148,7 +148,7 @@ def measure(
     scoring = Scoring(threshold=None if name == "standard" else hindsight(people, schema, seed)[0])
     with tempfile.TemporaryDirectory() as folder:
         ids = run_parties(people.write(Path(folder)), schema, scoring=scoring, seed=seed).ids
-    return evaluate_ids(ids, people.truth_ids()).errors, recall_by_distance(people, ids)
+    return evaluate_columns(ids, people.truth_ids()).errors, recall_by_distance(people, ids)
 
 
 def recall_by_distance(people: Population, ids: dict[str, list[str]]) -> list[float]:

@@ -18,9 +18,8 @@ from nearlink.parties.console import note
 from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.scenarios.experiments.cost import command_cost
-from nearlink.scenarios.experiments.evaluation import are_true, evaluate_ids
+from nearlink.scenarios.experiments.evaluation import are_true, evaluate_columns
 from nearlink.scenarios.experiments.in_process import encode_all
-from nearlink.scenarios.experiments.people_evaluation import evaluate_columns
 from nearlink.scenarios.people.extracts import PERSON_HEADER
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.people.rates import Extract
@@ -136,7 +135,9 @@ def time_link(records: int, seed: int) -> dict[str, float]:
     with scratch_folder() as folder:
         made = command_cost(folder, "generate", f"--records={records}", f"--seed={seed}", "--out=.")
         cost = link_cost(folder, seed)
-        quality = evaluate_ids(*(read_id_columns(folder / f) for f in ("pairs.csv", "truth.csv")))
+        quality = evaluate_columns(
+            *(read_id_columns(folder / f) for f in ("pairs.csv", "truth.csv"))
+        )
     times = {"generate": made["seconds"], "link": cost["seconds"]}
     return {"records": records, **times, "gb": cost["gb"], "f1": quality.f1}
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nearlink.core.errors import InputError
-from nearlink.scenarios.experiments.people_evaluation import evaluate_columns
+from nearlink.scenarios.experiments.evaluation import evaluate_columns
 
 
 def columns(header, *lines):
