@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from nearlink.scenarios.attacks.base import attack as attack
     from nearlink.scenarios.attacks.view import Knowledge as Knowledge
     from nearlink.scenarios.attacks.view import View as View
+    from nearlink.scenarios.audit.of_a_run import AttackResult as AttackResult
     from nearlink.scenarios.experiments.evaluation import Evaluation as Evaluation
     from nearlink.scenarios.library.arguments import NearlinkWarning as NearlinkWarning
     from nearlink.scenarios.library.linking import encode as encode
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
     from nearlink.scenarios.library.research import AuditResult as AuditResult
     from nearlink.scenarios.library.research import SweepResult as SweepResult
     from nearlink.scenarios.library.research import audit as audit
+    from nearlink.scenarios.library.research import explain as explain
+    from nearlink.scenarios.library.research import guess as guess
     from nearlink.scenarios.library.research import sweep as sweep
     from nearlink.scenarios.library.results import Links as Links
     from nearlink.scenarios.library.results import Matches as Matches
@@ -40,12 +43,21 @@ if TYPE_CHECKING:
     from nearlink.scenarios.library.simulation import simulate as simulate
     from nearlink.scenarios.library.truth import evaluate as evaluate
     from nearlink.scenarios.people.generator import generate as generate
+    from nearlink.scenarios.people.months import next_month as next_month
     from nearlink.scenarios.people.population import Population as Population
     from nearlink.scenarios.people.rates import ErrorRates as ErrorRates
     from nearlink.scenarios.people.rates import Extract as Extract
     from nearlink.scenarios.reports.figures import new_axes as new_axes
     from nearlink.scenarios.reports.page import Report as Report
     from nearlink.scenarios.simulator.behaviour import Behaviour as Behaviour
+    from nearlink.scenarios.simulator.messages import OpenMessage as OpenMessage
+    from nearlink.scenarios.simulator.network import Fault as Fault
+    from nearlink.scenarios.simulator.ready_made import Crashes as Crashes
+    from nearlink.scenarios.simulator.ready_made import Leaves as Leaves
+    from nearlink.scenarios.simulator.ready_made import Lies as Lies
+    from nearlink.scenarios.simulator.ready_made import Mislinks as Mislinks
+    from nearlink.scenarios.simulator.ready_made import Plants as Plants
+    from nearlink.scenarios.simulator.ready_made import Slow as Slow
 
 _HOMES = {
     "core.errors": "InputError NearlinkError RunError",
@@ -62,7 +74,7 @@ _HOMES = {
     "scenarios.experiments.evaluation": "Evaluation",
     "scenarios.simulator.behaviour": "Behaviour",
     "scenarios.library.arguments": "NearlinkWarning",
-    "scenarios.library.research": "AuditResult SweepResult audit sweep",
+    "scenarios.library.research": "AuditResult SweepResult audit explain guess sweep",
     "scenarios.library.results": "Links Matches",
     "scenarios.library.simulation": "Simulation simulate",
     "scenarios.library.truth": "evaluate",
@@ -72,6 +84,11 @@ _HOMES = {
     "scenarios.people.rates": "ErrorRates Extract",
     "scenarios.reports.figures": "new_axes",
     "scenarios.reports.page": "Report",
+    "scenarios.audit.of_a_run": "AttackResult",
+    "scenarios.people.months": "next_month",
+    "scenarios.simulator.network": "Fault",
+    "scenarios.simulator.messages": "OpenMessage",
+    "scenarios.simulator.ready_made": "Crashes Leaves Lies Mislinks Plants Slow",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from nearlink.core.base.arrays import Filters, Ints
+from nearlink.core.errors import InputError
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 
@@ -44,6 +45,11 @@ class Knowledge:
     """For a field, how common each value is in the population."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.people, Records):
+            raise InputError(
+                "Knowledge holds cleaned records. To attack with a table, call "
+                "nearlink.guess(attack, clks, table)."
+            )
         # The lab's labels for people would tell her who is in the file.
         unlabelled = replace(self.people, person=np.arange(self.people.count))
         object.__setattr__(self, "people", unlabelled)

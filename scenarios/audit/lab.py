@@ -50,6 +50,8 @@ class Lab:
     """Another's encoding, in place of the schema's."""
     schema_known: bool = True
     """If not, `schema` gives only the CLKs' length and the fields of the attacker's list."""
+    keys: KeySchedule | None = None
+    """Those of the run that made the subjects' CLKs, if the attacker has them."""
 
     def __post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
@@ -65,6 +67,8 @@ class Lab:
 
     @property
     def derive(self) -> DeriveKey:
+        if self.keys:
+            return self.keys.derive
         if not self.makes_clks:
             raise NotTriedError("It needs the keys, and these CLKs were made elsewhere.")
         return KeySchedule(seeded_key(self.seed)).derive

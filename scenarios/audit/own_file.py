@@ -13,19 +13,23 @@ from nearlink.parties.tables.reading import Source
 from nearlink.scenarios.audit.subjects import OwnFile
 
 
+def with_positions(schema: Schema, source: Source, options: ReadOptions) -> Schema:
+    """A schema without positions can still leak them, so they are read too."""
+    fields = schema.fields
+    has_room = len(fields) < MAX_FIELDS and all("location" not in (f.kind, f.name) for f in fields)
+    if has_room and "location" in available_fields(source, options):
+        return replace(schema, layout="single", fields=(*fields, LocationField(name="location")))
+    return schema
+
+
 def own_file(
     source: Source,
     schema: Schema,
     options: ReadOptions = DEFAULT_OPTIONS,
     clks: Filters | None = None,
 ) -> tuple[OwnFile, list[str]]:
-    """With the reader's warnings. A schema without positions can still leak them, so read those."""
-    to_read, fields = schema, schema.fields
-    has_room = len(fields) < MAX_FIELDS and all("location" not in (f.kind, f.name) for f in fields)
-    if has_room and "location" in available_fields(source, options):
-        fields = (*fields, LocationField(name="location"))
-        to_read = replace(schema, layout="single", fields=fields)
-    intake = load_records(source, to_read, options)
+    """With the reader's warnings."""
+    intake = load_records(source, with_positions(schema, source, options), options)
     if clks is not None and len(clks) != intake.records.count:
         raise InputError(
             f"There are {len(clks):,} CLKs, and the file has {intake.records.count:,} rows. Row n "

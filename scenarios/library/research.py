@@ -6,18 +6,27 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from nearlink.core.errors import InputError
+from nearlink.core.hardening.base import Defence
+from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
+from nearlink.parties.intake.load import load_records
 from nearlink.parties.offline.clk_file import Clks
 from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source
+from nearlink.protocol.keys.schedule import KeySchedule
+from nearlink.scenarios.attacks.base import attack_named
+from nearlink.scenarios.attacks.view import Knowledge, View
 from nearlink.scenarios.audit.advice import advise
 from nearlink.scenarios.audit.encoder_function import Encoder
 from nearlink.scenarios.audit.lab import Lab
+from nearlink.scenarios.audit.own_file import with_positions
 from nearlink.scenarios.audit.report import finding, write_report
 from nearlink.scenarios.audit.request import lab_for
 from nearlink.scenarios.audit.results import Audit, sentence
@@ -33,6 +42,7 @@ from nearlink.scenarios.library.arguments import (
 from nearlink.scenarios.library.results import Page
 from nearlink.scenarios.people.generator import Population
 from nearlink.scenarios.reports.notebook import notebook_html
+from nearlink.scenarios.reports.terms import CLK, PRESET_WORDS
 from nearlink.scenarios.sweep import report as sweep_report
 from nearlink.scenarios.sweep.tables import Tables
 from nearlink.scenarios.sweep.whole import (
@@ -106,6 +116,11 @@ def audit(
 
     `clks` is another's encoding: its CLKs of `people`, or a function from a record to bits.
     """
+    if isinstance(clks, View):
+        raise InputError(
+            "These CLKs are shuffled, and only their simulation knows whose they are. Call its "
+            "`attack`, as in run.attack('graph-matching', on='a')."
+        )
     if isinstance(clks, list):
         if not (clks and isinstance(people, Population)):
             raise InputError("`clks` are those of one table. Give one of the list, as clks[0].")
@@ -116,6 +131,41 @@ def audit(
     warn(notes)
     only = None if attacks is None else _several(attacks)
     return AuditResult(run_audit(lab, records, only=only, origin=origin), lab)
+
+
+def guess(
+    attack: str,
+    clks: View,
+    people: Table | None = None,
+    *,
+    pairs: ArrayLike = (),
+    counts: Mapping[str, Mapping[str, int]] | None = None,
+    keys: KeySchedule | None = None,
+    options: ReadOptions = DEFAULT_OPTIONS,
+) -> Any:
+    """What an attack returns, unscored. The arguments are those of its `Knowledge`."""
+    chosen, listed = attack_named(attack), Records(0)
+    if not isinstance(clks, View):
+        raise InputError("`clks` is one custodian's, as in run.views['linkage-unit'].clks['a'].")
+    if people is not None:
+        source = as_source(people)
+        listed = load_records(source, with_positions(clks.schema, source, options), options).records
+    known = np.asarray(pairs, np.int64).reshape(-1, 2)
+    if ((known < 0) | (known >= [len(clks.filters), listed.count])).any():
+        raise InputError("Each of `pairs` is the row of a CLK, and then a row of `people`.")
+    knows = Knowledge(listed, known, counts or {})
+    if not chosen.keys:
+        return chosen.run(clks, knows)
+    if keys is None:
+        raise InputError(f"The attack {attack!r} needs `keys`, as in run.view('a').keys.")
+    return chosen.run(clks, knows, derive=keys.derive)
+
+
+def explain(term: str | Defence) -> str:
+    """A sentence for a report on "CLK", a preset, an attack or a defence."""
+    if isinstance(term, Defence):
+        return f"{term.title}. {term.words}"
+    return {"CLK": CLK, **PRESET_WORDS}.get(term) or attack_named(term).words
 
 
 @dataclass(frozen=True, repr=False)
@@ -160,6 +210,7 @@ def sweep(
     options: ReadOptions = DEFAULT_OPTIONS,
     out: File | None = None,
     threads: int | None = None,
+    quality: bool = True,
 ) -> SweepResult:
     """Every attack on every schema, size and seed. With `out`, an interrupted sweep carries on.
 
@@ -181,6 +232,7 @@ def sweep(
         out=None if out is None else Path(out),
         inputs=[one for one in (source, *chosen.values()) if isinstance(one, Path)],
         threads=threads,
+        quality=quality,
     )
     return SweepResult(**vars(tables), _people=people_of(labs), _seeds=numbers)
 

@@ -1,45 +1,63 @@
-"""nearlink from Python: a run in this process, in which any party may misbehave."""
+"""nearlink from Python: a run in which any party may misbehave, and what each then knows."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from string import ascii_lowercase
+from typing import Any
 
+import networkx as nx
 import polars as pl
+from matplotlib.axes import Axes
 
 from nearlink.core.errors import InputError
 from nearlink.core.matching.scoring import scoring_from
+from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.parties.tables.options import DEFAULT_OPTIONS
 from nearlink.protocol.plan import CHUNK_BYTES, MAX_CUSTODIANS, Release
 from nearlink.protocol.protocols import CLK
 from nearlink.protocol.session.machine import ABORTED, DONE
+from nearlink.scenarios.audit.of_a_run import AttackResult, Truth, attack_names, attack_run
 from nearlink.scenarios.library.arguments import (
     Options,
     SchemaChoice,
     Table,
+    as_files,
     as_schema,
     as_source,
     options_for_each,
     unpacked,
 )
+from nearlink.scenarios.library.graphs import links_graph
 from nearlink.scenarios.people.population import Population
 from nearlink.scenarios.reports.notebook import notebook_html
 from nearlink.scenarios.runner.analyst import join_link_ids
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.simulator import knowledge, timeline
 from nearlink.scenarios.simulator.behaviour import Behaviour, CheatingNetwork
 from nearlink.scenarios.simulator.cast import Cast
-from nearlink.scenarios.simulator.views import PartyView, view_of
+from nearlink.scenarios.simulator.network import Fault, Network
+from nearlink.scenarios.simulator.processes import check_real_parties_can, run_as_processes
+from nearlink.scenarios.simulator.views import PartyView, PooledView, pooled_view, seats_in, view_of
 
-# Every message is kept, and a sealed run sends about 8 bytes a pair.
-_MOST_SEALED_PAIRS = 50_000_000
+# Every message is kept, and a sealed run sends tens of kilobytes a row.
+_MOST_SEALED_ROWS = 20_000
 
 
 @dataclass(frozen=True, repr=False)
 class Simulation:
-    """How a run ended, and what each party saw."""
+    """How a run ended, and what each party saw.
 
-    views: dict[str, PartyView]
-    """By party: "a", "b" and so on, and "linkage-unit"."""
+    A seat is a party's name, "eavesdropper" or "wiretap". Several seats pool what they have.
+    """
+
+    _network: Network
+    _truth: Population | None = field(compare=False)
+
+    @cached_property
+    def views(self) -> dict[str, PartyView]:
+        """By party: "a", "b" and so on, and "linkage-unit"."""
+        return {name: view_of(self._network, name) for name in self._network.machines}
 
     @property
     def outcome(self) -> str:
@@ -54,6 +72,55 @@ class Simulation:
         ids = join_link_ids(held)
         return pl.DataFrame(ids, dict.fromkeys(ids, pl.String)).select(pl.all().replace("", None))
 
+    @property
+    def graph(self) -> "nx.Graph[tuple[str, str]]":
+        """The links."""
+        return links_graph(self.pairs)
+
+    @property
+    def story(self) -> pl.DataFrame:
+        """What happened, but for the routine messages."""
+        columns = {"step": int, "party": str, "type": str, "event": str}
+        return pl.DataFrame(timeline.story(self._network), columns, orient="row")
+
+    def view(self, *seats: str) -> PooledView:
+        return pooled_view(self._network, seats)
+
+    @property
+    def attacks(self) -> list[str]:
+        """The names that `attack` takes."""
+        return attack_names(self._network.cast.plan.protocol)
+
+    def attack(
+        self,
+        name: str,
+        *,
+        by: str | Sequence[str] = LINKAGE_UNIT,
+        on: str = "b",
+        truth: Population | Table | None = None,
+        **given: Any,
+    ) -> AttackResult:
+        """Attack one custodian from these seats. `given` changes what else the attacker has."""
+        known = self._truth if truth is None else truth
+        people = None if known is None else _persons_by_id(known, list(self.views))
+        return attack_run(self._network, name, pooled_view(self._network, by), on, people, **given)
+
+    @cached_property
+    def knowledge(self) -> "nx.DiGraph[str]":
+        """The seats, the messages, and what can be worked out from what."""
+        return knowledge.knowledge_graph(self._network)
+
+    def reach(self, *seats: str) -> list[str]:
+        """The facts that these seats can work out together."""
+        known = knowledge.derivation(self.knowledge, seats_in(self._network, seats))
+        return [fact for fact in knowledge.facts_of(self.knowledge) if fact in known]
+
+    def knowledge_chart(self, *seats: str) -> Axes:
+        return knowledge.knowledge_chart(self.knowledge, seats_in(self._network, seats))
+
+    def sequence_chart(self) -> Axes:
+        return timeline.sequence_diagram(self._network)
+
     def _lines(self) -> list[str]:
         noticed = (f"{v.name} {text}" for v in self.views.values() for text in v.noticed)
         return [f"The run is {self.outcome}, with {len(self.pairs):,} links.", *noticed]
@@ -65,6 +132,14 @@ class Simulation:
         return notebook_html(self._lines(), self.pairs)
 
 
+def _persons_by_id(truth: Population | Table, parties: list[str]) -> Truth:
+    people = truth.true_people() if isinstance(truth, Population) else as_source(truth)
+    if not isinstance(people, pl.DataFrame) or not {"file", "id", "person"} <= {*people.columns}:
+        raise InputError("`truth` is what `generate` returns, or a frame of file, id and person.")
+    columns = pl.col("id").cast(pl.String), "person"
+    return {name: dict(people.filter(file=name).select(*columns).rows()) for name in parties}
+
+
 def simulate(
     *tables: Table | Population,
     behaviours: Mapping[str, Behaviour] | None = None,
@@ -74,41 +149,54 @@ def simulate(
     release: Release = "all",
     options: Options = DEFAULT_OPTIONS,
     seed: int = 1,
+    faults: Sequence[Fault] = (),
+    chunk_bytes: int = CHUNK_BYTES,
+    processes: bool = False,
 ) -> Simulation:
     """Link tables through the parties' own machines, on a network in memory.
 
     `behaviours` is by party: "a", "b" and so on, and "linkage-unit". The others are honest.
+    With `processes`, the real programs run over TLS instead.
     """
     given, behaviours = unpacked(tables), behaviours or {}
     if not 2 <= len(given) <= MAX_CUSTODIANS:
         raise InputError(f"A simulation takes 2 to {MAX_CUSTODIANS} tables, not {len(given)}.")
     names = list(ascii_lowercase[: len(given)])
     _check(behaviours, [*names, LINKAGE_UNIT])
+    if not isinstance(faults, Sequence) or not all(isinstance(one, Fault) for one in faults):
+        raise InputError("`faults` is a list of nearlink.Fault.")
+    if processes:
+        check_real_parties_can(behaviours, bool(faults) or chunk_bytes != CHUNK_BYTES)
     each = options_for_each(options, len(given))
     # The schema is agreed before anyone cheats.
     agreed = as_schema(schema, list(map(as_source, given)), each)
+    sources = [
+        as_source(behaviours.get(name, Behaviour()).submits(table))
+        for name, table in zip(names, given, strict=True)
+    ]
     cast = Cast(
         len(given),
         seed=seed,
         release=release,
-        chunk_bytes=CHUNK_BYTES,
+        chunk_bytes=chunk_bytes,
         protocol=protocol,
-        tables=[
-            as_source(behaviours.get(name, Behaviour()).submits(table))
-            for name, table in zip(names, given, strict=True)
-        ],
+        tables=sources,
         options=each,
         schema=agreed,
         scoring=scoring_from(None, threshold, "greedy", exhaustive=False),
     )
-    pairs = sum(a.count * b.count for a, b in combinations(cast.records.values(), 2))
-    if protocol == "sealed" and pairs > _MOST_SEALED_PAIRS:
+    rows = sum(records.count for records in cast.records.values())
+    if protocol != CLK and rows > _MOST_SEALED_ROWS:
         raise InputError(
             f"A simulation keeps every message, so a sealed one takes up to "
-            f"{_MOST_SEALED_PAIRS:,} pairs, and these tables make {pairs:,}. Use fewer records."
+            f"{_MOST_SEALED_ROWS:,} rows in all, and these tables have {rows:,}. Use fewer."
         )
-    network = CheatingNetwork(cast, behaviours).run()
-    return Simulation({name: view_of(network, name) for name in network.machines})
+    truth = tables[0] if isinstance(tables[0], Population) else None
+    if not processes:
+        return Simulation(CheatingNetwork(cast, behaviours, faults).run(), truth)
+    with scratch_folder() as folder:
+        files = as_files(sources, folder)
+        return Simulation(run_as_processes(cast, files, each, behaviours, folder / "run"), truth)
 
 
 def _check(behaviours: Mapping[str, Behaviour], parties: list[str]) -> None:

@@ -1,16 +1,26 @@
 """Parties that break the rules in ways that a script chooses."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from nearlink.core.base.arrays import Ints
 from nearlink.core.errors import InputError
 from nearlink.protocol.session.ledger import Effects
+from nearlink.protocol.session.linkage_unit import LinkageUnitSession
+from nearlink.protocol.session.machine import Machine
 from nearlink.protocol.wire.errors import RefusedError
 from nearlink.protocol.wire.frames import SIGNED, Message
 from nearlink.protocol.wire.signatures import sign
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.simulator.cast import Cast
-from nearlink.scenarios.simulator.network import Network
+from nearlink.scenarios.simulator.messages import OpenMessage, opened
+from nearlink.scenarios.simulator.network import Fault, Network
+
+if TYPE_CHECKING:
+    from nearlink.core.matching.link import Linkage
 
 
 class Behaviour:
@@ -20,35 +30,108 @@ class Behaviour:
         """The table that a custodian links, in place of the one that it was given."""
         return table
 
-    def sends(self, message: Message, to: str) -> Iterable[Message]:
+    def links(self, groups: Ints) -> Ints:
+        """What the linkage unit releases. A row has a person of each custodian's, or -1."""
+        return groups
+
+    def sends(self, message: OpenMessage, to: str) -> Iterable[Message]:
         """What goes out in place of the honest message: nothing, an altered one, or several."""
         return [message]
 
-    def hears(self, message: Message, peer: str) -> None:
+    def hears(self, message: OpenMessage, peer: str) -> None:
         """Called as each message arrives, before the party acts on it."""
+
+    def leaves(self, message: OpenMessage) -> bool:
+        """Whether it goes for good, in place of sending this."""
+        return False
+
+    def crashes(self, message: OpenMessage) -> bool:
+        """Whether it dies before sending this, and is started again. Once for each label."""
+        return False
+
+    def delay(self, message: OpenMessage) -> int:
+        """How many steps late this goes out."""
+        return 0
+
+
+class _StoppedError(Exception):
+    """The party does no more of what it was doing."""
 
 
 class CheatingNetwork(Network):
     """Behind its behaviour, each party is the protocol's own machine."""
 
-    def __init__(self, cast: Cast, behaviours: Mapping[str, Behaviour]) -> None:
-        super().__init__(cast, seed=cast.seed)
-        self._behaviours = {name: behaviours.get(name, Behaviour()) for name in self.machines}
+    def __init__(
+        self, cast: Cast, behaviours: Mapping[str, Behaviour], faults: Sequence[Fault] = ()
+    ) -> None:
+        self.behaviours = {name: behaviours.get(name, Behaviour()) for name in cast.identities}
+        self._crashes: set[tuple[str, str]] = set()
+        super().__init__(cast, faults, cast.seed)
+
+    def _machine(self, name: str) -> Machine:
+        machine = super()._machine(name)
+        if isinstance(machine, LinkageUnitSession):
+            honest = machine._releaser
+
+            def releaser() -> Any:
+                release = honest()
+                return lambda linkage: release(self._as_released(linkage))
+
+            vars(machine)["_releaser"] = releaser
+        return machine
+
+    def _as_released(self, linkage: "Linkage") -> "Linkage":
+        groups = np.asarray(self.behaviours[LINKAGE_UNIT].links(linkage.groups.copy()))
+        if groups.dtype.kind != "i" or groups.shape[1:] != linkage.groups.shape[1:]:
+            raise InputError("`links` must return whole numbers, in a column for each custodian.")
+        graded = {name: np.resize(vars(linkage)[name], len(groups)) for name in ("sure", "scores")}
+        return replace(linkage, groups=groups, **graded)
 
     def _hand_over(self, name: str, peer: str, message: Message) -> Effects:
-        self._behaviours[name].hears(message, peer)
+        self.behaviours[name].hears(opened(message, self.cast.plan), peer)
         return super()._hand_over(name, peer, message)
 
-    def _send(self, name: str, peer: str, message: Message) -> None:
-        behaviour = self._behaviours[name]
-        chosen = behaviour.sends(message, peer)
+    def _apply(self, name: str, effects: Effects) -> None:
+        try:
+            super()._apply(name, effects)
+        except _StoppedError:
+            if name in self.gone:
+                self._stop(name)
+            else:
+                self.restart(name)
+                self._log("recovery", name, "is started again, and reads its run store")
+
+    def _send(self, name: str, peer: str, message: Message, delay: int = 0) -> None:
+        if (name, peer) not in self._wires:  # The peer stopped as the connection was made.
+            return
+        behaviour, honest = self.behaviours[name], opened(message, self.cast.plan)
+        self._stop_if_it_would(name, honest)
+        chosen, delay = behaviour.sends(honest, peer), behaviour.delay(honest)
+        sent = []
         for one in chosen if isinstance(chosen, Iterable) else [None]:
             if not isinstance(one, Message):
                 raise InputError(
                     f"{type(behaviour).__name__}.sends must return a list of messages, such as "
                     "[message], or [] to send none."
                 )
-            super()._send(name, peer, one if one is message else self._signed(name, peer, one))
+            plain = one.plain() if isinstance(one, OpenMessage) else one
+            sent.append(message if one is honest else self._signed(name, peer, plain))
+        if sent != [message]:
+            did = "withholds" if not sent else "repeats" if set(sent) == {message} else "changes"
+            self._log("fault", name, f"{did} the {honest.label} message to {peer}", peer)
+        for one in sent:
+            super()._send(name, peer, one, delay)
+
+    def _stop_if_it_would(self, name: str, message: OpenMessage) -> None:
+        behaviour, crash = self.behaviours[name], (name, message.label)
+        if behaviour.leaves(message):
+            self.gone.add(name)
+            self._log("fault", name, f"leaves, before it sends the {message.label} message")
+            raise _StoppedError
+        if crash not in self._crashes and behaviour.crashes(message):
+            self._crashes.add(crash)
+            self._log("fault", name, f"crashes, before it sends the {message.label} message")
+            raise _StoppedError
 
     def _signed(self, name: str, peer: str, message: Message) -> Message:
         """A cheat has its own key, so a stale signature must not be what gives it away."""

@@ -6,11 +6,12 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
+from nearlink.core.errors import InputError
 from nearlink.protocol.keys.agreement import KeyAgreement
 from nearlink.protocol.session.ledger import Effects, Task
-from nearlink.protocol.session.machine import ABORTED, Job
+from nearlink.protocol.session.machine import ABORTED, Job, Machine
 from nearlink.protocol.wire.errors import RefusedError
 from nearlink.protocol.wire.frames import Kind, Message, from_frame, to_frame
 from nearlink.protocol.wire.signatures import sign
@@ -31,9 +32,21 @@ _MAX_TIMEOUTS = 12
 class Fault:
     """Strikes a message of one kind as it is about to arrive, after `skip` of them have."""
 
-    name: FaultName
-    message: Kind
+    name: FaultName | str
+    message: Kind | str
+    """The kind, or its label."""
     skip: int = 0
+
+    def __post_init__(self) -> None:
+        if self.name not in get_args(FaultName):
+            names = ", ".join(get_args(FaultName))
+            raise InputError(f"There is no fault {self.name!r}. Choose from {names}.")
+        kinds = [Kind.OFFER] if self.name == "swap-keys" else list(Kind)
+        kind = next((one for one in kinds if self.message in (one, one.label)), None)
+        if kind is None:
+            labels = ", ".join(one.label for one in kinds)
+            raise InputError(f"{self.name} cannot strike {self.message!r}. Choose from {labels}.")
+        object.__setattr__(self, "message", kind)
 
 
 @dataclass(frozen=True)
@@ -65,7 +78,8 @@ class Network:
         self.events: list[Event] = []
         self.struck: list[Fault] = []
         self.stores = {name: cast.new_store(name) for name in cast.identities}
-        self.machines = {name: cast.machine(name, store) for name, store in self.stores.items()}
+        self.machines = {name: self._machine(name) for name in self.stores}
+        self.gone: set[str] = set()
         self.tick = 0
         self._armed = list(faults)
         self._random = random.Random(seed)
@@ -78,26 +92,35 @@ class Network:
         """Go on until every party has settled, or running the commands again no longer helps."""
         for name, machine in self.machines.items():
             self._apply(name, machine.start())
-        timeouts, most_ticks = 0, _TICKS_A_COUPLE * math.comb(len(self.cast.plan.custodians), 2)
-        while self.tick < most_ticks and timeouts < _MAX_TIMEOUTS and not until():
+        timeouts, ticks_left = 0, _TICKS_A_COUPLE * math.comb(len(self.cast.plan.custodians), 2)
+        while ticks_left and timeouts < (1 if self.gone else _MAX_TIMEOUTS) and not until():
+            ticks_left -= 1
             self.tick += 1
             if choices := self._choices():
                 self._random.choice(choices)()
             elif all(machine.settled for machine in self.machines.values()):
                 break
-            elif not any(self._wires.values()):
+            elif held_up := [wire[0].due for wire in self._wires.values() if wire]:
+                self.tick = min(held_up) - 1
+            else:
                 timeouts += 1
                 self._time_out()
         return self
 
     def restart(self, name: str) -> None:
         """Lose everything but the store."""
+        self._stop(name)
+        self.machines[name] = self._machine(name)
+        self._apply(name, self.machines[name].start())
+
+    def _machine(self, name: str) -> Machine:
+        return self.cast.machine(name, self.stores[name])
+
+    def _stop(self, name: str) -> None:
         for custodian in self.cast.plan.custodians if name == LINKAGE_UNIT else [name]:
             self._cut(custodian)
         self._jobs.pop(name, None)
         self._tasks = [(owner, task) for owner, task in self._tasks if owner != name]
-        self.machines[name] = self.cast.machine(name, self.stores[name])
-        self._apply(name, self.machines[name].start())
 
     def _choices(self) -> list[Callable[[], None]]:
         choices: list[Callable[[], None]] = [partial(self._work, name) for name in self._jobs]
@@ -106,6 +129,8 @@ class Network:
             if wire and wire[0].due <= self.tick:
                 choices.append(partial(self._deliver, route))
         for name in self.cast.plan.custodians:
+            if self.gone & {name, LINKAGE_UNIT}:
+                continue
             if (name, LINKAGE_UNIT) not in self._wires and not self.machines[name].settled:
                 choices.append(partial(self._connect, name))
         return choices
@@ -133,7 +158,7 @@ class Network:
 
     def _time_out(self) -> None:
         for name, machine in self.machines.items():
-            if not machine.settled:
+            if not machine.settled and name not in self.gone:
                 self._log(
                     "noticed", name, f"times out waiting for {', '.join(machine.waiting_for())}"
                 )
@@ -166,9 +191,10 @@ class Network:
             return Effects()
         return self.machines[name].receive(peer, message)
 
-    def _send(self, name: str, peer: str, message: Message) -> None:
+    def _send(self, name: str, peer: str, message: Message, delay: int = 0) -> None:
         self.events.append(Event(self.tick, "sent", name, "", peer, message))
-        self._wires[name, peer].append(_Parcel(message, to_frame(message), self.tick))
+        parcel = _Parcel(message, to_frame(message), self.tick, self.tick + delay)
+        self._wires[name, peer].append(parcel)
 
     def _due_fault(self, route: Route) -> Fault | None:
         wire = self._wires[route]

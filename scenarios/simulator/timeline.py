@@ -4,13 +4,12 @@ import re
 
 from matplotlib.axes import Axes
 
-from nearlink.protocol.wire.frames import Kind
+from nearlink.protocol.wire.frames import BULK, Kind
 from nearlink.scenarios.reports.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, new_axes
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.simulator.messages import opened
 from nearlink.scenarios.simulator.network import Event, Network
 
-PARTIES = {"a": "Custodian a", LINKAGE_UNIT: "Linkage unit", "b": "Custodian b"}
-_LANES = {"a": 0, LINKAGE_UNIT: 1, "b": 2}
 _MARKS = {
     "fault": ("X", RED, "Fault"),
     "noticed": ("D", ORANGE, "Noticed"),
@@ -19,11 +18,11 @@ _MARKS = {
 }
 _MILESTONES = {
     "encoding": "has checked every confirmation, so the keys are agreed",
-    "matching": "holds all the CLKs, and matches them",
+    "matching": "has every upload, and starts to match",
     "collected": "holds its link ids",
 }
-_INCHES_A_STEP = 0.2
-_CUSTODIAN = re.compile(r"((?:\b(?:from|to|for|in|that|crashes)|[,:]) )([ab])\b(?! message)")
+_INCHES_A_STEP, _MOST_INCHES = 0.17, 60
+_CUSTODIAN = re.compile(r"((?:\b(?:from|to|for|in|that|crashes)|[,:]) )([a-z])\b(?! message)")
 
 
 def kind_of(network: Network, event: Event) -> str:
@@ -33,10 +32,10 @@ def kind_of(network: Network, event: Event) -> str:
     return "told" if failure and aborts and failure.by != event.party else event.type
 
 
-def story(network: Network) -> list[tuple[int, str, str]]:
-    """Step, party and what happened, without the routine messages."""
+def story(network: Network) -> list[tuple[int, str, str, str]]:
+    """Step, party, the type of event and what happened, without the routine messages."""
     return [
-        (event.tick, event.party, text)
+        (event.tick, event.party, kind_of(network, event), text)
         for event in network.events
         if (text := _words(network, event))
     ]
@@ -55,43 +54,54 @@ def in_words(text: str) -> str:
     return _CUSTODIAN.sub(r"\1custodian \2", text).replace(LINKAGE_UNIT, "the linkage unit")
 
 
-def sequence_diagram(network: Network, title: str) -> Axes:
-    steps = network.events[-1].tick
-    axes = new_axes("", "Step", title, height=2 + _INCHES_A_STEP * steps)
-    axes.set(xlim=(-0.3, 2.3), ylim=(steps + 1, -1))
-    axes.set_xticks(list(_LANES.values()), list(PARTIES.values()))
+def sequence_diagram(network: Network) -> Axes:
+    """A long message's later parts, and the questions for them, are counted and not drawn."""
+    first, *others = network.cast.plan.custodians
+    lanes = {name: lane for lane, name in enumerate([first, LINKAGE_UNIT, *others])}
+    arrows = _arrows(network)
+    marked = [event for event in network.events if kind_of(network, event) in _MARKS]
+    steps = sorted({event.tick for event in [*marked, *(event for event, _ in arrows)]})
+    axes = new_axes("", "Step", height=min(_MOST_INCHES, 2 + _INCHES_A_STEP * len(steps)))
+    axes.set(xlim=(-0.3, len(lanes) - 0.7), ylim=(len(steps), -1))
+    titles = ["Linkage unit" if name == LINKAGE_UNIT else f"Custodian {name}" for name in lanes]
+    axes.set_xticks(list(lanes.values()), titles)
+    axes.set_yticks(range(0, len(steps), 5), list(map(str, steps[::5])))
     axes.xaxis.tick_top()
     axes.grid(axis="y", visible=False)
     axes.grid(axis="x", color=GREY)
     axes.spines["bottom"].set_visible(False)
-    for event in network.events:
-        if event.type == "received":
-            _draw_arrow(axes, event)
+    for event, label in arrows:
+        _draw_arrow(axes, label, lanes[event.peer], lanes[event.party], steps.index(event.tick))
     for kind, (marker, colour, label) in _MARKS.items():
-        if marked := [event for event in network.events if kind_of(network, event) == kind]:
-            lanes, ticks = [_LANES[e.party] for e in marked], [e.tick for e in marked]
+        if own := [event for event in marked if kind_of(network, event) == kind]:
+            x, y = [lanes[e.party] for e in own], [steps.index(e.tick) for e in own]
             size = 170 if kind == "fault" else 60
-            axes.scatter(lanes, ticks, size, colour, marker=marker, label=label, zorder=4)
-    if axes.get_legend_handles_labels()[0]:
+            axes.scatter(x, y, size, colour, marker=marker, label=label, zorder=4)
+    if marked:
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4)
     return axes
 
 
-def _draw_arrow(axes: Axes, event: Event) -> None:
-    assert event.message
-    kind, start, end = event.message.kind, _LANES[event.peer], _LANES[event.party]
-    bulk = kind in (Kind.CLKS, Kind.IDS)
-    colour = RED if kind in (Kind.ABORT, Kind.REFUSAL) else BLUE if bulk else GREY
+def _arrows(network: Network) -> list[tuple[Event, str]]:
+    arrivals: dict[object, list[tuple[Event, str]]] = {}
+    for at, event in enumerate(network.events):
+        if event.type == "received" and (message := event.message):
+            label = opened(message, network.cast.plan).label
+            if message.kind in (Kind.CLKS, Kind.IDS):
+                label += f" {message.index + 1}"
+            key = (event.peer, event.party, label) if message.kind in BULK else at
+            arrivals.setdefault(key, []).append((event, label))
+    return [
+        (own[0][0], own[0][1] + f" \u00d7{len(own)}" * (len(own) > 1)) for own in arrivals.values()
+    ]
+
+
+def _draw_arrow(axes: Axes, label: str, start: int, end: int, row: int) -> None:
+    bulk = label.startswith(("clks", "ids", "envelopes"))
+    colour = RED if label in ("abort", "refusal") else BLUE if bulk else GREY
     # Level, at the step of its arrival. One message arrives in a step, so no two arrows meet.
     arrow = {"arrowstyle": "->", "color": colour, "linewidth": 1.8 if bulk else 0.9, "shrinkB": 5}
-    axes.annotate("", (end, event.tick), (start, event.tick), arrowprops=arrow)
-    axes.text(
-        (start + end) / 2,
-        event.tick,
-        f"{kind.label} {event.message.index + 1}" if bulk else kind.label,
-        fontsize=9,
-        zorder=3.5,
-        ha="center",
-        va="center",
-        bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
-    )
+    axes.annotate("", (end, row), (start, row), arrowprops=arrow)
+    backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+    middle = max(start, end) - 0.5
+    axes.text(middle, row, label, size=9, zorder=3.5, ha="center", va="center", bbox=backing)

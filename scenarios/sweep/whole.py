@@ -52,8 +52,9 @@ def run_sweep(
     inputs: Iterable[Path | None] = (),
     threads: int | None = None,
     progress: Progress = silent,
+    quality: bool = True,
 ) -> Tables:
-    runs = grid(labs, attacks, records, seeds, given, quality=True)
+    runs = grid(labs, attacks, records, seeds, given, quality=quality)
     if out is None:
         return tables_of(runs, do_runs(runs, progress, None, threads))
     with output_folder(out, FILES, inputs) as draft:

@@ -135,10 +135,10 @@ def test_a_sealed_run_shows_the_linkage_unit_no_clk():
         (lambda: nearlink.simulate(A, B, behaviours={"a": Twin}), "must be an instance"),
         (lambda: run("a", lambda message, to: message), "must return a list of messages"),
         (lambda: run(protocol="open"), "no protocol 'open'"),
-        (lambda: run(protocol="sealed"), "these tables make 1,600"),
+        (lambda: run(protocol="sealed"), "these tables have 80"),
     ],
 )
 def test_bad_requests_are_refused(start, message, monkeypatch):
-    monkeypatch.setattr(simulation, "_MOST_SEALED_PAIRS", 1000)
+    monkeypatch.setattr(simulation, "_MOST_SEALED_ROWS", 50)
     with pytest.raises(nearlink.InputError, match=message):
         start()

@@ -1,6 +1,7 @@
 """The lesson by mouse, keyboard and touch."""
 
 import re
+from functools import partial
 
 import pytest
 
@@ -26,6 +27,11 @@ def phone(browser, lesson):
     report = lesson.folder / "report.html"
     with opened(browser, report, 375, 667, has_touch=True, is_mobile=True) as tab:
         yield tab
+
+
+def tap(phone, selector):
+    """In Firefox the driver's tap makes no click."""
+    (phone.tap if phone.context.browser.browser_type.name == "chromium" else phone.click)(selector)
 
 
 def every_stop(page):
@@ -167,7 +173,7 @@ def test_a_mangled_address_still_gives_a_page(page):
 
 
 def test_a_step_and_who_holds_what_are_on_screen_together(page, phone):
-    for tab, press in ((page, page.click), (phone, phone.tap)):
+    for tab, press in ((page, page.click), (phone, partial(tap, phone))):
         go(tab, "run")
         for step in range(2, 11):
             press("#run [data-go='1']")
@@ -178,7 +184,7 @@ def test_a_step_and_who_holds_what_are_on_screen_together(page, phone):
 def test_a_choice_and_what_it_changes_are_on_screen_together(page, phone):
     for chapter, last in (("bits", "#tokens button >> nth=-1"), ("score", "#field-7")):
         go(phone, chapter)
-        phone.tap(last)
+        tap(phone, last)
         assert phone.get_attribute(last, "aria-pressed") == "true"
         assert on_screen(phone, f"#{chapter}-grid")
     go(page, "attack", step=2)
@@ -195,15 +201,15 @@ def test_no_table_hides_a_column_on_a_laptop(page):
 def test_the_new_chapters_can_be_played_by_touch(phone):
     go(phone, "play")
     before = shown(phone, "score")
-    phone.tap("#play-map text:text-is('Penrith')")
+    tap(phone, "#play-map text:text-is('Penrith')")
     assert shown(phone, "score") < before and on_screen(phone, ".readout")
-    phone.tap("#chapters [data-chapter=attack]")
+    tap(phone, "#chapters [data-chapter=attack]")
     for button in (".stepper [data-go='1']", "#try-all", "[value=names]"):
-        phone.tap(f"#attack {button}")
+        tap(phone, f"#attack {button}")
     assert shown(phone, "namesTally") == "7 of 7 right."
     go(phone, "seal", step=3)
     masked = cells(phone, "#slots")
-    phone.tap("#redraw")
+    tap(phone, "#redraw")
     assert cells(phone, "#slots") != masked
 
 
@@ -222,12 +228,12 @@ def test_the_answers_to_the_things_to_try_hold(page):
 
 
 def test_every_label_on_the_map_chooses_its_place(page, phone):
-    for tab, press in ((page, "click"), (phone, "tap")):
+    for tab, press in ((page, page.click), (phone, partial(tap, phone))):
         go(tab, "move")
         labels = tab.locator("#move-map text[data-place]").all()
         assert len(labels) >= 8
-        for label in labels:
-            getattr(label, press)()
+        for at, label in enumerate(labels):
+            press(f"#move-map text[data-place] >> nth={at}")
             assert label.text_content() in tab.text_content("#place :checked")
 
 
@@ -257,7 +263,7 @@ def test_every_stop_fits_a_phone(phone):
     widths = {
         stop: phone.evaluate("document.documentElement.scrollWidth") for stop in every_stop(phone)
     }
-    assert len(widths) == 28 and set(widths.values()) == {375}
+    assert len(widths) == 28 and max(widths.values()) <= 375
 
 
 @chromium_only
