@@ -29,7 +29,7 @@ def demo(
         step_through(out, seed)
         return
     from nearlink.parties.intake.schemas import shared_schema
-    from nearlink.scenarios.experiments.evaluation import evaluate_ids
+    from nearlink.scenarios.experiments.evaluation import evaluate_columns
     from nearlink.scenarios.people.generator import generate
     from nearlink.scenarios.runner.launcher import run_parties
     from nearlink.scenarios.runner.previous import keys_folder
@@ -52,7 +52,7 @@ def demo(
             )
             Outcome(result, schema, "preset standard", files, seed).write(draft)
     say(run_summary(result, out))
-    say(f"Against the truth: {evaluate_ids(result.ids, people.truth_ids())}")
+    say(f"Against the truth: {evaluate_columns(result.ids, people.truth_ids())}")
     if protocol == "clk":
         say(
             "A linkage unit with a list of these people could name them from their CLKs. See how "

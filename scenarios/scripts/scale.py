@@ -135,9 +135,8 @@ def time_link(records: int, seed: int) -> dict[str, float]:
     with scratch_folder() as folder:
         made = command_cost(folder, "generate", f"--records={records}", f"--seed={seed}", "--out=.")
         cost = link_cost(folder, seed)
-        quality = evaluate_columns(
-            *(read_id_columns(folder / f) for f in ("pairs.csv", "truth.csv"))
-        )
+        found, truth = (read_id_columns(folder / name) for name in ("pairs.csv", "truth.csv"))
+        quality = evaluate_columns(found, truth)
     times = {"generate": made["seconds"], "link": cost["seconds"]}
     return {"records": records, **times, "gb": cost["gb"], "f1": quality.f1}
 

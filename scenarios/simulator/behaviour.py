@@ -84,8 +84,8 @@ class CheatingNetwork(Network):
         groups = np.asarray(self.behaviours[LINKAGE_UNIT].links(linkage.groups.copy()))
         if groups.dtype.kind != "i" or groups.shape[1:] != linkage.groups.shape[1:]:
             raise InputError("`links` must return whole numbers, in a column for each custodian.")
-        graded = {name: np.resize(vars(linkage)[name], len(groups)) for name in ("sure", "scores")}
-        return replace(linkage, groups=groups, **graded)
+        sure, scores = (np.resize(one, len(groups)) for one in (linkage.sure, linkage.scores))
+        return replace(linkage, groups=groups, sure=sure, scores=scores)
 
     def _hand_over(self, name: str, peer: str, message: Message) -> Effects:
         self.behaviours[name].hears(opened(message, self.cast.plan), peer)

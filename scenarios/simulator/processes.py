@@ -42,6 +42,8 @@ def run_as_processes(
 ) -> Network:
     crossings: list[Crossing] = []
     network, wanted = Network(cast), cast.plan
+    if wanted.release == "count":
+        raise InputError("A count has no link ids to simulate. Leave out `processes`.")
     cast.plan = plan = run_parties(
         files,
         wanted.schema,

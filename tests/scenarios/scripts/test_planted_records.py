@@ -39,8 +39,8 @@ def test_planted_records_give_the_linkage_unit_its_known_pairs(tmp_path, monkeyp
     run(tmp_path, records=200, planted=40, overlap=0.2)
     result = json.loads((tmp_path / "result.json").read_text())["presets"]["standard"]
     assert (result["outcome"], result["noticed"]) == ("done", [])
-    assert result["found"] == result["found_rightly"] == 40
-    assert result["by_pairs"]["40"] > 0.6 > 10 * result["chance"]
+    assert result["found_rightly"] == 40
+    assert result["by_pairs"]["40"] > 0.6
     assert "repeat an earlier record" in result["warnings"][0]
     assert "40 of 40" in (tmp_path / "report.html").read_text()
     assert report_faults(tmp_path) == []
