@@ -9,6 +9,7 @@ import json
 import os
 import socket
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import typer
@@ -16,21 +17,29 @@ import typer
 FORK_SERVER = "--fork-server"
 LONGEST_REQUEST = 1 << 20
 
-# None of these may start a thread pool on import: a fork would leave it without threads.
+# A fork copies no thread, and leaves any lock that one held shut for ever. Polars and its
+# allocator start threads on import, so each party imports it afterwards. OpenBLAS stops its own.
 PRELOADED = (
-    "nearlink.parties.roles.custodian",
     "nearlink.parties.roles.linkage_unit",
     "nearlink.protocol.clk.custodian",
     "nearlink.protocol.clk.linkage_unit",
     "nearlink.core.matching.link",
-    "numpy.ma",  # NumPy would load it on first use, in each party.
+    "nearlink.core.encoding.bloom",
+    "anyascii",
+    "charset_normalizer",
+    "rapidfuzz",
+    "numpy.ma",  # NumPy would load these on first use, in each party.
+    "numpy.random",
 )
 
 
 def preload() -> None:
     gc.disable()  # Imports make many objects and no garbage.
+    sys.modules["polars"] = None  # type: ignore[assignment]  # Whatever needs it must wait.
     for module in PRELOADED:
-        import_module(module)
+        with suppress(ModuleNotFoundError):
+            import_module(module)
+    del sys.modules["polars"]
     import_module("nearlink.core.base.compiled").load_runtime()
     _parse_nothing()
     gc.freeze()
