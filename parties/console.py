@@ -1,5 +1,6 @@
 """What every command shares: messages, progress, and errors without tracebacks."""
 
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from rich.progress import TaskID
 
 _SECONDS_BETWEEN_LINES = 5.0
+# Controls but for newline and tab, marks that reorder a line, and a file name's undecodable bytes.
+_NOT_TEXT = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WRONG_PATH = (
     FileNotFoundError,
     FileExistsError,
@@ -24,14 +27,19 @@ _WRONG_PATH = (
 )
 
 
+def as_text(message: str) -> str:
+    """A terminal would obey an escape in a file's name or a header, so it is spelt out."""
+    return _NOT_TEXT.sub(lambda found: ascii(found[0])[1:-1], message)
+
+
 def say(message: str) -> None:
     """A result, on standard output."""
-    print(message, flush=True)
+    print(as_text(message), flush=True)
 
 
 def note(message: str) -> None:
     """A status line or warning, on standard error."""
-    print(message, file=sys.stderr, flush=True)
+    print(as_text(message), file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -49,7 +57,7 @@ def progress_display() -> Iterator[Progress]:
 
         def update(step: str, done: int, total: int) -> None:
             if step not in tasks:
-                tasks[step] = bars.add_task(escape(step))
+                tasks[step] = bars.add_task(escape(as_text(step)))
             bars.update(tasks[step], completed=done, total=total, visible=done < total)
 
         yield update
