@@ -1,6 +1,7 @@
 """Cleaned records, as the encoder takes them. They hold no ids."""
 
 import itertools
+import operator
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,8 +37,11 @@ class Records:
     person: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     """Rows with one label are one person. By default each row's label is its own number."""
 
-    aliases: dict[str, list[str]] = field(default_factory=dict)
-    """By field, another value that the person has had, such as a maiden name."""
+    aliases: tuple["Records", ...] = ()
+    """Other values that each row's person has had, such as a maiden name or a former address.
+
+    Each has the same rows as this, and only the fields that it replaces.
+    """
     unnamed: dict[str, Mask] = field(default_factory=dict)
     """By field, the rows that had a stand-in such as "Baby Girl", and now have ""."""
 
@@ -71,25 +75,34 @@ class Records:
             {name: [column[row] for row in order] for name, column in self.text.items()},
             {name: column.take(rows) for name, column in self.positions.items()},
             self.person[rows],
-            {name: [column[row] for row in order] for name, column in self.aliases.items()},
+            tuple(alias.take(rows) for alias in self.aliases),
             {name: column[rows] for name, column in self.unnamed.items()},
         )
 
     def with_aliases(self) -> "Records":
         """These rows, and then one more of the same person for each alias."""
-        added = [
-            (row, name, alias)
-            for name, column in self.aliases.items()
-            for row, alias in enumerate(column)
-            if alias and alias != self.text[name][row]
-        ]
-        if not added:
+        found = [(alias, np.flatnonzero(alias.changes(self))) for alias in self.aliases]
+        if not any(len(rows) for _, rows in found):
             return self
-        rows = np.concatenate([np.arange(self.count), [row for row, _, _ in added]])
-        longer = replace(self, aliases={}).take(rows)
-        for row, (_, name, alias) in enumerate(added, self.count):
-            longer.text[name][row] = alias
+        every = np.concatenate([np.arange(self.count), *(rows for _, rows in found)])
+        longer, start = replace(self, aliases=()).take(every), self.count
+        for alias, rows in found:
+            added, own = slice(start, start + len(rows)), alias.take(rows)
+            for name, column in own.text.items():
+                longer.text[name][added] = column
+            for name, places in own.positions.items():
+                for axis, values in vars(places).items():
+                    getattr(longer.positions[name], axis)[added] = values
+            start = added.stop
         return longer
+
+    def changes(self, records: "Records") -> Mask:
+        """The rows in which this alias has a value that `records` has not."""
+        changed = np.zeros(self.count, bool)
+        for name, column in self.text.items():
+            differs = np.fromiter(map(operator.ne, column, records.text[name]), bool, self.count)
+            changed |= differs & self.present(name)
+        return changed
 
 
 def numbered(column: list[str]) -> tuple[list[str], Ints]:

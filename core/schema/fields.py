@@ -82,11 +82,13 @@ class TextField(Field, frozen=True, kw_only=True, tag="text"):
 class DateField(Field, frozen=True, kw_only=True, tag="date"):
     """Compared digit by digit, by its year, month and day, or by its year alone."""
 
-    tokens: Literal["digits", "parts", "year"] = "digits"
+    tokens: Literal["digits", "parts", "year", "near_year"] = "digits"
 
     def split(self, values: list[str], rules: TokenRules) -> Split:
         if self.tokens == "year":
             return split_by(lambda date: [f"y{date[:4]}"], values)
+        if self.tokens == "near_year":  # A year from an age may be one out.
+            return split_by(lambda date: [f"y{int(date[:4]) + n}" for n in range(4)], values)
         return rules.date_parts(values) if self.tokens == "parts" else rules.digits(values)
 
 

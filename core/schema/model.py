@@ -19,7 +19,7 @@ from nearlink.core.hardening.stacking import check_defences
 from nearlink.core.schema.beside import BesideField
 from nearlink.core.schema.fields import DateField, Field
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 MAX_FILTER_BITS = 65_536
 MAX_FIELDS = 64
 MAX_DEFENCES = 16
@@ -46,6 +46,9 @@ class Schema(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         for field in self.fields if self.version == 1 else ():
             if field.beside_bytes or (isinstance(field, DateField) and field.tokens == "year"):
                 raise ValueError(f"the field {field.name!r} needs `version` 2")
+        for field in self.fields if self.version < 3 else ():
+            if isinstance(field, DateField) and field.tokens == "near_year":
+                raise ValueError(f"the field {field.name!r} needs `version` 3")
         if self.fields and not self.clk_fields:
             raise ValueError("`fields` needs one that is no identifier or suffix")
         if self.layout == "fields" and self.length < 64 * len(self.clk_fields):

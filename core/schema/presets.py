@@ -23,6 +23,12 @@ KINDS = {
 """The fields that presets know, and their kinds."""
 BESIDE_KINDS = {"identifier": "identifier", "suffix": "suffix"}
 """Those that version 2 adds, which take no share of the bits."""
+DERIVED_FIELDS: dict[str, dict[str, Any]] = {
+    "second_surname": {"kind": "name", "role": "family"},
+    "medicare_family": {"kind": "category", "role": "household"},
+    "identifier_end": {"kind": "category", "role": "personal"},
+}
+"""Those that version 3 adds, which may be cut from a name or an identifier."""
 
 _PERSON_SHARES = {
     "given_name": 23,
@@ -32,6 +38,9 @@ _PERSON_SHARES = {
     "sex": 6,
     "phone": 10,
     "email": 10,
+    "second_surname": 10,
+    "medicare_family": 6,
+    "identifier_end": 8,
 }
 _YEAR_SHARE = 16
 _ADDRESS_TEXT_WEIGHTS = {"street": 8, "suburb": 6, "postcode": 6, "state": 1}
@@ -88,18 +97,20 @@ def preset_schema(
 ) -> Schema:
     """`address_share` is the percentage of the bits for the address, in place of the preset's.
 
-    With "birth_year" available and no "date_of_birth", dates are compared by their years.
+    With "birth_year" or "age" available and no "date_of_birth", dates are compared by their years.
     """
     if preset not in _RECIPES:
         raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
     recipe = dict(_RECIPES[preset])
     budget = _ADDRESS_SHARE if "date_of_birth" in available else _ADDRESS_SHARE_WITH_NO_DATE
     usual_share, tuned = recipe.pop("address_share", budget), recipe.pop("tuned", {})
-    by_year = version > 1 and "birth_year" in available and "date_of_birth" not in available
+    if version < 3:
+        available = set(available) - {*DERIVED_FIELDS, "age"}
+    by_year = version > 1 and not {"birth_year", "age"}.isdisjoint(available)
     person = {name: share for name, share in _PERSON_SHARES.items() if name in available}
-    if by_year:
+    if by_year and "date_of_birth" not in available:
         person["date_of_birth"] = _YEAR_SHARE
-        tuned = tuned | {"date_of_birth": {"tokens": "year"}}
+        tuned = tuned | {"date_of_birth": {"tokens": "near_year" if "age" in available else "year"}}
     shares = _shares(
         person,
         available,
@@ -109,7 +120,8 @@ def preset_schema(
     if not shares:
         raise InputError(f"The preset {preset!r} uses none of these fields. Write a schema.")
     fields = [
-        {"name": name, "kind": KINDS[name], "share": share, "address": name not in _PERSON_SHARES}
+        {"name": name, "share": share, "address": name not in _PERSON_SHARES}
+        | (DERIVED_FIELDS.get(name) or {"kind": KINDS[name]})
         | tuned.get(name, {})
         for name, share in shares.items()
     ]

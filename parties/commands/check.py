@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from nearlink.parties.commands.options import (
+    AgeOnOption,
+    CodesOption,
     ColumnOption,
     DateFormatOption,
     EncodingOption,
@@ -27,17 +29,22 @@ def check(
     gazetteer: GazetteerOption = None,
     encoding: EncodingOption = None,
     sheet: SheetOption = None,
+    codes: CodesOption = None,
+    age_on: AgeOnOption = None,
 ) -> None:
     """Show what would be read, dropped and geocoded. Exits 2 if a run would be refused."""
     import msgspec
 
+    from nearlink.parties.intake.ages import with_dated_ages
     from nearlink.parties.intake.left_out import left_out
     from nearlink.parties.intake.load import load_records
     from nearlink.parties.intake.schemas import load_schema, shared_schema
     from nearlink.parties.intake.summary import describe
 
-    options = read_options(column, date_format, gazetteer, encoding, sheet)
+    options = read_options(column, date_format, gazetteer, encoding, sheet, codes, age_on)
     chosen = load_schema(schema) if schema else shared_schema([file], [options])
+    if not schema:  # Under an agreed schema, the date of any ages matters to the other files.
+        (options,) = with_dated_ages([file], [options], chosen)
     intake = load_records(file, chosen, options)
     for warning in intake.notes + left_out([file], [options], chosen, proposed=not schema).warnings:
         note(warning)

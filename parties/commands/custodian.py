@@ -7,6 +7,8 @@ import typer
 
 from nearlink.core.errors import InputError
 from nearlink.parties.commands.options import (
+    AgeOnOption,
+    CodesOption,
     ColumnOption,
     DateFormatOption,
     DedupeOption,
@@ -48,6 +50,8 @@ def custodian(
     gazetteer: GazetteerOption = None,
     encoding: EncodingOption = None,
     sheet: SheetOption = None,
+    codes: CodesOption = None,
+    age_on: AgeOnOption = None,
     dedupe: DedupeOption = None,
     decisions: DecisionsOption = None,
     withdraw: WithdrawOption = None,
@@ -57,7 +61,9 @@ def custodian(
     from nearlink.parties.storage.party_folder import PartyFolder, read_plan
 
     agreed, address = read_plan(plan), parse_address(connect)
-    options = read_options(column, date_format, gazetteer, encoding, sheet, dedupe=bool(dedupe))
+    options = read_options(
+        column, date_format, gazetteer, encoding, sheet, codes, age_on, dedupe=bool(dedupe)
+    )
     if fingerprint.strip().lower() != agreed.fingerprint:
         raise InputError(
             f"{plan} does not have that fingerprint. Check both with the other custodians "

@@ -7,6 +7,8 @@ import typer
 
 from nearlink.core.errors import InputError
 from nearlink.parties.commands.options import (
+    AgeOnOption,
+    CodesOption,
     ColumnOption,
     DateFormatOption,
     EncodingOption,
@@ -33,6 +35,8 @@ def encode(
     gazetteer: GazetteerOption = None,
     encoding: EncodingOption = None,
     sheet: SheetOption = None,
+    codes: CodesOption = None,
+    age_on: AgeOnOption = None,
 ) -> None:
     """Encode one file as CLKs, in the order of its records."""
     from nearlink.parties.offline.clk_file import write_clks
@@ -40,7 +44,7 @@ def encode(
     from nearlink.parties.offline.secret import read_secret
     from nearlink.parties.storage.spreadsheet import write_csv
 
-    options = read_options(column, date_format, gazetteer, encoding, sheet)
+    options = read_options(column, date_format, gazetteer, encoding, sheet, codes, age_on)
     inputs = [file, schema, secret_file, options.gazetteer]
     check_output(out, inputs, CLKS)
     if ids_out:

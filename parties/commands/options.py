@@ -28,7 +28,9 @@ ColumnOption = Annotated[
 ]
 DateFormatOption = Annotated[
     list[str] | None,
-    typer.Option("--date-format", metavar="FORMAT", help="Such as DD/MM/YYYY or MM/DD/YYYY."),
+    typer.Option(
+        "--date-format", metavar="FORMAT", help="Such as DD/MM/YYYY, MM/DD/YYYY or days-since-1960."
+    ),
 ]
 GazetteerOption = Annotated[
     list[str] | None,
@@ -42,6 +44,18 @@ EncodingOption = Annotated[
 ]
 SheetOption = Annotated[
     list[str] | None, typer.Option("--sheet", metavar="NAME", help="A workbook's sheet.")
+]
+CodesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--codes",
+        metavar="FIELD:CODE=VALUE,...",
+        help="What a field's codes mean, such as sex:0=F,1=M. Repeatable.",
+    ),
+]
+AgeOnOption = Annotated[
+    list[str] | None,
+    typer.Option("--age-on", metavar="DATE", help="The date of a file's ages, as 2026-06-30."),
 ]
 DedupeOption = Annotated[
     bool | None,
@@ -59,6 +73,8 @@ def read_options(
     gazetteer: _Values = None,
     encoding: _Values = None,
     sheet: _Values = None,
+    codes: _Values = None,
+    age_on: _Values = None,
     *,
     dedupe: bool = False,
 ) -> ReadOptions:
@@ -78,7 +94,23 @@ def read_options(
         encoding=encoding[-1] if encoding else None,
         sheet=sheet[-1] if sheet else None,
         dedupe=dedupe,
+        codes=_read_codes(codes or ()),
+        age_on=age_on[-1] if age_on else None,
     )
+
+
+def _read_codes(flags: Sequence[str]) -> dict[str, dict[str, str]]:
+    codes: dict[str, dict[str, str]] = {}
+    for flag in flags:
+        name, _, listed = flag.partition(":")
+        for pair in re.split(r",(?=[^,=]*=)", listed):
+            code, equals, meaning = pair.partition("=")
+            if not (equals and name.strip()):
+                raise InputError(
+                    f"--codes {flag!r} is not FIELD:CODE=VALUE. Write it like --codes sex:0=F,1=M."
+                )
+            codes.setdefault(name.strip().lower(), {})[code.strip()] = meaning.strip()
+    return codes
 
 
 def per_file_options(
@@ -88,11 +120,13 @@ def per_file_options(
     gazetteer: _Values = None,
     encoding: _Values = None,
     sheet: _Values = None,
+    codes: _Values = None,
+    age_on: _Values = None,
     *,
     dedupe: bool = False,
 ) -> list[ReadOptions]:
     """Options for each of several files. A value that starts `b:` is for the second alone."""
-    flags = (column, date_format, gazetteer, encoding, sheet)
+    flags = (column, date_format, gazetteer, encoding, sheet, codes, age_on)
     letters = ascii_lowercase[:count]
     return [
         read_options(

@@ -1,11 +1,14 @@
 """`nearlink schema`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nearlink.parties.commands.options import (
+    AgeOnOption,
+    CodesOption,
     ColumnOption,
     DateFormatOption,
     EncodingOption,
@@ -29,15 +32,25 @@ def schema(
     gazetteer: GazetteerOption = None,
     encoding: EncodingOption = None,
     sheet: SheetOption = None,
+    codes: CodesOption = None,
+    age_on: AgeOnOption = None,
 ) -> None:
     """Propose a schema from the columns that the files share."""
+    from nearlink.parties.intake.ages import with_dated_ages
     from nearlink.parties.intake.left_out import left_out
     from nearlink.parties.intake.schemas import schema_text, shared_schema
 
-    options = per_file_options(len(files), column, date_format, gazetteer, encoding, sheet)
+    options = per_file_options(
+        len(files), column, date_format, gazetteer, encoding, sheet, codes, age_on
+    )
     proposed = shared_schema(files, options, preset)
     for line in left_out(files, options, proposed).lines():
         note(line)
+    for file, given, dated in zip(
+        files, options, with_dated_ages(files, options, proposed), strict=True
+    ):
+        if flags := set(dated.to_arguments()) - set(given.to_arguments()):
+            note(f"{file} has ages, so its custodian needs {shlex.join(flags)}.")
     if out is None:
         say(schema_text(proposed).rstrip())
         return

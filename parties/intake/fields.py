@@ -1,6 +1,7 @@
 """Which of the usual fields a file can supply, and their text as written."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import polars as pl
 
@@ -11,12 +12,18 @@ from nearlink.core.schema.model import SCHEMA_VERSION
 from nearlink.core.schema.presets import BESIDE_KINDS, KINDS
 from nearlink.parties.geocoding.choice import choose_gazetteer
 from nearlink.parties.geocoding.coordinates import coordinate_text
-from nearlink.parties.tables.headers import Columns, HeaderMatcher, list_headers
+from nearlink.parties.intake.likeness import date_columns
+from nearlink.parties.tables.headers import (
+    Columns,
+    HeaderMatcher,
+    age_moment,
+    header_key,
+    list_headers,
+)
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source, read_table
 
 ROWS_PREVIEWED = 2000
-_MOSTLY = 0.8
 
 
 def read_columns(
@@ -25,8 +32,9 @@ def read_columns(
     own_fields: Collection[str] = (),
     needed: Collection[str] | None = None,
     most_rows: int | None = None,
+    version: int = SCHEMA_VERSION,
 ) -> Columns:
-    matcher = HeaderMatcher(options.columns, own_fields)
+    matcher = HeaderMatcher(options.columns, own_fields, version=version)
     table = read_table(source, matcher.is_known, options, most_rows)
     columns = matcher.match(table, needed)
     if not columns.indexes:
@@ -36,7 +44,24 @@ def read_columns(
             f"The first row is {list_headers(table)}."
         )
     columns.require_records()
+    if not options.age_on and (header := _date_of_ages(columns)):
+        dated = replace(options, columns={**options.columns, "age_on": header})
+        return read_columns(source, dated, own_fields, needed, most_rows, version)
     return columns
+
+
+def _date_of_ages(columns: Columns) -> str | None:
+    """Beside "age_at_admission", the header "admission_date"."""
+    if "age" not in columns or {"age_on", "date_of_birth", "birth_year"} & columns.indexes.keys():
+        return None
+    event, table = age_moment(columns.header("age")), columns.table
+    stems = (event[:4], "dod") if event == "death" else (event[:4],)
+    found = [
+        table.headers[index]
+        for index in (date_columns(columns) if event.isalpha() else ())
+        if any(stem in header_key(table.headers[index]) for stem in stems)
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def preview_columns(source: Source, options: ReadOptions) -> Columns:
@@ -47,11 +72,21 @@ def written_fields(
     columns: Columns, options: ReadOptions, cleaning: Cleaning
 ) -> dict[str, pl.Series]:
     """Each column by name, with full names and one-line addresses taken apart."""
-    written = cleaning.regroup(columns.by_name())
+    written = cleaning.regroup(_decoded(columns, options))
     written |= cleaning.address_parts(written)
     if "full_name" in columns and not ("given_name" in columns and "surname" in columns):
         written = cleaning.split_names(written["full_name"]) | written
     return {name: text for name, text in written.items() if options.columns.get(name) != ""}
+
+
+def _decoded(columns: Columns, options: ReadOptions) -> dict[str, pl.Series]:
+    written = columns.by_name()
+    for field, meanings in options.codes.items():
+        name = columns.find(field)
+        codes = written[name].str.replace(r"^(-?\d+)[.,]0+$", "$1").str.to_lowercase()
+        words = {str(code).lower(): str(word) for code, word in meanings.items()}
+        written[name] = codes.replace(words).zip_with(codes.is_in(list(words)), written[name])
+    return written
 
 
 def written_address(written: dict[str, pl.Series]) -> dict[str, pl.Series]:
@@ -80,9 +115,3 @@ def fields_in(columns: Columns, options: ReadOptions) -> set[str]:
     ):
         found.add("location")
     return found
-
-
-def has_years_alone(columns: Columns, options: ReadOptions) -> bool:
-    dates = written_fields(columns, options, cleaning_for(SCHEMA_VERSION))["date_of_birth"]
-    years = dates.str.contains(r"^(1[5-9]|20)\d\d([.,]0)?$").sum()
-    return int(years) > _MOSTLY * int(dates.str.contains(r"\d").sum())

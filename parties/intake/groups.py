@@ -21,8 +21,9 @@ def read_groups(
     """Each record's group, or None for a file without the column. Some file must have it."""
     found: list[pl.Series | None] = []
     others, wanted = [], header_key(header)
+    own = [field.name for field in schema.fields]
     for file, reading in zip(files, options, strict=True):
-        is_field = HeaderMatcher(reading.columns, [f.name for f in schema.fields]).is_known
+        is_field = HeaderMatcher(reading.columns, own, version=schema.version).is_known
         table = read_table(file, lambda cell: is_field(cell) or header_key(cell) == wanted, reading)  # noqa: B023
         named = [n for n, one in enumerate(table.headers) if wanted and header_key(one) == wanted]
         if len(named) > 1:

@@ -12,8 +12,8 @@ from nearlink.core.schema.presets import KINDS
 from nearlink.parties.geocoding.coordinates import coordinate_text
 from nearlink.parties.intake.fields import ROWS_PREVIEWED, fields_in
 from nearlink.parties.intake.likeness import likeness_of
+from nearlink.parties.intake.offers import named_kind
 from nearlink.parties.intake.origins import read_for, unused_columns
-from nearlink.parties.intake.schemas import identifier_kinds
 from nearlink.parties.tables.headers import usual_name
 from nearlink.parties.tables.options import ReadOptions
 
@@ -91,6 +91,7 @@ def _listing(file: _File, files: int) -> str:
 
 def _warnings(files: list[_File], schema: Schema) -> Iterator[str]:
     settled = {usual_name(one.name) for one in schema.fields}
+    settled |= {"identifier"} if settled & {"medicare_family", "identifier_end"} else set()
     settled |= {usual_name(n) for f in files for n, to in f.options.columns.items() if not to}
     lacked: dict[tuple[_File, ...], list[str]] = {}
     for name in (*KINDS, "identifier"):
@@ -110,7 +111,7 @@ def _warnings(files: list[_File], schema: Schema) -> Iterator[str]:
     if placed and unplaced and not settled & {"location", "coordinates", "latitude", "longitude"}:
         flags = (_flag(unplaced[0], len(files), axis) for axis in ("latitude", "longitude"))
         yield f"{_only(placed, ['coordinates'])} Give --gazetteer, or {' and '.join(flags)}."
-    kinds = identifier_kinds([one.columns for one in files], [one.options for one in files])
+    kinds = {kind for one in files if (kind := named_kind(one.columns, one.options))}
     if len(kinds) > 1 and "identifier" not in settled:
         yield (
             f"The identifiers are not used, as they seem to be {' and '.join(sorted(kinds))}. If "

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import polars as pl
 
 from nearlink.core.cleaning.v1.addresses import ADDRESS_PARTS
-from nearlink.parties.tables.headers import usual_name
+from nearlink.parties.tables.headers import Columns, usual_name
 
-_ROWS_JUDGED, _LONGEST = 200, 100
+_ROWS_JUDGED, _MOST_JUDGED, _LONGEST = 200, 300, 100
 _MOSTLY = 0.7
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NAMES = ("given_name", "surname")
@@ -55,6 +55,14 @@ def likeness_of(header: str, column: pl.Series) -> Likeness | None:
         if fits and values.n_unique() >= variety * len(values):
             return kind
     return None
+
+
+def date_columns(columns: Columns) -> list[int]:
+    """Those that hold dates, and no field."""
+    table, used = columns.table, {*columns.indexes.values(), *columns.table.faults}
+    unused = [index for index in range(len(table.headers)) if index not in used][:_MOST_JUDGED]
+    kinds = {index: likeness_of("", table.column(index)) for index in unused}
+    return [index for index, kind in kinds.items() if kind and "date_of_birth" in kind.fields]
 
 
 def _field_in(header: str) -> str:

@@ -7,16 +7,29 @@ import numpy as np
 import polars as pl
 
 from nearlink.core.base.arrays import Ints, Mask
-from nearlink.core.cleaning.versions import cleaning_for
+from nearlink.core.cleaning.versions import ByName, cleaning_for
 from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.records import Positions, Records
 from nearlink.core.schema.model import Schema
+from nearlink.parties.intake.ages import birth_years_in, wants_ages
+from nearlink.parties.intake.aliases import clean_aliases
 from nearlink.parties.intake.fields import written_address, written_fields
 from nearlink.parties.intake.locations import read_location
-from nearlink.parties.intake.origins import ALIAS, alias_field, origins_of, read_for, unused_columns
+from nearlink.parties.intake.origins import (
+    alias_columns,
+    is_alias,
+    origins_of,
+    read_for,
+    unused_columns,
+)
 from nearlink.parties.intake.report import Findings, IntakeReport
 from nearlink.parties.intake.set_aside import drop_what_says_little
-from nearlink.parties.intake.values import clean_dates, clean_text, shared_strings
+from nearlink.parties.intake.values import (
+    clean_dates,
+    clean_text,
+    refuse_zero_and_one,
+    shared_strings,
+)
 from nearlink.parties.tables.headers import Columns, usual_name
 from nearlink.parties.tables.ids import checked_ids, person_labels
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
@@ -62,7 +75,7 @@ def load_records(
     columns = read_for(source, schema, options)
     table = columns.table
     findings = Findings(table, table.notes + columns.notes)
-    written = written_fields(columns, options, cleaning_for(schema.version))
+    written, others = _written(schema, columns, options, findings)
     text = _clean_fields(schema, columns, written, options, findings)
     places = [field.name for field in schema.fields if field.kind == "location"]
     positions = {
@@ -81,7 +94,7 @@ def load_records(
     if "person" in columns and "person" not in text:
         numbers, person = shared_strings(columns["person"]), person_labels(columns["person"], table)
     unnamed = drop_what_says_little(text, positions, schema, person, findings)
-    aliases = _clean_aliases(schema, written, findings)
+    aliases = clean_aliases(others, written, text, person, schema, options, findings)
     strings = {name: shared_strings(column) for name, column in text.items()}
     records = Records(len(ids), strings, positions, person, aliases, unnamed)
     repeats = None
@@ -107,6 +120,21 @@ def load_records(
         table.digest,
         findings.gazetteer_digest,
     )
+
+
+def _written(
+    schema: Schema, columns: Columns, options: ReadOptions, findings: Findings
+) -> tuple[ByName, list[ByName]]:
+    """The text that each field is cleaned from, and that of each alias."""
+    cleaning, fields = cleaning_for(schema.version), [field.name for field in schema.fields]
+    written = written_fields(columns, options, cleaning)
+    if wants_ages(schema, columns, options):
+        written["date_of_birth"] = birth_years_in(columns, written, options, findings)
+    # A former value may be a field of its own, or of no use to this schema.
+    aliases = alias_columns(schema, columns)
+    useful = {name: text for name, text in written.items() if name in aliases or not is_alias(name)}
+    derived, others = cleaning.derive(useful, columns.indexes, fields)
+    return written | derived, others
 
 
 def _read_ids(columns: Columns, findings: Findings) -> list[str]:
@@ -139,17 +167,10 @@ def _clean_fields(
         else:
             role = usual_name(name)
             cleaned[name] = clean_text(name, field.kind, role, written[source], findings, cleaning)
+            if role == "sex" and schema.version > 2:
+                refuse_zero_and_one(name, written[source], findings)
     names = {field.name: written[sources[field.name]] for field in fields if field.kind == "name"}
     return cleaned | cleaning.settle_names(names, cleaned)
-
-
-def _clean_aliases(
-    schema: Schema, written: dict[str, pl.Series], findings: Findings
-) -> dict[str, list[str]]:
-    if ALIAS not in written or not (name := alias_field(schema)):
-        return {}
-    cleaning = cleaning_for(schema.version)
-    return {name: clean_text(ALIAS, "name", ALIAS, written[ALIAS], findings, cleaning).to_list()}
 
 
 def _report(
@@ -163,7 +184,7 @@ def _report(
     absent = {name: int((column == "").sum()) for name, column in text.items()}
     absent |= {name: int((~records.present(name)).sum()) for name in records.positions}
     for name, count in absent.items():
-        if count == records.count and name != "suffix":
+        if count == records.count and name not in ("suffix", "second_surname"):
             findings.notes.append(f"{name} is missing in every record.")
     unreadable = {name: findings.unreadable.get(name, 0) for name in absent}
     return IntakeReport(

@@ -30,8 +30,7 @@ def read_location(
     text = coordinate_text(columns, name)
     if text is None and address is not None:
         text = coordinate_text(columns)
-    count = len(columns.table.rows)
-    positions = Positions(np.full(count, np.nan), np.full(count, np.nan), np.zeros(count))
+    positions = nowhere(len(columns.table.rows))
     if text:
         read = read_coordinates(*text, columns.table.name)
         positions = read.positions
@@ -58,6 +57,22 @@ def read_location(
     return positions
 
 
+def former_location(address: dict[str, pl.Series], options: ReadOptions) -> Positions:
+    """A former address has a position only where a gazetteer gives it one."""
+    if (gazetteer := choose_gazetteer(options.gazetteer, address)) is not None:
+        return Geocoder(gazetteer.places).locate_all(_cleaned(address)).positions
+    return nowhere(len(next(iter(address.values()))))
+
+
+def nowhere(count: int) -> Positions:
+    return Positions(np.full(count, np.nan), np.full(count, np.nan), np.zeros(count))
+
+
+def _cleaned(address: dict[str, pl.Series]) -> pl.DataFrame:
+    parts = {name: clean_series(text, "text", name) for name, text in address.items()}
+    return pl.DataFrame(parts).fill_null("")
+
+
 def _geocode(
     geocoder: Geocoder,
     address: dict[str, pl.Series],
@@ -66,9 +81,7 @@ def _geocode(
     findings: Findings,
 ) -> None:
     """Fill in the absent positions."""
-    parts = pl.DataFrame(
-        {name: clean_series(text.filter(absent), "text", name) for name, text in address.items()}
-    ).fill_null("")
+    parts = _cleaned({name: text.filter(absent) for name, text in address.items()})
     found = geocoder.locate_all(parts)
     positions.latitude[absent] = found.positions.latitude
     positions.longitude[absent] = found.positions.longitude

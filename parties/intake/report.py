@@ -9,6 +9,11 @@ from nearlink.core.errors import InputError
 from nearlink.parties.tables.raw_table import Table, name_rows
 
 _FEW = 5
+A_SEX = "a sex, such as F or male"
+
+
+def say_codes(name: str) -> str:
+    return f"say what they mean, as in --codes {name}:0=F,1=M or --codes {name}:0=M,1=F."
 
 
 class IntakeReport(msgspec.Struct, frozen=True, kw_only=True):
@@ -62,8 +67,9 @@ class Findings:
         """A few bad values are slips. Many mean that the column is not what it was taken for."""
         count, filled = int(bad.sum()), int((bad | good).sum())
         if (count >= _FEW and 4 * count > filled) or (count > 1 and 2 * count > filled):
+            codes = f" If they are codes, {say_codes(name)}" if expected == A_SEX else ""
             raise InputError(
                 f"{self.table.name}: {count:,} of the {filled:,} values of {name} are not "
                 f"{expected} ({self.rows(bad)}). Correct them, name the right column with "
-                "--column FIELD=HEADER, or leave the field out with --column FIELD=."
+                f"--column FIELD=HEADER, or leave the field out with --column FIELD=.{codes}"
             )

@@ -11,9 +11,10 @@ from nearlink.core.errors import InputError
 from nearlink.core.schema.model import Schema, parse_schema, schema_table
 from nearlink.core.schema.presets import KINDS, preset_schema
 from nearlink.parties.geocoding.coordinates import coordinate_text, read_coordinates, swapped_error
-from nearlink.parties.intake.fields import fields_in, has_years_alone, preview_columns
+from nearlink.parties.intake.fields import preview_columns
 from nearlink.parties.intake.locations import look_swapped
-from nearlink.parties.tables.headers import Columns, identifier_kind
+from nearlink.parties.intake.offers import Offer, offer_of, shared_fields
+from nearlink.parties.tables.headers import Columns
 from nearlink.parties.tables.limits import MAX_SCHEMA_BYTES
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source, read_file
@@ -35,7 +36,8 @@ _COMMENTS = {
     "fields.ngram": "characters in a token",
     "fields.key": "fields with one key can match when their values are swapped",
     "fields.initial": "whether the first letter is a token of its own",
-    "fields.tokens": '"digits", "year", or "parts": the year, month and day',
+    "fields.tokens": '"digits", "parts", "year", or "near_year" for a year that comes from an age',
+    "fields.role": "who else has a person's value, such as their family or household",
     "fields.method": '"cells", "simhash", "e2lsh-3d" or "e2lsh-2d"',
     "fields.finest_km": "the smallest cell, for cells",
     "fields.coarsest_km": "the largest cell, for cells",
@@ -69,40 +71,30 @@ def shared_schema(
     """The preset's schema for the fields that every file can supply."""
     options = options_list or [DEFAULT_OPTIONS] * len(files)
     previews = [preview_columns(*pair) for pair in zip(files, options, strict=True)]
-    found = [fields_in(*pair) for pair in zip(previews, options, strict=True)]
-    shared = set.intersection(*found)
-    if "identifier" in shared and len(identifier_kinds(previews, options)) > 1:
-        shared.remove("identifier")
+    schema = schema_for([offer_of(*pair) for pair in zip(previews, options, strict=True)], preset)
+    if any(field.kind == "location" for field in schema.fields):
+        _refuse_swapped_axes(previews)
+    return schema
+
+
+def schema_for(offers: Sequence[Offer], preset: str = "standard") -> Schema:
+    shared = shared_fields(offers)
     pieces = {
         "location" if name in ADDRESS_PARTS else name
         for name in shared
-        if KINDS.get(name) != "category" and name != "suffix"
+        if KINDS.get(name) != "category" and name not in ("suffix", "second_surname")
     }
     if len(pieces) < 2:
         each = "; ".join(
-            f"{columns.table.name} has {', '.join(n for n in KINDS if n in fields) or 'none'}"
-            for columns, fields in zip(previews, found, strict=True)
+            f"{offer.name} has {', '.join(n for n in KINDS if n in offer.fields) or 'none'}"
+            for offer in offers
         )
         raise InputError(
             f"Too few columns to link on: {each}. Every file needs the same two or more of "
             "given_name, surname, date_of_birth, phone, email and an address. "
             "Name them with --column FIELD=HEADER, or give --schema."
         )
-    if "location" in shared:
-        _refuse_swapped_axes(previews)
-    if "date_of_birth" in shared and any(map(has_years_alone, previews, options)):
-        shared ^= {"date_of_birth", "birth_year"}
     return preset_schema(preset, shared)
-
-
-def identifier_kinds(files: Sequence[Columns], options: Sequence[ReadOptions]) -> set[str]:
-    """What the headers say that the identifiers are. A column that the user named is trusted."""
-    kinds = (
-        identifier_kind(columns.header("identifier"))
-        for columns, reading in zip(files, options, strict=True)
-        if "identifier" in columns and "identifier" not in reading.columns
-    )
-    return set(filter(None, kinds))
 
 
 def _refuse_swapped_axes(previews: list[Columns]) -> None:

@@ -14,6 +14,15 @@ from nearlink.parties.tables.headers import usual_name
 _TOWN_KM = 5.0
 
 
+def roles_of(schema: Schema) -> dict[str, str]:
+    roles = {}
+    for field in schema.fields:
+        role = "identifier" if field.kind == "identifier" else usual_name(field.name)
+        if field.kind != "location" and (role == "date_of_birth") <= (field.kind == "date"):
+            roles[field.name] = role
+    return roles
+
+
 def drop_what_says_little(
     text: dict[str, pl.Series],
     positions: dict[str, Positions],
@@ -22,12 +31,7 @@ def drop_what_says_little(
     findings: Findings,
 ) -> dict[str, Mask]:
     """Changes `text` and `positions`. Returns, by field, the rows that had a stand-in name."""
-    roles = {}
-    for field in schema.fields:
-        role = "identifier" if field.kind == "identifier" else usual_name(field.name)
-        if field.name in text and (role == "date_of_birth") <= (field.kind == "date"):
-            roles[field.name] = role
-    unnamed = {}
+    roles, unnamed = roles_of(schema), {}
     for name, rows, reason, keep in cleaning_for(schema.version).set_aside(text, roles, person):
         text[name] = text[name].str.head(keep).zip_with(pl.Series(rows), text[name])
         findings.set_aside.setdefault(name, {})[reason] = int(rows.sum())

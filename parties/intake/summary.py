@@ -2,6 +2,7 @@
 
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.load import Intake
+from nearlink.parties.intake.origins import is_alias
 
 
 def describe(intake: Intake, schema: Schema) -> str:
@@ -22,8 +23,11 @@ def describe(intake: Intake, schema: Schema) -> str:
         lines.append(f"Positions: {', '.join(levels)}")
     if report.people != report.rows:
         lines.append(f"People: {report.people:,}")
-    if "previous_surname" in intake.origins:
-        lines.append(f"Previous surnames are from {intake.origins['previous_surname']}.")
+    fields = {field.name for field in schema.fields}
+    if others := [
+        to for name, to in intake.origins.items() if is_alias(name) and name not in fields
+    ]:
+        lines.append(f"Former or further values are from {', '.join(others)}.")
     for name, reasons in report.set_aside.items():
         lines += [f"Set aside: {count:,} of {name} ({why})" for why, count in reasons.items()]
     lines.append(f"Columns not used: {', '.join(map(repr, intake.unused_headers)) or 'none'}")

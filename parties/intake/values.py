@@ -9,17 +9,24 @@ import polars as pl
 
 from nearlink.core.cleaning.v1.dates import DateOrderError, date_order, is_real_date
 from nearlink.core.cleaning.v1.values import MAX_VALUE_CHARACTERS
+from nearlink.core.cleaning.v3.dates import OriginError, origin_in
 from nearlink.core.cleaning.versions import Cleaning
 from nearlink.core.errors import InputError
-from nearlink.parties.intake.report import Findings
+from nearlink.parties.intake.report import A_SEX, Findings, say_codes
 
 _EXPECTED = {
     "name": "a name",
-    "sex": "a sex, such as F or male",
+    "sex": A_SEX,
     "phone": "a phone number",
     "identifier": "a whole number or code (a spreadsheet may have rounded it)",
 }
 _FORMAT_IN_HEADER = re.compile(r"(?i)(dd.?mm|mm.?dd).?yy")
+_ORIGINS = {
+    "days": "--date-format days-since-1960 for SAS or Stata, --date-format days-since-1970 for R, "
+    "or --date-format excel",
+    "seconds": "--date-format seconds-since-1960 for SAS, --date-format milliseconds-since-1960 "
+    "for Stata, --date-format seconds-since-1970 for Unix, or --date-format spss",
+}
 _MANY_ROWS = 200_000
 _ORDERS = {"dmy": "day first", "mdy": "month first"}
 
@@ -44,12 +51,22 @@ def clean_text(
     else:
         distinct = _Distinct.of(column)
         cleaned = cleaning.clean_series(distinct.values, kind, role).gather(distinct.of_row)
-        if role == "sex" and distinct.values.is_in(["1", "2"]).any():
-            findings.notes.append(f"{name} is read with 1 as male and 2 as female.")
+        if role == "sex" and distinct.values.str.contains(r"^[12]([.,]0+)?$").any():
+            findings.notes.append(f"{name} is read with 1 as male and 2 as female. See --codes.")
         if distinct.values.str.contains("\u00c3[\u0080-\u00bf]|\ufffd").any():
             findings.notes.append(f"{name} has garbled accents. Export it again as UTF-8.")
     text = f"text of up to {MAX_VALUE_CHARACTERS} characters"
     return _counted(name, cleaned, _EXPECTED.get(role, _EXPECTED.get(kind, text)), findings)
+
+
+def refuse_zero_and_one(name: str, column: pl.Series, findings: Findings) -> None:
+    """With no 2 beside them, 0 is one of the sexes, however few rows have it."""
+    codes = set(column.unique().str.replace(r"[.,]0+$", ""))
+    if {"0", "1"} <= codes and "2" not in codes:
+        raise InputError(
+            f"{findings.table.name}: {name} is 0 or 1, and either may be female. "
+            f"To go on, {say_codes(name)}"
+        )
 
 
 def clean_dates(
@@ -63,9 +80,17 @@ def clean_dates(
     hint = _FORMAT_IN_HEADER.search(header)
     said = date_format or (hint and hint[0])
     distinct = _Distinct.of(column)
+    values, origin = distinct.values.to_list(), origin_in(said) if said else None
     try:
-        order = date_order(said) if said else None
-        dates = cleaning.read_dates(distinct.values.to_list(), date.today().year, order)
+        order = date_order(said) if said and not origin else None
+        values = list(map(origin.spelt, values)) if origin else values
+        dates = cleaning.read_dates(values, date.today().year, order)
+    except OriginError as doubt:
+        row = findings.rows((distinct.of_row == doubt.index).to_numpy())
+        raise InputError(
+            f"{findings.table.name}: {name} seems to count {doubt.unit} ({row}), and does not show "
+            f"from when. Give {_ORIGINS[doubt.unit]}."
+        ) from None
     except DateOrderError as doubt:
         row = findings.rows((distinct.of_row == doubt.index).to_numpy())
         cause = "mixes day-first and month-first" if doubt.mixed else "is ambiguous, with"

@@ -283,7 +283,7 @@ def _hints(records: Records, fields: list[str]) -> Ints:
 def _row_checksums(records: Records, terms: bytes) -> Ints:
     """32 bits of each row's cleaned values, whatever the order of the fields."""
     texts = [
-        column for kind in (records.text, records.aliases) for _, column in sorted(kind.items())
+        column for one in (records, *records.aliases) for _, column in sorted(one.text.items())
     ]
     lines = map(str.encode, map("\0".join, zip(*texts, strict=True)))
     sums = (

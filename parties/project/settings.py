@@ -32,7 +32,8 @@ def inherit_reading(
     given: ReadOptions, earlier: Mapping[str, Any], dedupe: bool | None = None
 ) -> ReadOptions:
     """What is given wins, column by column. An empty value drops the earlier one."""
-    merged = dict(earlier)
+    # Each extract has ages of its own date.
+    merged = {name: value for name, value in earlier.items() if name != "age_on"}
     for name, value in stored_reading(given).items():
         merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
     if dedupe is not None:

@@ -11,60 +11,21 @@ from nearlink.core.cleaning.v1.values import fold
 from nearlink.core.errors import InputError
 from nearlink.parties.tables.limits import MAX_COLUMNS
 from nearlink.parties.tables.raw_table import IsKnown, Table
+from nearlink.parties.tables.synonyms import (
+    COUNTRIES,
+    IDENTIFIER_HEADERS,
+    NEWER_IDENTIFIER_HEADERS,
+    SEVERAL,
+    SYNONYMS,
+    keys_of,
+    newer_synonyms,
+)
 
-IDENTIFIER_HEADERS = {
-    "an NHS number": "nhsnumber nhsno nhsnum nhs nhsid nhsnbr",
-    "a social security number": "ssn socialsecuritynumber socialsecurityno socialsecurity socsecid "
-    "socsecno ssnumber ssno",
-    "a Medicare number": "medicarenumber medicareno medicarenum medicare medicareid "
-    "medicarecardnumber medicarecard mbi medicarebeneficiaryidentifier",
-    "a Medicaid number": "medicaidnumber medicaidno medicaidid",
-    "a CHI number": "chinumber chino chi",
-    "an NHI number": "nhinumber nhino nhi",
-    "an IHI": "ihi ihinumber individualhealthcareidentifier",
-    "a National Insurance number": "nino ninumber nationalinsurancenumber nationalinsuranceno",
-    "a social insurance number": "sin socialinsurancenumber",
-    "a health card number": "healthcardnumber healthcardno healthcard healthnumber phn hcn ohip",
-    "a national ID number": "nationalid nationalidnumber nationalidno nationalidentifier "
-    "nationalidentitynumber personnummer cpr cprnumber bsn pesel ppsn cpf curp nric aadhaar",
-}
-"""Only numbers that a state issues. A custodian's own, such as an MRN, is never among them."""
-# The likeliest header comes first. Headers are compared without case, spaces or punctuation.
-_SYNONYMS = {
-    "id": "recid recordid uniqueid uid uuid identifier rowid mrn urn idnumber ref reference key",
-    "person": "",
-    "given_name": "firstname givennames forename forenames first given fname firstnames "
-    "christianname namefirst vorname prenom nombre",
-    "middle_name": "middlenames middle mname secondname middleinitial othernames",
-    "surname": "lastname familyname last family lname sname namelast nachname nom apellido",
-    "full_name": "name",
-    "date_of_birth": "dob birthdate birthday datebirth birthdt born bdate geburtsdatum "
-    "datedenaissance fechadenacimiento",
-    "birth_year": "yearofbirth yob byear dobyear birthyr dobyyyy dobyy doby yearborn geburtsjahr",
-    "birth_month": "monthofbirth bmonth dobmonth birthmo birthmon dobmm dobm geburtsmonat",
-    "birth_day": "dayofbirth bday dobday dobdd dobd birthdom",
-    "previous_surname": "maidenname maidensurname maiden previouslastname previousname prevsurname "
-    "formersurname formername formerlastname birthsurname birthname surnameatbirth nee "
-    "aliassurname aliaslastname othersurname previousfamilyname geburtsname",
-    "suffix": "namesuffix generationalsuffix sfx",
-    "identifier": " ".join(IDENTIFIER_HEADERS.values()),
-    "sex": "gender sexatbirth sexcode gendercode geschlecht sexe sexo",
-    "phone": "phonenumber telephone telephonenumber tel phoneno mobile mobilenumber mobilephone "
-    "cell cellphone",
-    "email": "emailaddress mail",
-    "street": "streetaddress addressline1 address1 addr1 street1 streetname strasse",
-    "street_line_2": "addressline2 address2 addr2 street2",
-    "street_number": "housenumber houseno streetno numberfirst hausnummer",
-    "street_type": "streetsuffix",
-    "address": "fulladdress addresslabel addr postaladdress mailingaddress adresse",
-    "suburb": "locality localityname city town suburbtown towncity citytown placename ort ville",
-    "postcode": "postalcode zip zipcode zip5 pcode postal plz codepostal",
-    "state": "province stateterritory stateprovince statecode stateabbreviation",
-    "latitude": "lat",
-    "longitude": "lon lng long",
-    "coordinates": "coords latlon latlong latlng",
-}
-_WHOSE = re.compile(r"^(patient|person|customer|client|member|student|home|residential|current)s?")
+_OWNERS = "patient|person|customer|client|member|student|home|residential|current"
+_WHOSE = re.compile(rf"^({_OWNERS})s?")
+_ALL_WHOSE = re.compile(rf"^({_OWNERS}|primary|present|participant|pt|pat)+")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_AGE_AT = re.compile(r"age(?:at|on|in|asof|asat)?(\d{4}|\d{8})|ageat([a-z]+)")
 _ENDS_IN_ID = re.compile(r"([ _.-](?i:id)|[a-z]I[dD])$")
 _IN_BRACKETS = re.compile(r"[(\[].*[)\]]")
 _LONGEST_HEADER = 200
@@ -82,24 +43,50 @@ def _loose_key(header: str) -> str:
     return _WHOSE.sub("", header_key(_IN_BRACKETS.sub("", header[:_LONGEST_HEADER])))
 
 
+@lru_cache(4 * MAX_COLUMNS)
+def _forms(header: str, newer: bool) -> tuple[str, ...]:
+    """The keys that a header may stand for, the most literal first."""
+    forms = [header_key(header), _loose_key(header)]
+    if newer:
+        bare = _IN_BRACKETS.sub("", header[:_LONGEST_HEADER])
+        forms.append(_ALL_WHOSE.sub("", header_key(bare)))
+        if when := age_moment(header):
+            forms.append("ageatdate" if when.isdigit() else "ageatevent")
+        forms += _identifier_form(bare)
+    return tuple(forms)
+
+
+def age_moment(header: str) -> str:
+    """For "age_2021" or "Age at admission", "2021" or "admission"."""
+    found = _AGE_AT.fullmatch(_ALL_WHOSE.sub("", header_key(header)))
+    return found[1] or found[2] if found else ""
+
+
+def _identifier_form(header: str) -> list[str]:
+    """For "uganda_nin" or "NIN number", the key of "NIN"."""
+    words = [word.lower() for word in _WORD.findall(header)]
+    start = next((n for n in (2, 1) if "".join(words[:n]) in COUNTRIES), 0)
+    key = "".join(words[start:])
+    if start and key in ("id", "idnumber", "idno", "identitynumber"):
+        return ["nationalid"] if key != "id" or len(words[0]) > 3 else []
+    known = keys_of("identifier", newer_synonyms())[1:]
+    return [one for one in (key, re.sub("(number|num|nbr|no|nr)$", "", key)) if one in known][:1]
+
+
 def usual_name(name: str) -> str:
     """The name that presets have for a field: "date_of_birth" for "dob"."""
     key = header_key(name)
     return (
         name
-        if name in _SYNONYMS
-        else next((role for role in _SYNONYMS if key in _keys(role, _SYNONYMS)), name)
+        if name in SYNONYMS
+        else next((role for role in SYNONYMS if key in keys_of(role, SYNONYMS)), name)
     )
 
 
 def identifier_kind(header: str) -> str | None:
     """Such as "an NHS number", where the header says."""
-    kinds = IDENTIFIER_HEADERS.items()
-    return next((kind for kind, keys in kinds if _rank(header, keys.split())), None)
-
-
-def _keys(name: str, synonyms: Mapping[str, str]) -> list[str]:
-    return [header_key(name), *synonyms.get(name, "").split()]
+    kinds = (*IDENTIFIER_HEADERS.items(), *NEWER_IDENTIFIER_HEADERS.items())
+    return next((kind for kind, keys in kinds if _rank(header, keys.split(), True)), None)
 
 
 @dataclass(frozen=True)
@@ -143,20 +130,24 @@ class HeaderMatcher:
         chosen: Mapping[str, str],
         own_fields: Collection[str] = (),
         more_synonyms: Mapping[str, str] | None = None,
+        *,
+        version: int = 2,
     ) -> None:
-        """`chosen` is the user's own mapping, and `own_fields` are a schema's field names."""
-        synonyms = dict(_SYNONYMS)
+        """`chosen` is the user's own mapping. `own_fields` and `version` are a schema's."""
+        self._newer = version > 2
+        synonyms = dict(newer_synonyms() if self._newer else SYNONYMS)
         for name, more in (more_synonyms or {}).items():
             synonyms[name] = f"{synonyms.get(name, '')} {more}"
-        self._keys = {name: _keys(name, synonyms) for name in (*own_fields, *synonyms)}
+        self._keys = {name: keys_of(name, synonyms) for name in (*own_fields, *synonyms)}
         self._own, self._chosen = own_fields, {}
         for given, header in chosen.items():
             name = "coordinates" if given == "location" else given
-            if name not in self._keys and usual_name(name) not in self._keys:
-                raise InputError(
-                    f"--column: there is no field {name!r}. Use one of {', '.join(self._keys)}."
-                )
-            self._chosen[name if name in self._keys else usual_name(name)] = header
+            alike = (one for one, keys in self._keys.items() if keys[0] == header_key(name))
+            known = next((n for n in (name, usual_name(name), *alike) if n in self._keys), None)
+            if known is None:
+                listed = ", ".join(one for one in self._keys if one[-2:] not in ("_3", "_4"))
+                raise InputError(f"--column: there is no field {name!r}. Use one of {listed}.")
+            self._chosen[known] = header
 
     @property
     def is_known(self) -> IsKnown:
@@ -167,7 +158,7 @@ class HeaderMatcher:
             for key in keys
         }
         known |= {header_key(header) for header in self._chosen.values()} - {""}
-        return lambda cell: header_key(cell) in known or _loose_key(cell) in known
+        return lambda cell: not known.isdisjoint(_forms(cell, self._newer))
 
     def match(self, table: Table, needed: Collection[str] | None = None) -> Columns:
         """Two columns with one name are refused, unless it is not among those `needed`."""
@@ -182,10 +173,13 @@ class HeaderMatcher:
             # Only the custodian can vouch for a column of person numbers.
             if name in self._chosen or (name == "person" and name not in self._own):
                 continue
+            if name[:-2] in SEVERAL and name[:-2] in self._chosen and name not in self._own:
+                continue
             # The person's number may be the id, or an identifier, as well.
             taken = [index for role, index in indexes.items() if role != "person"]
             free = [index for index in known if index not in taken]
-            ranked = sorted((rank, i) for i in free if (rank := _rank(table.headers[i], keys)))
+            ranks = ((_rank(table.headers[index], keys, self._newer), index) for index in free)
+            ranked = sorted(one for one in ranks if one[0])
             if name == "id" and ranked and ranked[0][1] == indexes.get("person"):
                 ranked = _ids_of_rows(table, ranked)
             if not ranked:
@@ -200,7 +194,8 @@ class HeaderMatcher:
                         f"{table.name} has two columns for {name}, {first!r} and {second!r}. "
                         f"Rename one, or choose with --column {name}=HEADER."
                     )
-                notes.append(f"{name} is read from {first!r}, not {second!r}. See --column.")
+                if not (self._newer and name in SEVERAL):
+                    notes.append(f"{name} is read from {first!r}, not {second!r}. See --column.")
         # Beside one part of a name, a column called "name" is the other part.
         if "full_name" in indexes and _loose_key(table.headers[indexes["full_name"]]) == "name":
             absent = {"given_name", "surname"} - indexes.keys() - self._chosen.keys()
@@ -230,11 +225,10 @@ def _likely_id(table: Table) -> dict[str, int]:
     return {}
 
 
-def _rank(header: str, keys: list[str]) -> int:
+def _rank(header: str, keys: list[str], newer: bool) -> int:
     """From 1 for the best fit. 0 is no fit."""
-    if header_key(header) in keys:
-        return 1 + keys.index(header_key(header))
-    return 1 + len(keys) + keys.index(_loose_key(header)) if _loose_key(header) in keys else 0
+    forms = enumerate(_forms(header, newer))
+    return next((1 + n * len(keys) + keys.index(form) for n, form in forms if form in keys), 0)
 
 
 def _chosen_index(table: Table, name: str, header: str) -> int:

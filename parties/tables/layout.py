@@ -12,6 +12,15 @@ _TOTAL = r"(?i)^((grand|sub)[ -]?)?(totals?|sum|count|average)\b[\s\d:.,()]*(row
 _UNIT = (
     r"(?i)^([(\[].*[)\]]|[-=_+: ]+|years?|[dmy]{2,4}[-/.][dmy]{2,3}[-/.][dmy]{2,4}|deg(rees)?|°|)$"
 )
+_SIGN_OFF = (
+    r"(?i)^\W*(?:(?:report|extract|data|file|query|date)\s+)?(?:"
+    r"(?:run|prepared|generated|created|printed|produced|exported|extracted|signed(?: off)?"
+    r"|approved|checked|reviewed|requested|compiled|authori[sz]ed)(?:\s+(?:by|on|at|date|time)\b|:)"
+    r"|(?:source|notes?|author|user|filters?|signature|date):|end of (?:report|file|data|list)\b"
+    r"|page \d+(?: of \d+)?$|\d[\d,]* (?:rows?|records?)\b|(?:row|record) count\b|confidential\b)"
+)
+_FILLED = pl.sum_horizontal(pl.all() != "")
+_ROWS_JUDGED, _LONGEST_FOOTER = 200, 20
 
 
 def tidy(table: Table) -> Table:
@@ -61,13 +70,24 @@ def _other_rows(
 
 
 def _footer(cells: pl.DataFrame, filled: Mask, rows: Ints) -> Mask:
-    """Words after the last empty row, in the first column alone."""
+    """The last rows, from one that signs a report off, or from an empty row that notes follow."""
     footer, indexes = np.zeros(len(cells), bool), np.flatnonzero(filled)
-    gaps = np.flatnonzero(np.diff(rows[indexes]) > 1)
-    if len(gaps) and cells.width > 2:
-        start = int(indexes[gaps[-1] + 1])
-        is_remark = (pl.nth(0).str.contains(r"^$|\s")) & pl.all_horizontal(
-            pl.nth(range(1, cells.width)) == ""
-        )
-        footer[start:] = cells[start:].select(is_remark.all()).item()
+    if cells.width <= 2 or len(indexes) < 2:
+        return footer
+    body = cells[indexes[:_ROWS_JUDGED]]
+    usual = float(np.median(body.select(_FILLED).to_series().to_numpy()))
+    has_ids = 2 * body.to_series().str.contains(r"\d").sum() >= len(body)
+    label = pl.coalesce(pl.all().replace("", None))
+    signs_off = label.str.contains(_SIGN_OFF) & ((usual > _FILLED) | has_ids)
+    # With no digit, words in the column of ids are nobody's id.
+    no_id = pl.nth(0).str.contains(r"^\p{L}\D*$") & has_ids & (usual + 1 >= 2 * _FILLED)
+    alone = pl.nth(0).str.contains(r"\s") & (_FILLED == 1)
+    is_note = signs_off | no_id | alone
+    gaps = indexes[1:][np.diff(rows[indexes]) > 1]
+    last = indexes[1:][-_LONGEST_FOOTER:]
+    signed = last[cells[last].select(signs_off).to_series().to_numpy()]
+    for start in sorted({*gaps[-1:], *gaps[gaps >= last[0]], *signed}):
+        if cells[indexes[indexes >= start]].select(is_note.all()).item():
+            footer[start:] = True
+            break
     return footer

@@ -16,6 +16,7 @@ from nearlink.parties.tables.layout import tidy
 from nearlink.parties.tables.memory import spare_address_space
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.raw_table import IsKnown, Table
+from nearlink.parties.tables.statistics import kind_of_statistics, statistics_columns
 from nearlink.parties.tables.typed_table import frame_columns, typed_table
 
 Source: TypeAlias = Path | pl.DataFrame
@@ -48,12 +49,18 @@ def read_table(
         name, content = str(source), read_file(source, limits.MAX_FILE_BYTES)
         for signature, kind in _OTHER_FORMATS.items():
             if content.startswith(signature):
-                raise InputError(f"{name} is {kind}. Give a CSV, Excel or Parquet file.")
+                raise InputError(
+                    f"{name} is {kind}. Give a CSV, Excel, Parquet, SAS, Stata or SPSS file."
+                )
         if content.startswith(b"PAR1"):
             spare_address_space()
             from nearlink.parties.tables.parquet import parquet_columns
 
             table = typed(name, *parquet_columns(content, name))
+        elif kind_of_statistics(content):
+            table = typed(
+                name, *statistics_columns(content, source, wanted, options.encoding, most_rows)
+            )
         elif content.startswith(_WORKBOOK_SIGNATURES):
             from nearlink.parties.tables.workbook import read_workbook
 

@@ -6,6 +6,7 @@ from nearlink.core.base.arrays import Filters
 from nearlink.core.errors import InputError
 from nearlink.core.schema.fields import LocationField
 from nearlink.core.schema.model import MAX_FIELDS, Schema
+from nearlink.parties.intake.ages import with_dated_ages
 from nearlink.parties.intake.fields import available_fields
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
@@ -29,6 +30,7 @@ def own_file(
     clks: Filters | None = None,
 ) -> tuple[OwnFile, list[str]]:
     """With the reader's warnings."""
+    (options,) = with_dated_ages([source], [options], schema)
     intake = load_records(source, with_positions(schema, source, options), options)
     if clks is not None and len(clks) != intake.records.count:
         raise InputError(

@@ -42,6 +42,8 @@ def audit(
     gazetteer: reading.GazetteerOption = None,
     encoding: reading.EncodingOption = None,
     sheet: reading.SheetOption = None,
+    codes: reading.CodesOption = None,
+    age_on: reading.AgeOnOption = None,
 ) -> None:
     """Attack an encoding on this machine, and report who could learn what."""
     from nearlink.core.schema.epsilon import epsilon_note
@@ -55,7 +57,7 @@ def audit(
 
     if schema and preset:
         raise InputError("--schema and --preset both choose the encoding. Give one of them.")
-    flags = (column, date_format, gazetteer, encoding, sheet)
+    flags = (column, date_format, gazetteer, encoding, sheet, codes, age_on)
     if any(flags) and not file:
         raise InputError("The reading options are for a file. Name one, or leave them out.")
     options = reading.read_options(*flags)

@@ -41,6 +41,8 @@ def link(
     gazetteer: reading.GazetteerOption = None,
     encoding: reading.EncodingOption = None,
     sheet: reading.SheetOption = None,
+    codes: reading.CodesOption = None,
+    age_on: reading.AgeOnOption = None,
     dedupe: reading.DedupeOption = None,
     previous: Annotated[
         Path | None,
@@ -69,7 +71,9 @@ def link(
 
     if schema and preset:
         raise InputError("--schema and --preset both choose the encoding. Give one of them.")
-    options = reading.per_file_options(len(files), column, date_format, gazetteer, encoding, sheet)
+    options = reading.per_file_options(
+        len(files), column, date_format, gazetteer, encoding, sheet, codes, age_on
+    )
     earlier = read_previous(previous) if previous else None
     inputs = [*files, *(option.gazetteer for option in options)]
     with keys_folder(

@@ -44,12 +44,14 @@ def sweep(
     gazetteer: reading.GazetteerOption = None,
     encoding: reading.EncodingOption = None,
     sheet: reading.SheetOption = None,
+    codes: reading.CodesOption = None,
+    age_on: reading.AgeOnOption = None,
 ) -> None:
     """Run attacks on several encodings, sizes and seeds. Run it again to carry on."""
     from nearlink.scenarios.sweep.report import finding
     from nearlink.scenarios.sweep.whole import DEFAULT_SCHEMAS, SWEPT_RECORDS, labs_for, run_sweep
 
-    flags = (column, date_format, gazetteer, encoding, sheet)
+    flags = (column, date_format, gazetteer, encoding, sheet, codes, age_on)
     if any(flags) and not file:
         raise InputError("The reading options are for a file. Name one, or leave them out.")
     options = reading.read_options(*flags)

@@ -12,10 +12,13 @@ import polars as pl
 from nearlink.core.errors import InputError
 from nearlink.core.schema.model import Schema
 from nearlink.core.schema.presets import PRESETS
+from nearlink.parties.console import as_text
+from nearlink.parties.intake.fields import read_columns
 from nearlink.parties.intake.schemas import load_schema, shared_schema
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.parties.tables.pandas_frames import from_pandas
 from nearlink.parties.tables.reading import Source
+from nearlink.scenarios.library.wording import in_python_words
 from nearlink.scenarios.people.population import Population
 
 File: TypeAlias = str | os.PathLike[str]
@@ -34,10 +37,13 @@ class NearlinkWarning(UserWarning):
 def warn(notes: Iterable[str]) -> None:
     """Each warning names the line of the user's own code."""
     level, frame = 1, inspect.currentframe()
-    while frame and frame.f_globals.get("__package__") == __package__:
+    while frame and (
+        frame.f_globals.get("__package__") == __package__
+        or frame.f_globals.get("__name__") == "contextlib"
+    ):
         level, frame = level + 1, frame.f_back
     for note in notes:
-        warnings.warn(note, NearlinkWarning, stacklevel=level)
+        warnings.warn(as_text(in_python_words(note)), NearlinkWarning, stacklevel=level)
 
 
 def unpacked(arguments: Sequence[Any]) -> list[Any]:
@@ -91,9 +97,43 @@ def as_source(table: Table) -> Source:
         return Path(table)
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
         return table.lazy().collect()
-    if type(table).__module__.partition(".")[0] == "pandas" and table.ndim == 2:
+    if _is_pandas(table):
         return from_pandas(table)
     raise InputError(f"Give a path, or a pandas or Polars frame, not a {type(table).__name__}.")
+
+
+def _is_pandas(table: Table) -> bool:
+    return bool(type(table).__module__.partition(".")[0] == "pandas" and table.ndim == 2)
+
+
+def with_ids(
+    tables: Sequence[Table], each: Sequence[ReadOptions]
+) -> tuple[list[Source], list[bool]]:
+    """A pandas frame with no id column gets its index's labels, which is what `.loc` takes.
+
+    Also says for each table whether its ids are then integers.
+    """
+    sources, integers = [], []
+    for table, options in zip(tables, each, strict=True):
+        source, integer = as_source(table), False
+        if _is_pandas(table) and isinstance(source, pl.DataFrame) and _lacks_ids(source, options):
+            if not table.index.is_unique:
+                raise InputError(
+                    "The data frame has no id column, and its index repeats a label. Give it "
+                    "reset_index(drop=True), or name a column with --column id=HEADER."
+                )
+            source = source.with_columns(id=pl.Series(list(map(str, table.index))))
+            integer = table.index.dtype.kind in "iu"
+        sources.append(source)
+        integers.append(integer)
+    return sources, integers
+
+
+def _lacks_ids(frame: pl.DataFrame, options: ReadOptions) -> bool:
+    try:
+        return "id" not in options.columns and "id" not in read_columns(frame, options, needed=())
+    except InputError:  # It may be read under a schema's own fields, or is refused later.
+        return "id" not in frame.columns
 
 
 def as_files(sources: Sequence[Source], folder: Path) -> list[Path]:

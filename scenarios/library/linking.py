@@ -16,9 +16,10 @@ from nearlink.core.hardening.base import Defence
 from nearlink.core.matching.scoring import Scoring, scoring_from
 from nearlink.core.schema.model import Schema, schema_from, schema_table
 from nearlink.parties import plugins
+from nearlink.parties.intake.ages import with_dated_ages
 from nearlink.parties.intake.schemas import shared_schema
 from nearlink.parties.network.workers import open_workers
-from nearlink.parties.offline.clk_file import Clks, read_clks, write_clks
+from nearlink.parties.offline.clk_file import Clks, is_json, read_clks, write_clks
 from nearlink.parties.offline.encoder import encode_source
 from nearlink.parties.offline.matcher import match_clks, pair_columns
 from nearlink.parties.storage.outputs import CLKS, check_output, replacing
@@ -38,14 +39,17 @@ from nearlink.scenarios.library.arguments import (
     schema_path,
     unpacked,
     warn,
+    with_ids,
 )
 from nearlink.scenarios.library.results import EncodedTable, Links, Matches, as_previous
+from nearlink.scenarios.library.wording import python_errors
 from nearlink.scenarios.people.population import Population
 from nearlink.scenarios.runner.job import settle_job
 from nearlink.scenarios.runner.previous import require_latest
 from nearlink.scenarios.runner.simulation import link_files
 
 
+@python_errors()
 def link(
     *tables: Table | Population,
     schema: SchemaChoice | None = None,
@@ -62,8 +66,8 @@ def link(
     by: str | None = None,
 ) -> Links:
     """Link tables through real party processes, or de-duplicate one, as `nearlink link` does."""
-    sources = [as_source(table) for table in unpacked(tables)]
-    each = options_for_each(options, len(sources))
+    each = options_for_each(options, len(unpacked(tables)))
+    sources, integers = with_ids(unpacked(tables), each)
     if schema and preset:
         raise InputError("`schema` and `preset` both choose the encoding. Give one of them.")
     if is_preset(schema):
@@ -90,9 +94,13 @@ def link(
         warn(job.surprises)
         outcome = link_files(job, seed=seed, by=by)
     notes = (note for own in outcome.run.notes.values() for note in own)
-    warn(note.replace(f"{folder}{os.sep}", "") for note in notes)
+    warn(notes)
     warn(outcome.left_out.warnings + outcome.after_withdrawal)
-    return Links(outcome, earlier)
+    labelled = (
+        is_int and "id" not in own.columns
+        for is_int, own in zip(integers, job.options, strict=True)
+    )
+    return Links(outcome, earlier, list(labelled))
 
 
 def _origin(schema: SchemaChoice) -> str:
@@ -113,6 +121,7 @@ def _check_parties_can_load(schema: Schema) -> None:
             )
 
 
+@python_errors()
 def propose_schema(
     *tables: Table | Population,
     preset: str = "standard",
@@ -146,6 +155,7 @@ def encode(
     secret: str | bytes | None = ...,
     options: Options = ...,
 ) -> list[EncodedTable]: ...
+@python_errors()
 def encode(
     table: Table,
     *,
@@ -156,8 +166,8 @@ def encode(
 ) -> EncodedTable | list[EncodedTable]:
     """One CLK for each record, in order. Several tables give a list, all encoded alike."""
     several = isinstance(table, Population | list | tuple)
-    sources = [as_source(one) for one in unpacked([table])]
-    each = options_for_each(options, len(sources))
+    each = options_for_each(options, len(unpacked([table])))
+    sources, integers = with_ids(unpacked([table]), each)
     if several and out:
         raise InputError("`out` is one file. Encode one table at a time to write their CLKs.")
     if secret is None and not several:
@@ -169,11 +179,14 @@ def encode(
     if out:
         check_output(Path(out), [_path_of(sources[0]), path, each[0].gazetteer], CLKS)
     chosen = path or as_schema(schema, sources, each)
+    if several and not (path and is_json(path)):
+        each = with_dated_ages(sources, each, as_schema(chosen, sources))
     encoded = []
-    for source, reading in zip(sources, each, strict=True):
+    for source, reading, integer in zip(sources, each, integers, strict=True):
         one = encode_source(source, chosen, key.encode() if isinstance(key, str) else key, reading)
         warn(one.notes)
-        encoded.append(EncodedTable(**vars(one.clks), ids=one.ids))
+        ids = list(map(int, one.ids)) if integer and one.ids else one.ids
+        encoded.append(EncodedTable(**vars(one.clks), ids=ids))
     if out:
         with replacing(Path(out)) as draft:
             write_clks(draft, encoded[0])

@@ -1,6 +1,7 @@
 """What `encode`, `match` and `link` return."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -35,7 +36,7 @@ _PEOPLE = dict.fromkeys(["file", "id", "person", "grade"], pl.String) | {"score"
 class EncodedTable(Clks):
     """CLKs that remember their records' ids, which are never written to a CLK file."""
 
-    ids: list[str] | None = None
+    ids: list[str] | list[int] | None = None
 
     def _describe(self) -> str:
         fields = f" from {', '.join(f.name for f in self.schema.fields)}" if self.schema else ""
@@ -96,15 +97,22 @@ class Page:
 class Links:
     """What `nearlink link` writes, as tables. One that the run does not have is None."""
 
-    def __init__(self, outcome: Outcome, previous: Previous | None = None) -> None:
+    def __init__(
+        self, outcome: Outcome, previous: Previous | None = None, integers: Sequence[bool] = ()
+    ) -> None:
+        """`integers` says which tables' ids are the integers of a pandas index."""
         self._outcome, self._previous, run, keys = outcome, previous, outcome.run, outcome.keys
         self._saved: list[Path] = []
         ids = run.ids if isinstance(run, RunResult) else {"a_id": []}
         pairs = pl.DataFrame(ids, dict.fromkeys(ids, pl.String))
-        self.pairs = pairs.with_columns(pl.all().replace("", None))
-        """a_id, b_id, ..., as text, with null where a table lacks the person."""
+        self.pairs = pairs.with_columns(pl.all().replace("", None)).cast(
+            {name: pl.Int64 for name, integer in zip(ids, integers, strict=False) if integer}
+        )
+        """a_id, b_id, ..., with null where a table lacks the person."""
         self.people = keys.people if keys else pl.DataFrame(schema=_PEOPLE)
         """A count has no rows here, or in `pairs`."""
+        if integers and all(integers):
+            self.people = self.people.cast({"id": pl.Int64})
         self.repeats = keys.repeats if keys else None
         self.changes = keys.changes if keys else None
         self.review = outcome.review

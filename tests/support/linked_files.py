@@ -5,6 +5,7 @@ import polars as pl
 from nearlink.core.encoding.variants import encode_people
 from nearlink.core.matching.link import link_filters
 from nearlink.core.matching.scoring import Scoring
+from nearlink.parties.intake.ages import with_dated_ages
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.schemas import shared_schema
 from nearlink.parties.tables.options import ReadOptions
@@ -16,6 +17,7 @@ def links_of(files, preset, columns=None, seed=1, schema=None):
     """Whether each link is sure, by the ids of its people's first rows."""
     options = [ReadOptions(columns=own) for own in columns or [{}] * len(files)]
     schema = schema or shared_schema(files, options, preset)
+    options = with_dated_ages(files, options, schema)
     intakes = [load_records(file, schema, own) for file, own in zip(files, options, strict=True)]
     derive = KeySchedule(seeded_key(seed)).derive
     sent = [encode_people(intake.records, schema, derive) for intake in intakes]

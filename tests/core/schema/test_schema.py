@@ -39,7 +39,7 @@ def test_a_version_1_schema_still_gives_its_frozen_clk():
     ("text", "key"),
     [
         (FIELD, "`version`"),
-        ("version = 3\n" + FIELD, "`version`"),
+        ("version = 4\n" + FIELD, "`version`"),
         ("version = 1", "`fields`"),
         ("version = 1\nlength = 100000\n" + FIELD, "`length`"),
         ("version = 1\nlenght = 64\n" + FIELD, "`lenght`"),

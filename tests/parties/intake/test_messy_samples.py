@@ -1,6 +1,7 @@
 """Three people, saved in the ways that users save them."""
 
 import pytest
+import xlsxwriter
 
 from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.errors import InputError
@@ -60,3 +61,22 @@ def test_a_date_alone_identifies_nobody(name):
 def test_is_refused(name, cause):
     with pytest.raises(InputError, match=cause):
         read(MESSY / f"{name}.csv")
+
+
+def test_hl7_names_and_a_signed_footer_give_the_same_sixty_people():
+    carets, signed = read(MESSY / "caret_names.csv"), read(MESSY / "signed_footer.csv")
+    assert (carets.ids, carets.records.text) == (signed.ids, signed.records.text)
+    assert (len(signed.ids), carets.records.text["surname"][0]) == (60, "nelson")
+    assert "Left out row 63: text below the table" in signed.notes[0]
+
+
+def test_ids_too_long_for_a_spreadsheets_numbers_are_refused(tmp_path):
+    with pytest.raises(InputError, match="rounded the id in rows 2, 3"):
+        read(MESSY / "long_numeric_ids.xlsx")
+    ids = ["1234567890123450112", "123456789012345"]
+    with xlsxwriter.Workbook(tmp_path / "text.xlsx") as book:
+        rows = [["id", "name", "yob"], [ids[0], "Ann Lee", 1980], [int(ids[1]), "Al Ng", 1970]]
+        sheet = book.add_worksheet()
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+    assert read(tmp_path / "text.xlsx").ids == ids

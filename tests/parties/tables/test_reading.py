@@ -27,6 +27,8 @@ SAVED_AS = {
     "empty rows": HEADER + "\n  \n" + FIRST + ",,,,,,\n" + SECOND + ",,\n",
     "two files joined": "\ufeff" + HEADER + FIRST + "\ufeff" + HEADER + SECOND,
     "a total": CLEAN + "Total,,,,2800,-46.33,282.05\n",
+    "a signature": CLEAN + "Prepared by:,Jane Smith,,2026-01-05,,,\nPage 1 of 1,,,,,,\n",
+    "a signature below a gap": CLEAN + ",,,,,,\nRegistrar,Jane Smith,,2026-01-05,,,\n",
     "a footer": CLEAN + "\n(2 rows)\n",
     "a footer from a spreadsheet": CLEAN + ",,,,,,\nExported on 3 May by the clinic,,,,,,\n",
     "trailing separators": HEADER + (FIRST + SECOND).replace("\n", ",\n"),
@@ -145,3 +147,9 @@ def test_the_fast_reader_equals_the_careful_one(body):
         return table.cells.rows(), table.rows.tolist()
 
     assert outcome(None) == outcome(100)
+
+
+@pytest.mark.parametrize("last", ["Mary Ann,Lee,,", "Page,Lee,1980-03-04,", "Run,By,1980-03-04,F"])
+def test_a_last_record_below_an_empty_row_is_no_footer(tmp_path, last):
+    text = f"first,last,dob,sex\nAl,Ng,1970-01-02,M\nBo,Li,1971-01-02,M\n,,,\n{last}\n"
+    assert len(read(saved(tmp_path, text)).ids) == 3

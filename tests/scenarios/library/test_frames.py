@@ -1,58 +1,57 @@
+"""Data frames in and out: ids that lead back to the rows, and messages in Python's terms."""
+
 import pandas as pd
 import pytest
 
 import nearlink
-from nearlink.parties.intake.schemas import schema_text, shared_schema
-from nearlink.scenarios.people.generator import generate
-from support.intake import SECRET, saved
+from nearlink.scenarios.library.wording import in_python_words
 
-POPULATION = generate(200, seed=2)
-A, B = POPULATION.tables
+PEOPLE = nearlink.generate(60, seed=1)
 
 
-def as_pandas(table):
-    """With the types that pandas users have: floats for numbers with gaps, and timestamps."""
-    frame = pd.DataFrame(table.to_dict(as_series=False)).set_index("id")
-    frame["postcode"] = frame["postcode"].astype(float)
-    frame["sex"] = frame["sex"].astype("category")
-    if table is A:
-        frame["date_of_birth"] = pd.to_datetime(frame["date_of_birth"])
-    return frame
+def frames():
+    return [pd.DataFrame(table.to_dict(as_series=False)) for table in PEOPLE.tables]
 
 
-@pytest.fixture
-def schema(tmp_path):
-    return saved(tmp_path, schema_text(shared_schema([A])), "schema.toml")
+@pytest.mark.slow
+def test_a_frame_with_no_ids_is_joined_back_by_its_index():
+    a, b = frames()
+    a, b = a.iloc[::-1], b.set_axis([f"r{row}" for row in range(len(b))])
+    links = nearlink.link(a.drop(columns="id"), b.drop(columns="id"), seed=1)
+    found = zip(a.loc[links.pairs["a_id"], "id"], b.loc[links.pairs["b_id"], "id"], strict=True)
+    found, true = set(found), set(zip(*PEOPLE.truth_ids().values(), strict=True))
+    assert len(found & true) >= 0.9 * len(found | true)
 
 
-def test_files_and_both_kinds_of_frame_give_the_same_clks(tmp_path, schema):
-    for table in (A, B):
-        table.write_csv(tmp_path / "people.csv")
-        sources = (str(tmp_path / "people.csv"), table, table.lazy(), as_pandas(table))
-        encoded = [nearlink.encode(source, schema=schema, secret=SECRET) for source in sources]
-        assert len({clks.filters.tobytes() for clks in encoded}) == 1
+def test_encoded_frames_keep_their_labels_too():
+    a, b = (frame.drop(columns="id").iloc[5:] for frame in frames())
+    pairs = nearlink.match(nearlink.encode([a, b])).pairs
+    assert len(pairs) > 10
+    assert a.loc[pairs["a_id"]].equals(a.iloc[pairs["a_row"]])
+    with pytest.raises(nearlink.InputError, match=r"reset_index.*ReadOptions\(columns"):
+        nearlink.encode([pd.concat([a, a]), b])
 
 
-def test_match_takes_clks_or_their_files(tmp_path, schema):
-    nearlink.encode(A, schema=schema, secret=SECRET, out=tmp_path / "a.clks")
-    pairs = nearlink.match(
-        tmp_path / "a.clks", nearlink.encode(B, schema=schema, secret=SECRET)
-    ).pairs
-    assert pairs.columns == ["a_row", "b_row", "score"]
-    assert len({*pairs["a_row", "b_row"].rows()} & {*map(tuple, POPULATION.truth.tolist())}) > 85
+@pytest.mark.slow
+def test_an_error_names_the_table_and_the_argument():
+    a, b = frames()
+    with pytest.raises(nearlink.InputError) as caught:
+        nearlink.link(a, b.assign(date_of_birth="03/04/1980"))
+    assert "table b: date_of_birth" in str(caught.value)
+    assert "ReadOptions(date_format='DD/MM/YYYY')" in str(caught.value)
+    assert not any(word in str(caught.value) for word in ("--", "parquet", "scratch"))
 
 
-def test_link_runs_the_parties_on_frames():
-    options = [nearlink.ReadOptions(), nearlink.ReadOptions(columns={"surname": "Kin"})]
-    pairs = nearlink.link(as_pandas(A), B.rename({"surname": "Kin"}), options=options, seed=1).pairs
-    truth = set(zip(*POPULATION.truth_ids().values(), strict=True))
-    assert len(set(pairs.rows()) & truth) > 0.85 * max(len(pairs), len(truth))
-
-
-def test_warnings_and_errors(schema):
-    with pytest.warns(nearlink.NearlinkWarning, match="guessable"):
-        nearlink.encode(A, schema=schema, secret="abc")
-    with pytest.raises(nearlink.InputError, match="not a dict"):
-        nearlink.encode({}, schema=schema, secret=SECRET)
-    with pytest.raises(nearlink.InputError, match="dice, jaccard or centred"):
-        nearlink.match("a.clks", "b.clks", similarity="cosine")
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("Give --column id=HEADER.", "Give ReadOptions(columns={'id': 'HEADER'})."),
+        ("--column 'b:sex=A B'", "ReadOptions(columns={'sex': 'A B'}) for table b"),
+        ("with --column FIELD=.", "with ReadOptions(columns={'FIELD': ''})."),
+        ("--codes sex:0=F,1=M.", "ReadOptions(codes={'sex': {'0': 'F', '1': 'M'}})."),
+        ("Give --sheet one of 'x'", "Give ReadOptions.sheet one of 'x'"),
+        ("See --column, or --schema.", "See ReadOptions.columns, or `schema`."),
+    ],
+)
+def test_flags_become_arguments(flags, words):
+    assert in_python_words(flags) == words
