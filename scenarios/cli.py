@@ -11,6 +11,7 @@ import typer
 from nearlink.parties.commands.check import check
 from nearlink.parties.commands.custodian import custodian
 from nearlink.parties.commands.encode import encode
+from nearlink.parties.commands.hand_over import hand_over
 from nearlink.parties.commands.identity import identity
 from nearlink.parties.commands.linkage_unit import linkage_unit
 from nearlink.parties.commands.match import match
@@ -52,7 +53,8 @@ def build_app() -> typer.Typer:
     for simulator_command in (demo, generate, link, evaluate, audit, sweep):
         app.command()(with_plugins(simulator_command))
     app.command(**SCENARIO_SETTINGS)(with_plugins(scenario))
-    for command in (schema, check, identity, plan, linkage_unit, custodian, encode, match):
+    parties = (schema, check, identity, plan, linkage_unit, custodian, hand_over)
+    for command in (*parties, encode, match):
         app.command()(with_plugins(command))
     return app
 

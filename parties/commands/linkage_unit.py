@@ -33,6 +33,7 @@ def linkage_unit(
     from nearlink.parties.project.analyst_files import changes_file, grades_file, review_file
     from nearlink.parties.project.counts import count_lines
     from nearlink.parties.project.decisions import read_decisions
+    from nearlink.parties.roles.evidence import report_file
     from nearlink.parties.roles.linkage_unit import run_linkage_unit
     from nearlink.parties.storage.party_folder import PartyFolder, read_plan
     from nearlink.protocol.protocols import CLK
@@ -62,6 +63,7 @@ def linkage_unit(
         ]
     say("\n".join(lines))
     say(f"Summary: {folder.summary_file(agreed)}")
+    say(f"What it sent, received and deleted: {report_file(folder, agreed)}")
     for file in (
         grades_file(folder, agreed),
         changes_file(folder, agreed),

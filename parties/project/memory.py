@@ -45,6 +45,7 @@ class CustodianMemory(msgspec.Struct, frozen=True, tag="custodian"):
     reading: dict[str, Any] | None = None
     decisions: list[Decision] = []
     withdrawn: Withdrawn = Withdrawn()
+    file_digest: bytes | None = None
     project_secret: bytes = b""
     """For whatever a protocol must draw alike in every run of a project."""
 

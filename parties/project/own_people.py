@@ -68,7 +68,8 @@ class OwnFile:
         self, file: Source, schema: Schema, options: ReadOptions, earlier: CustodianMemory | None
     ) -> None:
         self.intake = load_records(file, schema, options, find_repeats=False)
-        self._name, self._schema, self._options = str(file), schema, options
+        self._name = "the data frame" if isinstance(file, pl.DataFrame) else str(file)
+        self._schema, self._options = schema, options
         self._earlier = earlier
         self._withdrawn = earlier.withdrawn if earlier else Withdrawn()
 
@@ -128,6 +129,7 @@ class OwnFile:
             reading=stored_reading(self._options),
             decisions=deciding.remembered(kept),
             withdrawn=removal.withdrawn,
+            file_digest=intake.digest,
         )
         return OwnPeople(intake, replace(named, memory=memory), repeats, doubtful, left_out)
 

@@ -1,5 +1,6 @@
 """The custodian as a program."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -35,6 +36,7 @@ from nearlink.parties.roles.custodian_files import (
     repeats_file,
 )
 from nearlink.parties.roles.driver import Driver
+from nearlink.parties.roles.evidence import write_evidence
 from nearlink.parties.roles.stored_input import INSTRUCTIONS, READING, StoredInput
 from nearlink.parties.roles.stored_instructions import check_instructions, instructions_digest
 from nearlink.parties.storage.files import write_whole
@@ -116,7 +118,11 @@ def run_custodian(
 
         pins = Pins(folder.key_file(identity.name), [plan.linkage_unit], server=False)
         driver = Driver(machine, store, Transcript(folder.transcript_file(plan)), timeout)
-        driver.run(partial(keep_dialling, address, pins, report=driver.report))
+        try:
+            driver.run(partial(keep_dialling, address, pins, report=driver.report))
+        finally:
+            with suppress(OSError):  # A full disk must not hide why the run stopped.
+                write_evidence(folder, plan, identity.name, stored.clk_count())
         link_ids = stored.for_each_row(machine.link_ids())
         confirm_succession(folder, plan)
         if out:

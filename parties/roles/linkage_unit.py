@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 import msgspec
 
@@ -28,6 +28,7 @@ from nearlink.parties.project.memory import UnitMemory, memory_bytes, memory_fil
 from nearlink.parties.project.succession import claim_succession, confirm_succession
 from nearlink.parties.project.unit_decisions import decide_by_link_id
 from nearlink.parties.roles.driver import Driver
+from nearlink.parties.roles.evidence import write_evidence
 from nearlink.parties.roles.stored_instructions import (
     DIGEST,
     check_instructions,
@@ -114,6 +115,9 @@ def run_linkage_unit(
             # Once one custodian may have its ids, the next run must be able to keep them.
             if machine.has_reached("releasing") and not released:
                 _write_results(plan, folder, store)
+            with suppress(OSError):  # A full disk must not hide why the run stopped.
+                summary = machine.summary() if machine.has_reached("releasing") else None
+                write_evidence(folder, plan, identity.name, summary)
         return machine.summary()
 
 

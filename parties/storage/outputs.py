@@ -25,6 +25,7 @@ CLKS = rb'nearlink-clks |\{"clks":'
 ROW_IDS = rb"row,id\b"
 ROW_PAIRS = rb"a_row,b_row\b"
 LINK_IDS = rb"id,link_id\b"
+HANDED_OVER = rb"(link_)*(person|link_id),(link_)*grade\b"
 PAGE = rb"<!doctype html>"
 
 

@@ -21,7 +21,9 @@ _ID_HEADER = re.compile(r"(?:([a-z]|link)[ _-]?)?(id|row)")
 
 def write_csv(path: Path, columns: Mapping[str, Sequence[Any] | np.ndarray | pl.Series]) -> None:
     """For its owner alone. Text that a spreadsheet would run gets an apostrophe in front."""
-    frame = pl.DataFrame({name: pl.Series(values) for name, values in columns.items()})
+    frame = pl.DataFrame(
+        {"'" * bool(re.match(_FORMULA, name)) + name: pl.Series(v) for name, v in columns.items()}
+    )
     text = pl.col(pl.String)
     runs = text.str.contains(f"^{_FORMULA}") & ~text.str.contains(_NEGATIVE_NUMBER)
     guarded = pl.when(runs).then(text.str.replace("^", "'")).when(text != "").then(text)

@@ -13,6 +13,7 @@ import polars as pl
 
 from nearlink.core.errors import InputError
 from nearlink.parties.console import note
+from nearlink.parties.project.issued_keys import MEMORY_FILE, PEOPLE_FILE
 from nearlink.parties.project.memory import LinkMemory, Settings, parse_memory
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.output_folder import output_folder
@@ -23,7 +24,7 @@ from nearlink.protocol.protocols import CLK
 from nearlink.protocol.wire.hashing import digest
 from nearlink.scenarios.runner.seeds import simulated_run_id
 
-MEMORY_FILE, PEOPLE_FILE, SCHEMA_FILE = "keys.memory", "people.csv", "schema-used.toml"
+SCHEMA_FILE = "schema-used.toml"
 EARLIER_KEYS = "earlier-keys"
 _KEY_COLUMNS = ("file", "id", "person")
 

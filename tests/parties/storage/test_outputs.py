@@ -30,6 +30,7 @@ REFUSED = {
     "match a.clks a.clks --out mine": "mine",
     "custodian {custodian} --out mine": "mine",
     f"{PLAN} --out mine": "mine",
+    "hand-over data/a.csv --keys keys --out mine": "mine",
     "identity c --dir c": "c/c.key",
     "generate --records 20 --out g": "g/b.csv",
     "demo --records 20 --out d": "d/truth.csv",
