@@ -10,9 +10,8 @@ from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 
 CLK, SEALED = "clk", "sealed"
+"""Users' own files are sealed by default. What teaches or attacks starts from CLKs."""
 PROTOCOLS = {CLK: "nearlink.protocol.clk", SEALED: "nearlink.protocol.sealed"}
-DEFAULT_PROTOCOL = CLK
-"""For users' own files. What teaches or attacks names CLK."""
 
 
 class Terms(Protocol):
@@ -38,12 +37,12 @@ class Terms(Protocol):
 
 def protocol_for_plan(named: str | None, schema: Schema, scoring: Scoring) -> str:
     """Between organisations, nothing but their name asks for CLKs."""
-    if named is None and DEFAULT_PROTOCOL != CLK and (option := _clk_option(schema, scoring)):
+    if named is None and (option := _clk_option(schema, scoring)):
         raise InputError(
             f"{option} is for CLKs, and a plan is sealed unless you say otherwise. Leave it out, "
             "or give --protocol clk, under which a linkage unit can re-identify people."
         )
-    return DEFAULT_PROTOCOL if named is None else named
+    return SEALED if named is None else named
 
 
 def protocol_for_link(
@@ -59,9 +58,9 @@ def protocol_for_link(
     """
     option = f"The preset {preset}" if preset else _clk_option(schema, scoring)
     option = option or (scheduler and "--scheduler")
-    if named is None and DEFAULT_PROTOCOL != CLK and option:
+    if named is None and option:
         return CLK, f"{option} is for CLKs, so this run uses the CLK protocol, not the sealed one."
-    return DEFAULT_PROTOCOL if named is None else named, ""
+    return SEALED if named is None else named, ""
 
 
 def _clk_option(schema: Schema, scoring: Scoring) -> str | None:

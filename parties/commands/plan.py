@@ -67,7 +67,7 @@ def plan(
     )
     from nearlink.parties.storage.party_folder import read_certificate, read_plan
     from nearlink.protocol import plan as plans
-    from nearlink.protocol.protocols import CLK, protocol_for_plan
+    from nearlink.protocol.protocols import protocol_for_plan
 
     earlier = read_plan(previous) if previous else None
     fields = load_schema(schema) if schema else earlier and earlier.schema
@@ -87,10 +87,8 @@ def plan(
             "Choose another --out, or remove it."
         )
     check_output(out, [])
-    # CLKs are never inherited, since only their name may ask for them.
-    inherited = earlier.protocol if earlier and earlier.protocol != CLK else None
     scoring = scoring_from(similarity, None, solver, exhaustive)
-    protocol = protocol_for_plan(protocol or inherited, fields, scoring)
+    protocol = protocol_for_plan(protocol, fields, scoring)
     alike = earlier and (earlier.protocol, earlier.schema.layout) == (protocol, fields.layout)
     lowest = inherit_threshold(threshold, earlier.scoring.threshold if earlier and alike else None)
     text = plans.draft_plan(

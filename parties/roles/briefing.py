@@ -60,9 +60,10 @@ def describe_part(plan: Plan, custodian: str, records: int) -> str:
 
 
 def describe_exposure(plan: Plan) -> str:
-    """What a plan for CLKs gives away, on lines of its own. Other plans have none."""
+    """What a plan for CLKs gives away, on lines of its own. A sealed plan has no such lines."""
     if plan.protocol != CLK:
-        return ""
+        unused = "\nThe schema's defences change CLKs alone, so this plan does not use them."
+        return unused * bool(plan.schema.hardening)
     unit = plan.linkage_unit.name
     risk = (
         "Published attacks break most defences, and `nearlink audit` tests this plan's."

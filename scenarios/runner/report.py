@@ -234,16 +234,20 @@ def _add_files(report: Report, result: RunResult, schema: Schema) -> None:
         ["Of those, graded sure", *(f"{own['sure']:,}" for own in people)],
         ["Too sparse to link", *(f"{read.too_sparse:,}" for read in reads)],
         ["Repeats of an earlier record", *(f"{read.duplicates:,}" for read in reads)],
-        [f"Filter fill, of {schema.output_length:,} bits", *map(percent, result.summary.mean_fill)],
         ["Bytes sent to the linkage unit", *(f"{n:,}" for n in result.bytes_received.values())],
     ]
+    if of_clks := result.plan.protocol == CLK:
+        fill = map(percent, result.summary.mean_fill)
+        rows.append([f"Filter fill, of {schema.output_length:,} bits", *fill])
     for level in dict.fromkeys(key for read in reads for key, n in read.geocoding.items() if n):
         rows.append([f"Position: {level}", *(f"{r.geocoding.get(level, 0):,}" for r in reads)])
     report.table(
         ["Count", *(f"File {name}" for name in result.reports)],
         rows,
-        "Check these against what you know of the files. Fill is the share of a CLK's bits that "
-        "are set. A position is given in the file, looked up from the address, or unplaced.",
+        "Check these against what you know of the files. A position is given in the file, looked "
+        "up from the address, or unplaced."
+        + " Fill is the share of a CLK's bits that are set."
+        * of_clks,
     )
 
 
@@ -253,13 +257,15 @@ def _add_openings(report: Report, result: RunResult) -> None:
     report.table(
         ["Files", *map(files_of, result.summary.comparisons)],
         [
-            ["Pairs scored under seal", *(f"{one.pairs:,}" for one in each)],
+            ["Anonymous pairs that met", *(f"{one.met:,}" for one in each)],
             ["Pairs opened", *(f"{one.opened:,}" for one in each)],
+            ["Decoys among those asked for", *(f"{one.decoys:,}" for one in each)],
             ["Lowest score opened", *(f"{one.floor:.3f}" for one in each)],
-            ["Higher, but with no room to open", *(f"{one.did_not_fit:,}" for one in each)],
+            ["Higher, but left shut", *(f"{one.did_not_fit:,}" for one in each)],
         ],
         "The linkage unit learnt which two records a score belongs to only for the opened pairs. "
-        "The last row should be 0, since a pair that is not opened cannot be linked.",
+        "Decoys are invented non-matches, and opening stops after a few. A pair that is left shut "
+        "cannot be linked, and the least likely are left first.",
     )
 
 

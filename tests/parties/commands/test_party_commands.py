@@ -67,6 +67,22 @@ def test_an_identity_is_private_and_never_overwritten(nearlink, tmp_path):
 
 
 @pytest.mark.usefixtures("identities")
+def test_a_plan_is_for_clks_only_when_they_are_named(nearlink, tmp_path):
+    (tmp_path / "s.toml").write_text(SCHEMA.replace("version = 1", "version = 2"))
+
+    def planned(name, *flags):
+        status, out, _ = nearlink(*plan("--custodian", "c/c.crt", "--out", name, *flags))
+        assert status == 0
+        return read_plan(tmp_path / name).protocol, "WARNING: this plan sends CLKs" in out
+
+    assert planned("default") == ("sealed", False)
+    assert planned("named", "--protocol", "clk") == ("clk", True)
+    assert planned("next", "--previous", "default") == ("sealed", False)
+    assert planned("after clks", "--previous", "named") == ("sealed", False)
+    assert_refused(nearlink(*plan("--custodian", "c/c.crt", "--exhaustive")), "--protocol clk")
+
+
+@pytest.mark.usefixtures("identities")
 def test_the_last_word_of_plan_is_its_fingerprint(nearlink, tmp_path):
     flags = "--custodian c/c.crt --threshold 0.7 --similarity dice --solver optimal --exhaustive"
     flags += " --protocol clk"
