@@ -23,7 +23,9 @@ def check(
     schema: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Else one is made from the columns.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the counts as JSON, which `schema` takes.")
+    ] = False,
     column: ColumnOption = None,
     date_format: DateFormatOption = None,
     gazetteer: GazetteerOption = None,
@@ -33,9 +35,8 @@ def check(
     age_on: AgeOnOption = None,
 ) -> None:
     """Show what would be read, dropped and geocoded. Exits 2 if a run would be refused."""
-    import msgspec
-
     from nearlink.parties.intake.ages import with_dated_ages
+    from nearlink.parties.intake.from_afar import checked_json
     from nearlink.parties.intake.left_out import left_out
     from nearlink.parties.intake.load import load_records
     from nearlink.parties.intake.schemas import load_schema, shared_schema
@@ -48,4 +49,4 @@ def check(
     intake = load_records(file, chosen, options)
     for warning in intake.notes + left_out([file], [options], chosen, proposed=not schema).warnings:
         note(warning)
-    say(msgspec.json.encode(intake.report).decode() if as_json else describe(intake, chosen))
+    say(checked_json(intake.report, file, options) if as_json else describe(intake, chosen))

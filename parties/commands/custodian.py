@@ -95,6 +95,7 @@ def custodian(
     from nearlink.parties.project.withdrawal import WHAT_REMAINS, read_withdrawals, without_rows
     from nearlink.parties.roles.custodian import reading_for, run_custodian
     from nearlink.parties.roles.custodian_files import read_summary
+    from nearlink.parties.roles.evidence import report_file
 
     instructions = Instructions(
         read_decisions(decisions) if decisions else [],
@@ -118,6 +119,7 @@ def custodian(
         say(f"Wrote {out}: {sum(map(bool, link_ids)):,} of {len(link_ids):,} rows have a link id.")
     else:
         say(f"{agreed.linkage_unit.name} has the count. No link id was given to anyone.")
+    say(f"What you sent, received and deleted: {report_file(folder, agreed)}")
     if instructions.withdrawals:
         say(WHAT_REMAINS.format(earlier=f"the earlier runs in {directory / 'runs'}"))
     if by is not None and groups is not None:

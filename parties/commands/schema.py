@@ -22,7 +22,12 @@ from nearlink.parties.storage.outputs import SCHEMA, check_output, replacing
 
 
 def schema(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files of records.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...", help="Records, a header alone, or what check --json printed."
+        ),
+    ],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where to write it. Else it is printed.")
     ] = None,
@@ -38,12 +43,17 @@ def schema(
     """Propose a schema from the columns that the files share."""
     from nearlink.parties.intake.ages import with_dated_ages
     from nearlink.parties.intake.left_out import left_out
-    from nearlink.parties.intake.schemas import schema_text, shared_schema
+    from nearlink.parties.intake.schemas import agreed_schema, schema_text
 
     options = per_file_options(
         len(files), column, date_format, gazetteer, encoding, sheet, codes, age_on
     )
-    proposed = shared_schema(files, options, preset)
+    proposed, stand_ins = agreed_schema(files, options, preset)
+    if stand_ins:
+        note(
+            f"No records were seen for {', '.join(map(str, stand_ins))}. Each custodian should try "
+            "the schema with `nearlink check FILE --schema`."
+        )
     for line in left_out(files, options, proposed).lines():
         note(line)
     for file, given, dated in zip(

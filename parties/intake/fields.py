@@ -33,6 +33,8 @@ def read_columns(
     needed: Collection[str] | None = None,
     most_rows: int | None = None,
     version: int = SCHEMA_VERSION,
+    *,
+    may_be_empty: bool = False,
 ) -> Columns:
     matcher = HeaderMatcher(options.columns, own_fields, version=version)
     table = read_table(source, matcher.is_known, options, most_rows)
@@ -43,6 +45,8 @@ def read_columns(
             "as given_name and surname, or name the columns with --column FIELD=HEADER. "
             f"The first row is {list_headers(table)}."
         )
+    if may_be_empty and table.cells.is_empty():
+        return columns
     columns.require_records()
     if not options.age_on and (header := _date_of_ages(columns)):
         dated = replace(options, columns={**options.columns, "age_on": header})

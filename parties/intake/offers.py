@@ -87,6 +87,8 @@ def _are_years(dates: pl.Series) -> bool:
 
 def _has_two_surnames(written: ByName, columns: Columns) -> bool:
     found = surnames_of(written, columns.indexes)
+    if found.second.is_empty():  # A header alone.
+        return SECOND in columns
     some = (found.second != "").sum() >= _SOME * len(found.second)
     return found.are_usual() or (SECOND in written and some)
 
@@ -95,6 +97,11 @@ def _with_identifiers(offer: Offer, written: ByName, kind: str | None) -> Offer:
     column = written["identifier"]
     numbers = clean_identifiers(column).fill_null("")
     fields, if_needed = set(offer.fields), {ENDING}
+    if column.is_empty():  # A header alone.
+        fields |= {CARD} if kind == _MEDICARE else set()
+        return msgspec.structs.replace(
+            offer, fields=frozenset(fields), if_needed=frozenset(if_needed)
+        )
     if CARD not in written and identifiers.look_like_medicare(numbers):
         if kind == _MEDICARE or (kind is None and identifiers.are_medicare(numbers)):
             fields.add(CARD)

@@ -12,6 +12,7 @@ from nearlink.core.schema.model import Schema, parse_schema, schema_table
 from nearlink.core.schema.presets import KINDS, preset_schema
 from nearlink.parties.geocoding.coordinates import coordinate_text, read_coordinates, swapped_error
 from nearlink.parties.intake.fields import preview_columns
+from nearlink.parties.intake.from_afar import offer_in
 from nearlink.parties.intake.locations import look_swapped
 from nearlink.parties.intake.offers import Offer, offer_of, shared_fields
 from nearlink.parties.tables.headers import Columns
@@ -75,6 +76,17 @@ def shared_schema(
     if any(field.kind == "location" for field in schema.fields):
         _refuse_swapped_axes(previews)
     return schema
+
+
+def agreed_schema(
+    files: Sequence[Path], options: Sequence[ReadOptions], preset: str
+) -> tuple[Schema, list[Path]]:
+    """As `shared_schema`, where a header or `check --json` may stand in. Also says which did."""
+    offers, previews = zip(*map(offer_in, files, options), strict=True)
+    schema = schema_for(offers, preset)
+    if any(field.kind == "location" for field in schema.fields):
+        _refuse_swapped_axes([columns for columns in previews if columns])
+    return schema, [file for file, columns in zip(files, previews, strict=True) if not columns]
 
 
 def schema_for(offers: Sequence[Offer], preset: str = "standard") -> Schema:

@@ -10,16 +10,17 @@ import polars as pl
 
 from nearlink.core.base.arrays import Mask
 from nearlink.core.errors import InputError
-from nearlink.core.schema.model import Schema
+from nearlink.core.schema.model import SCHEMA_VERSION, Schema
+from nearlink.core.schema.presets import BESIDE_KINDS, DERIVED_FIELDS, KINDS
 from nearlink.parties.intake.likeness import likeness_of
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.project.memory import CustodianMemory
-from nearlink.parties.project.pseudonyms import _Recognition
+from nearlink.parties.project.pseudonyms import ids_are_foreign
 from nearlink.parties.project.settings import inherit_reading
 from nearlink.parties.project.withdrawal import was_withdrawn
 from nearlink.parties.tables.headers import Columns, HeaderMatcher, header_key, list_headers
 from nearlink.parties.tables.options import ReadOptions
-from nearlink.parties.tables.raw_table import Table, name_rows
+from nearlink.parties.tables.raw_table import IsKnown, Table, name_rows
 from nearlink.parties.tables.reading import Source, read_table
 
 _NUMBERED = re.compile(r"([ _.-](?i:id|no|nr|num|nbr|number|ref)|[a-z](I[dD]|No|Number))\.?$")
@@ -47,7 +48,7 @@ class HandOver:
 class _Read:
     keys: FileKeys
     options: ReadOptions
-    matcher: HeaderMatcher
+    is_known: IsKnown
     columns: Columns
     ids: pl.Series
     withdrawn: Mask
@@ -134,8 +135,10 @@ def _read_as_one_of(source: Source, files: Mapping[str, FileKeys], given: ReadOp
 def _read(source: Source, keys: FileKeys, given: ReadOptions) -> _Read:
     options = inherit_reading(given, (keys.memory and keys.memory.reading) or {})
     own_fields = [field.name for field in keys.schema.fields] if keys.schema else []
-    own_fields = [name for name in own_fields if name not in ("identifier", "location")]
-    is_known = HeaderMatcher(options.columns, own_fields).is_known
+    own_fields = [
+        name for name in own_fields if name not in (*KINDS, *BESIDE_KINDS, *DERIVED_FIELDS)
+    ]
+    is_known = HeaderMatcher(options.columns, own_fields, version=SCHEMA_VERSION).is_known
     table = read_table(source, is_known, options, every_column=True)
     # The extract may be another table of the same records, without the columns that were linked.
     present = {"", *map(header_key, table.headers)}
@@ -144,7 +147,7 @@ def _read(source: Source, keys: FileKeys, given: ReadOptions) -> _Read:
         for name, header in options.columns.items()
         if name == "id" or name in given.columns or header_key(header) in present
     }
-    matcher = HeaderMatcher(named, own_fields)
+    matcher = HeaderMatcher(named, own_fields, version=keys.schema.version if keys.schema else 2)
     columns = matcher.match(table, ["id"])
     columns.require_records()
     ids = columns["id"] if "id" in columns else pl.Series(np.arange(len(table.rows)) + 1).cast(str)
@@ -152,7 +155,7 @@ def _read(source: Source, keys: FileKeys, given: ReadOptions) -> _Read:
     withdrawn = np.zeros(len(ids), bool)
     if keys.memory:
         withdrawn[unkeyed] = was_withdrawn(ids.filter(unkeyed), keys.memory.withdrawn)
-    return _Read(keys, options, matcher, columns, ids, withdrawn, unkeyed & ~withdrawn)
+    return _Read(keys, options, is_known, columns, ids, withdrawn, unkeyed & ~withdrawn)
 
 
 def _refuse_other_people(source: Source, read: _Read) -> None:
@@ -172,7 +175,7 @@ def _refuse_other_people(source: Source, read: _Read) -> None:
     with suppress(InputError):  # An extract without the linked details cannot be checked.
         if memory and schema and "id" in read.columns:
             intake = load_records(source, schema, read.options, find_repeats=False)
-            foreign = _Recognition(intake, memory, b"").ids.foreign
+            foreign = ids_are_foreign(intake, memory)
     if foreign:
         raise InputError(
             f"Many ids of {table.name} had other people's details in that run. Give the keys of "
@@ -182,7 +185,7 @@ def _refuse_other_people(source: Source, read: _Read) -> None:
 
 def _identifying(read: _Read) -> set[int]:
     """Whatever could be linked on, and what looks like a name, an address or someone's number."""
-    table, is_known = read.columns.table, read.matcher.is_known
+    table, is_known = read.columns.table, read.is_known
     found = set(read.columns.indexes.values())
     for index, header in enumerate(table.headers):
         if index in found or is_known(header):
@@ -200,9 +203,7 @@ def _identifying(read: _Read) -> set[int]:
 def _as_they_are(source: Source, read: _Read, indexes: Sequence[int]) -> pl.DataFrame:
     """With their spaces, and a frame's with their types. Rows that are no record are left out."""
     table = read.columns.table
-    whole = read_table(
-        source, read.matcher.is_known, read.options, every_column=True, verbatim=True
-    )
+    whole = read_table(source, read.is_known, read.options, every_column=True, verbatim=True)
     rows = np.searchsorted(whole.rows, table.rows)
     columns: dict[str, pl.Series] = {}
     for index in indexes:

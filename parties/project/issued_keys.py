@@ -7,12 +7,17 @@ import polars as pl
 from nearlink.core.errors import InputError
 from nearlink.core.schema.model import parse_schema
 from nearlink.parties.project.hand_over import FileKeys
-from nearlink.parties.project.memory import CustodianMemory, LinkMemory, memory_file, parse_memory
+from nearlink.parties.project.memory import (
+    MEMORY_FILE,
+    PEOPLE_FILE,
+    CustodianMemory,
+    LinkMemory,
+    memory_file,
+    parse_memory,
+)
 from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.protocol.plan import Plan
-
-MEMORY_FILE, PEOPLE_FILE = "keys.memory", "people.csv"
 
 
 def read_keys(path: Path) -> pl.DataFrame:
@@ -43,7 +48,7 @@ def link_keys(
         raise InputError(f"--file: the run gave keys to {' and '.join(files) or 'no file'}.")
     return {
         letter: FileKeys(
-            rows["id", "person", "grade"], memory and memory.of_custodian(letter), schema
+            rows["id", "person", "grade"], memory.of_custodian(letter) if memory else None, schema
         )
         for letter, rows in files.items()
         if file in (None, letter)

@@ -16,6 +16,8 @@ from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.session.roster import History
 
+MEMORY_FILE, PEOPLE_FILE = "keys.memory", "people.csv"
+"""In the output folder of `link`."""
 _NAME, _VERSIONS = b"nearlink-memory ", (b"1", b"2")
 
 

@@ -179,6 +179,11 @@ def recognise_rows(
     return labels, known.unchanged_names() & (labels >= 0)
 
 
+def ids_are_foreign(intake: Intake, memory: CustodianMemory) -> bool:
+    """Whether many of them had other people's details."""
+    return bool(_Recognition(intake, memory, b"").ids.foreign)
+
+
 def name_people(
     intake: Intake,
     file: str,

@@ -32,8 +32,7 @@ def inherit_reading(
     given: ReadOptions, earlier: Mapping[str, Any], dedupe: bool | None = None
 ) -> ReadOptions:
     """What is given wins, column by column. An empty value drops the earlier one."""
-    # Each extract has ages of its own date.
-    merged = {name: value for name, value in earlier.items() if name != "age_on"}
+    merged = dict(earlier)
     for name, value in stored_reading(given).items():
         merged[name] = merged.get(name, {}) | value if isinstance(value, dict) else value
     if dedupe is not None:
@@ -45,8 +44,10 @@ def earlier_reading(
     memory: CustodianMemory | None, given: ReadOptions, file: str
 ) -> dict[str, Any]:
     """A memory of version 1 has no flags, but shows the two that keys depend on."""
-    if memory is None or memory.reading is not None:
-        return (memory and memory.reading) or {}
+    if memory is None:
+        return {}
+    if memory.reading is not None:  # Each extract has ages of its own date.
+        return {name: value for name, value in memory.reading.items() if name != "age_on"}
     if memory.numbers.names and "person" not in given.columns:
         raise InputError(
             f"The earlier run read person numbers from {file}, and without them its people would "

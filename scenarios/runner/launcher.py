@@ -30,6 +30,7 @@ from nearlink.parties.roles.custodian_files import (
     read_summary,
     repeats_file,
 )
+from nearlink.parties.roles.evidence import evidence_page
 from nearlink.parties.roles.stored_input import INSTRUCTIONS, READING
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.party_folder import PartyFolder
@@ -78,6 +79,8 @@ class RunResult:
     keys: PersonKeys
     left_out: dict[str, list[int]]
     """The places among each file's records of those who were withdrawn."""
+    evidence: dict[str, str]
+    """Each party's page on what it sent, received and deleted."""
 
 
 class _Arguments(TypedDict, total=False):
@@ -120,7 +123,7 @@ def count_shared(files: Sequence[Path], schema: Schema, **arguments: Unpack[_Arg
         read = _read_summaries(finished)
         reports = {name: one.report for name, one in read.items()}
         notes = {name: one.notes for name, one in read.items()}
-        return Count(_unit_summary(finished), reports, notes, finished.plan, {})
+        return Count(_unit_summary(finished), reports, notes, finished.plan, _evidence(finished))
 
 
 @contextmanager
@@ -273,6 +276,17 @@ def _unit_summary(run: _Finished) -> LinkageSummary:
     return msgspec.json.decode(file.read_bytes(), type=LinkageSummary)
 
 
+def _evidence(run: _Finished) -> dict[str, str]:
+    plan, summary = run.plan, _unit_summary(run)
+    sent = dict(zip(plan.custodians, summary.records, strict=True))
+    return {
+        name: evidence_page(
+            plan, name, read_transcript(folder.transcript_file(plan)), sent.get(name, summary)
+        )
+        for name, folder in run.folders.items()
+    }
+
+
 def _collect(run: _Finished) -> RunResult:
     plan, folders, read = run.plan, run.folders, _read_summaries(run)
     links = {name: read_id_columns(_links_file(folders[name])) for name in plan.custodians}
@@ -292,6 +306,7 @@ def _collect(run: _Finished) -> RunResult:
         plan=plan,
         keys=_person_keys(run, links),
         left_out={name: one.left_out for name, one in read.items()},
+        evidence=_evidence(run),
     )
 
 

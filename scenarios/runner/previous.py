@@ -13,8 +13,13 @@ import polars as pl
 
 from nearlink.core.errors import InputError
 from nearlink.parties.console import note
-from nearlink.parties.project.issued_keys import MEMORY_FILE, PEOPLE_FILE
-from nearlink.parties.project.memory import LinkMemory, Settings, parse_memory
+from nearlink.parties.project.memory import (
+    MEMORY_FILE,
+    PEOPLE_FILE,
+    LinkMemory,
+    Settings,
+    parse_memory,
+)
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.output_folder import output_folder
 from nearlink.parties.storage.spreadsheet import read_id_columns

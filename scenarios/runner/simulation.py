@@ -15,7 +15,14 @@ from nearlink.parties.intake.groups import describe_groups, read_groups, share_l
 from nearlink.parties.intake.left_out import LeftOut, left_out
 from nearlink.parties.intake.schemas import schema_text
 from nearlink.parties.project.counts import count_lines
-from nearlink.parties.project.memory import LinkMemory, UnitMemory, memory_bytes, parse_memory
+from nearlink.parties.project.memory import (
+    MEMORY_FILE,
+    PEOPLE_FILE,
+    LinkMemory,
+    UnitMemory,
+    memory_bytes,
+    parse_memory,
+)
 from nearlink.parties.project.withdrawal import WHAT_REMAINS, without_rows
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.spreadsheet import write_csv
@@ -27,7 +34,7 @@ from nearlink.scenarios.runner.counting import Count, write_count_report
 from nearlink.scenarios.runner.job import Job
 from nearlink.scenarios.runner.launcher import RunResult, count_shared, run_parties
 from nearlink.scenarios.runner.one_file import OneFile, deduplicate, write_one_file_report
-from nearlink.scenarios.runner.previous import MEMORY_FILE, PEOPLE_FILE, SCHEMA_FILE
+from nearlink.scenarios.runner.previous import SCHEMA_FILE
 from nearlink.scenarios.runner.report import write_link_report
 from nearlink.scenarios.runner.summary import run_summary
 
@@ -76,6 +83,8 @@ class Outcome:
                     write_csv(out / name, table.to_dict())
         if memory := self.memory:
             write_whole(out / MEMORY_FILE, memory_bytes(memory), private=True)
+        for name, page in () if isinstance(self.run, OneFile) else self.run.evidence.items():
+            write_whole(out / "evidence" / f"{name}.html", page)
         write_whole(out / SCHEMA_FILE, schema_text(self.schema))
         self.write_report(out)
 
