@@ -12,7 +12,7 @@ import numpy as np
 from nearlink.core.base.arrays import Filters, Ints, Mask, Words, places_in_runs, run_starts
 from nearlink.core.sealed.addresses import FILLER
 from nearlink.core.sealed.keystream import fractions, mixed
-from nearlink.core.sealed.layout import ABSENT, OWN_ROLES, Layout
+from nearlink.core.sealed.layout import ABSENT, FIRST_FIXED, HASHES, OWN_ROLES, Form, Layout
 from nearlink.core.sealed.shapes import Shapes
 from nearlink.core.sealed.sizes import Sizes
 from nearlink.core.sealed.sketches import Sketches
@@ -21,6 +21,7 @@ from nearlink.core.sealed.survey import seem_one_person
 _MOST_BANDS = 64
 _INVENTED_SHARE = 0.25
 _THINNED_SHARE = 0.5
+_TYPO_SHARE = 0.1
 
 
 class Decoys(NamedTuple):
@@ -61,6 +62,7 @@ def decoys_of_a(
     readings, meetings, draws, people = map(np.concatenate, zip(*each, strict=True))
     # A's own repeats would spend the budget among the best pairs.
     meetings *= ~seem_one_person(layout.levels(readings), survey, layout, sizes.a_rows)
+    _add_typos(readings, layout, draws)
     # Where the other file has one of the two as well, that one takes about half of their keys.
     halved = (meetings + (fractions(draws, 2) < 0.5)) // 2
     meetings = np.where(fractions(draws, 3) < _THINNED_SHARE, halved, meetings)
@@ -80,6 +82,16 @@ def decoys_of_a(
         np.arange(len(order)), meetings
     )
     return Decoys(holders, readings[order], people[order])
+
+
+def _add_typos(readings: Filters, layout: Layout, draws: Words) -> None:
+    """If A's file were the only clean one, a relative with a typo would never be a decoy."""
+    for at, block in enumerate(layout.blocks):
+        if block.form in (Form.TEXT, Form.PLACE):
+            equal = np.flatnonzero(readings[:, at] == layout.all_equal[at])
+            chance = fractions(draws[equal], 100 + at) / _TYPO_SHARE
+            counts = np.interp(chance[chance < 1], [0, 1], [HASHES // 3, HASHES + 1])
+            readings[equal[chance < 1], at] = FIRST_FIXED + counts.astype(np.uint8)
 
 
 def _bands(sizes: Sizes) -> int:

@@ -141,16 +141,18 @@ def _arrange(
     shuffles = pads.shape[1] - len(spans)
     low, bits = np.uint64((1 << _SHUFFLE_BITS) - 1), np.uint64(_SHUFFLE_BITS)
     for row in range(len(slots)):
-        own, spare_word = slots[row], 0
+        spare_word = 0
         for comparison in range(len(spans)):
             fixed, count = spans[comparison, 1], spans[comparison, 2]
             first = spans[comparison, 0] + fixed
             if decoy[row] >= 0:
                 reading = decoys[decoy[row], comparison]
                 for slot in range(fixed):
-                    own[first - fixed + slot] = 0 if reading & (FIRST_FIXED << slot) else 1 + side
+                    slots[row, first - fixed + slot] = (1 + side) * (
+                        not reading & FIRST_FIXED << slot
+                    )
                 for slot in range(count):
-                    own[first + slot] = 0 if slot < reading & COUNT_BITS else 1 + side
+                    slots[row, first + slot] = 0 if slot < reading & COUNT_BITS else 1 + side
             # One number gives the whole shuffle, a digit at a time, as Brackett-Rozinsky and
             # Lemire do it. One in a million would bias it, and a spare takes its place.
             draw = pads[row, shuffles + comparison] & low
@@ -160,7 +162,7 @@ def _arrange(
             for left in range(count, 1, -1):
                 draw *= np.uint64(left)
                 here, there = np.uint64(first + left - 1), np.uint64(first) + (draw >> bits)
-                own[here], own[there] = own[there], own[here]
+                slots[row, here], slots[row, there] = slots[row, there], slots[row, here]
                 draw &= low
         spare, last_spare = 8 * _SPARE_FACTORS, 8 * (shuffles - _SPARE_WORDS)
         for word in range(factors.shape[1]):

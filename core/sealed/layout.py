@@ -12,14 +12,14 @@ import numpy as np
 from nearlink.core.base.arrays import Filters, Floats, Ints
 from nearlink.core.base.compiled import compiled
 from nearlink.core.model.comparisons import ALIKE, CLOSE, levels_of, roles_of
-from nearlink.core.schema.fields import Field
+from nearlink.core.schema.fields import DateField, Field
 from nearlink.core.schema.model import Schema
 
 ABSENT = 254
 """A slot with no value. B sends one more, so that two missing values never agree."""
 PRESENCE, WHOLE, WHOLE_SLOTS, DETAIL = 0, 1, 4, 5
 """Offsets in a field's sketch: 0 if present, a hash of the whole value, and the form's slots."""
-HASHES, DIGITS = 15, 8
+HASHES, DIGITS, YEARS = 15, 8, 4
 COUNT_BITS, FIRST_FIXED = 15, 16
 OWN_ROLES = ("given", "birth", "personal")
 """What housemates do not share."""
@@ -32,6 +32,7 @@ class Form(Enum):
 
     TEXT = auto()  # MinHashes of its tokens
     DATE = auto()  # 0 if it is whole; the year; the day and month in either order; each digit
+    YEAR = auto()  # The year or, if it may be one out, each of the four from it on
     NUMBER = auto()  # Its characters in any order; its last four; each character
     PLACE = auto()  # Map cells, finest first
     CATEGORY = auto()
@@ -48,6 +49,7 @@ _FORM_OF_KIND = {
 _DETAILS = {
     Form.TEXT: (0, HASHES),
     Form.DATE: (3, DIGITS),
+    Form.YEAR: (0, YEARS),
     Form.NUMBER: (2, HASHES),
     Form.PLACE: (0, HASHES),
     Form.CATEGORY: (0, 0),
@@ -75,7 +77,7 @@ class Layout:
         self.blocks: list[Block] = []
         for field, role in zip(schema.fields, roles_of(schema.fields), strict=True):
             start = self.blocks[-1].stop if self.blocks else 0
-            self.blocks.append(Block(field, _FORM_OF_KIND.get(field.kind, Form.TEXT), role, start))
+            self.blocks.append(Block(field, _form_of(field), role, start))
         self.sketch_bytes = self.blocks[-1].stop
         names = {b.role: at for at, b in reversed([*enumerate(self.blocks)]) if _is_name(b)}
         self.names = (names["given"], names["family"]) if {"given", "family"} <= {*names} else ()
@@ -130,6 +132,12 @@ def shapes_bytes(layout: Layout, shapes: int) -> int:
     return shapes * (1 + layout.sketch_bytes)
 
 
+def _form_of(field: Field) -> Form:
+    if isinstance(field, DateField) and field.tokens in ("year", "near_year"):
+        return Form.YEAR
+    return _FORM_OF_KIND.get(field.kind, Form.TEXT)
+
+
 def _is_name(block: Block) -> bool:
     return block.field.kind == "name"
 
@@ -153,7 +161,7 @@ def _similarities(form: Form, fixed: int, shuffled: int) -> Floats:
     found: Floats = np.zeros(256)
     if form is Form.TEXT:
         found = 2 * share / (1 + share)  # MinHashes give Jaccard's measure, and this is Dice's.
-    elif form is Form.PLACE:
+    elif form in (Form.PLACE, Form.YEAR):
         found = share
     elif form is Form.DATE:
         whole, year = flags & 2 > 0, first & (count >= 4)

@@ -13,9 +13,18 @@ from typing import NamedTuple
 import numpy as np
 
 from nearlink.core.base.arrays import Filters, Floats, Ints, Mask
-from nearlink.core.schema.fields import LocationField
+from nearlink.core.schema.fields import DateField, LocationField
 from nearlink.core.sealed.keystream import mixed
-from nearlink.core.sealed.layout import ABSENT, DETAIL, HASHES, OWN_ROLES, WHOLE, Form, Layout
+from nearlink.core.sealed.layout import (
+    ABSENT,
+    DETAIL,
+    HASHES,
+    OWN_ROLES,
+    WHOLE,
+    YEARS,
+    Form,
+    Layout,
+)
 from nearlink.core.sealed.sketches import Sketches, cell_widths
 
 _FEWEST_TO_PROFILE, _MOST_TO_PROFILE = 100, 20_000
@@ -29,7 +38,7 @@ _SELECTIVE, _TOO_COMMON = 0.05, 4.0
 _MOVED, _SWAPPED = 0.4, 0.03
 _HASH_AGREES = 0.06
 """By chance, as are the next. They serve where a file is too small to tell."""
-_WHOLE_AGREES = {Form.CATEGORY: 0.5, Form.NUMBER: 1e-7, Form.DATE: 1e-4}
+_WHOLE_AGREES = {Form.CATEGORY: 0.5, Form.NUMBER: 1e-7, Form.DATE: 1e-4, Form.YEAR: 0.015}
 _WHOLE_COLUMNS = tuple(range(WHOLE, DETAIL))
 _DATE_PARTS = ((0, 1, 2, 3), (0, 1, 2, 3, 4, 5), (0, 1, 2, 3, 6, 7), (4, 5, 6, 7))
 _FIRST_DIGIT = DETAIL + 3
@@ -156,6 +165,9 @@ def _simulate(sample: Filters, layout: Layout, copies: int) -> tuple[list[_Part]
         present = (fate >= 0.25) & (draws.random(copies) < max(filled, 1 / 8) ** 2)
         replaced = (fate < 0.5) | (moved & block.field.address)
         intact, slipped = (present & ~replaced & some for some in (fate >= 1, fate < 1))
+        if isinstance(block.field, DateField) and block.field.tokens == "near_year":
+            slipped |= intact & (draws.random(copies) < 0.5)
+            intact &= ~slipped
         quantile = draws.integers(len(_QUANTILES), size=copies)
         own = [
             _Part((at,), offsets, interchangeable, np.maximum(intact, slipped * chance), common)
@@ -207,6 +219,9 @@ def _parts_of(
         for digits in _DATE_PARTS:
             offsets = tuple(_FIRST_DIGIT + digit for digit in digits)
             yield offsets, False, 1.0 * ~np.isin(wrong, digits), 0.25 ** (len(digits) - 1)
+    elif form is Form.YEAR:
+        for slot in range(YEARS):
+            yield (DETAIL + slot,), False, 1.0 * (draws.integers(YEARS, size=copies) > 0), 0.05
     elif form is Form.PLACE:
         for cell in (0, 3, 6):
             yield (DETAIL + cell, DETAIL + cell + 1), False, 0, 3e-3 * 2**cell

@@ -24,6 +24,7 @@ from nearlink.core.sealed.layout import (
     HASHES,
     WHOLE,
     WHOLE_SLOTS,
+    YEARS,
     Block,
     Form,
     Layout,
@@ -60,8 +61,8 @@ def sketch(records: Records, layout: Layout, seed: bytes) -> Sketches:
             value_of: Ints | slice = slice(None)
         else:
             values, value_of = numbered(records.text[name])
-            if isinstance(block.field, DateField) and block.field.tokens == "year":
-                values = [2 * date[:4] for date in values]
+            if block.form is Form.YEAR:
+                values = [date[:4] for date in values]
             present = np.fromiter(map(bool, values), bool, len(values))
             whole, detail = _texts(values, block, layout, keys)
         own = np.zeros((len(whole), block.stop - block.start), np.uint8)
@@ -77,7 +78,7 @@ def sketch(records: Records, layout: Layout, seed: bytes) -> Sketches:
     return Sketches(slots, records.person, content)
 
 
-def _slot(words: Words) -> Filters:
+def _slot(words: Ints) -> Filters:
     return (words.astype(np.uint16) % ABSENT).astype(np.uint8)
 
 
@@ -89,6 +90,10 @@ def _texts(
     whole = _hashes(letters, starts, keys.under("whole").word)
     if block.form is Form.DATE:
         return whole, _dates(letters, starts)
+    if isinstance(block.field, DateField):
+        years = np.array([int(year or 0) for year in values], np.int64)[:, None]
+        ahead = (np.arange(YEARS) - years) % YEARS * (block.field.tokens == "near_year")
+        return whole, _slot(years + ahead)
     if block.form is Form.NUMBER:
         return whole, _numbers(letters, starts)
     detail = np.empty((len(values), HASHES * (block.form is Form.TEXT)), np.uint8)

@@ -16,7 +16,8 @@ from nearlink.protocol.wire.identity import Party
 HANDSHAKE_SECONDS = 20.0
 SILENCE_SECONDS = 30.0
 _CLOSING_SECONDS = 2.0
-_READ_BYTES, _RECORD_BYTES = 1 << 18, 1 << 14
+_READ_BYTES = _WRITE_BYTES = 1 << 18
+"""Pieces that stay in the processor's cache from one copy to the next."""
 _T = TypeVar("_T")
 
 
@@ -46,22 +47,49 @@ def is_authentication_failure(error: BaseException) -> bool:
     )
 
 
-class TlsStream:
-    def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, pins: Pins
-    ) -> None:
-        self._reader, self._writer, self._pins = reader, writer, pins
+class TlsStream(asyncio.BufferedProtocol):
+    """What arrives goes straight to the decrypter, since a StreamReader would copy it thrice."""
+
+    _transport: asyncio.Transport
+
+    def __init__(self, pins: Pins) -> None:
+        self._pins = pins
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
         self._tls = pins.context.wrap_bio(self._incoming, self._outgoing, pins.server)
-        self._closed = False
+        self._buffer = memoryview(bytearray(_READ_BYTES))
+        self._arrived = asyncio.Event()
+        self._closed = self._ended = False
 
     @classmethod
     async def open(cls, pins: Pins, **where: Any) -> "TlsStream":
-        return cls(*await asyncio.open_connection(**where, limit=_READ_BYTES), pins)
+        stream = cls(pins)
+        loop = asyncio.get_running_loop()
+        await loop.create_connection(lambda: stream, **where)
+        return stream
+
+    def connection_made(self, transport: Any) -> None:
+        self._transport = transport
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._incoming.write(self._buffer[:nbytes])
+        self._arrived.set()
+        if self._incoming.pending > 2 * _READ_BYTES:
+            self._transport.pause_reading()
+
+    def eof_received(self) -> bool:
+        self.connection_lost(None)
+        return True  # Our last words may be still to send.
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._ended = True
+        self._arrived.set()
 
     @property
     def unsent_bytes(self) -> int:
-        return self._writer.transport.get_write_buffer_size()
+        return self._transport.get_write_buffer_size()
 
     async def handshake(self) -> str:
         """The peer's name, which comes from its certificate's bytes and not from its subject."""
@@ -72,26 +100,28 @@ class TlsStream:
             raise ssl.SSLCertVerificationError("the certificate is not in the plan")
         return name
 
-    async def read(self, count: int) -> bytes:
-        """Exactly so many bytes."""
-        records: list[bytes] = []
+    async def read_into(self, room: memoryview) -> None:
+        """Fill it."""
+        filled, size = 0, len(room)
 
         def decrypt() -> None:
-            nonlocal count
-            while count:
-                if not (record := self._tls.read(min(count, _RECORD_BYTES))):
+            nonlocal filled
+            while filled < size:
+                # Given a buffer, it returns a count.
+                count: Any = self._tls.read(size - filled, room[filled:])  # type: ignore[arg-type]
+                if not count:
                     raise ConnectionResetError("the connection was closed")
-                records.append(record)
-                count -= len(record)
+                filled += count
 
         await self._drive(decrypt)
-        return b"".join(records)
 
     def write(self, data: bytes) -> None:
         """A failure here shows itself to whoever is reading."""
-        with suppress(ssl.SSLError):
-            self._tls.write(data)
-        self._flush()
+        view = memoryview(data)
+        for start in range(0, len(view), _WRITE_BYTES):
+            with suppress(ssl.SSLError):
+                self._tls.write(view[start : start + _WRITE_BYTES])
+            self._flush()
 
     async def close(self) -> None:
         """Closing with unread input would reset the connection and lose our last words."""
@@ -99,14 +129,15 @@ class TlsStream:
         try:
             with suppress(OSError):
                 async with asyncio.timeout(_CLOSING_SECONDS):
-                    self._writer.write_eof()
-                    while await self._reader.read(_READ_BYTES):
-                        pass
+                    self._transport.write_eof()
+                    while True:
+                        self._incoming.read()
+                        await self._more()
         finally:
             self.abort()
 
     def abort(self) -> None:
-        self._writer.transport.abort()
+        self._transport.abort()
 
     async def _drive(self, operation: Callable[[], _T]) -> _T:
         while True:
@@ -117,12 +148,16 @@ class TlsStream:
             finally:
                 self._flush()
             async with asyncio.timeout(SILENCE_SECONDS):
-                data = await self._reader.read(_READ_BYTES)
-            if not data:
-                raise ConnectionResetError("the connection was closed")
-            self._incoming.write(data)
+                await self._more()
+
+    async def _more(self) -> None:
+        if self._ended:
+            raise ConnectionResetError("the connection was closed")
+        self._arrived.clear()
+        self._transport.resume_reading()
+        await self._arrived.wait()
 
     def _flush(self) -> None:
         data = self._outgoing.read()
-        if data and not self._closed and not self._writer.is_closing():
-            self._writer.write(data)
+        if data and not self._closed and not self._transport.is_closing():
+            self._transport.write(data)

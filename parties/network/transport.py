@@ -30,21 +30,30 @@ class Connection:
     def __init__(self, peer: str, stream: TlsStream) -> None:
         self.peer = peer
         self.stream = stream
+        self._buffer = bytearray(LENGTH_BYTES)
 
-    async def read_frame(self) -> bytes:
-        frame = await self.stream.read(1)
+    async def read_frame(self) -> memoryview:
+        """It is good until the next is read."""
+        room = memoryview(self._buffer)
+        await self.stream.read_into(room[:1])
         try:
             async with asyncio.timeout(_FRAME_SECONDS):
-                frame += await self.stream.read(LENGTH_BYTES - 1)
-                return frame + await self.stream.read(announced_length(frame))
+                await self.stream.read_into(room[1:LENGTH_BYTES])
+                end = LENGTH_BYTES + announced_length(room[:LENGTH_BYTES])
+                if end > len(room):
+                    self._buffer = self._buffer.ljust(end)
+                    room = memoryview(self._buffer)
+                await self.stream.read_into(room[LENGTH_BYTES:end])
+                return room[:end]
         except ConnectionResetError:
             raise RefusedError("truncated") from None
 
-    def send_frame(self, frame: bytes) -> None:
+    def send_frame(self, *pieces: bytes) -> None:
         if self.stream.unsent_bytes > _MAX_UNSENT_BYTES:
             self.stream.abort()  # The peer keeps asking and does not read.
         else:
-            self.stream.write(frame)
+            for piece in pieces:
+                self.stream.write(piece)
 
 
 Converse: TypeAlias = Callable[[Connection], Awaitable[None]]

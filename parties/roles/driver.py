@@ -20,7 +20,7 @@ from nearlink.protocol.protocols import CLK
 from nearlink.protocol.session.ledger import Effects, Task
 from nearlink.protocol.session.machine import Machine
 from nearlink.protocol.wire.errors import Complaint, Reason, RefusedError
-from nearlink.protocol.wire.frames import Kind, Message, from_frame, to_frame
+from nearlink.protocol.wire.frames import Kind, Message, frame_header, from_frame, to_frame
 
 HEARTBEAT_SECONDS = 1.0
 FAREWELL_SECONDS = 5.0
@@ -166,7 +166,7 @@ class Driver:
             self._transcript.add_event("entered", state)
         for peer, message in effects.sends:
             self._log("sent", peer, message)
-            self._connections[peer].send_frame(to_frame(message))
+            self._connections[peer].send_frame(frame_header(message), message.body)
         for peer, complaint in effects.hang_ups:
             self._on_disconnected(peer, "refused")
             self._on_refusal(complaint)

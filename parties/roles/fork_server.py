@@ -23,6 +23,8 @@ PRELOADED = (
     "nearlink.parties.roles.linkage_unit",
     "nearlink.protocol.clk.custodian",
     "nearlink.protocol.clk.linkage_unit",
+    "nearlink.protocol.sealed.custodian",
+    "nearlink.protocol.sealed.linkage_unit",
     "nearlink.core.matching.link",
     "nearlink.core.encoding.bloom",
     "anyascii",

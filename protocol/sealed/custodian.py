@@ -16,7 +16,7 @@ from nearlink.core.sealed.layout import Layout
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.sealed.answers import Answer, Answerer, Holding, Standing, Work
 from nearlink.protocol.sealed.questions import KEPT, Couple, Step, Topic, unpack
-from nearlink.protocol.sealed.terms import AHEAD
+from nearlink.protocol.sealed.terms import AHEAD, is_news
 from nearlink.protocol.session.custodian import ROW_MAP, CustodianSession, Probe
 from nearlink.protocol.session.ledger import Task
 from nearlink.protocol.session.machine import SCRATCH, Phase
@@ -54,6 +54,7 @@ class Custodian(CustodianSession):
     PHASES: ClassVar[dict[str, Phase]] = CustodianSession.PHASES | {
         "waiting": Phase((Kind.RELEASE, Kind.QUESTION), "collecting")
     }
+    HELLO_VERSION = SEALED_VERSION
     ANSWERER: ClassVar[type[Answerer]] = Answerer
 
     def __init__(
@@ -78,10 +79,6 @@ class Custodian(CustodianSession):
 
     def kept(self, name: str) -> bytes | None:
         return self._read(KEPT + name) if self._has(KEPT + name) else None
-
-    def _greet(self, peer: str) -> None:
-        hello = Message(Kind.HELLO, self.name, self.plan.digest, version=SEALED_VERSION)
-        self._effects.sends.append((peer, hello))
 
     def _rows_to_upload(self, derive: DeriveKey, noise_key: bytes) -> Filters:
         """No value is uploaded: the table gives the number of rows, and their pseudonyms."""
@@ -114,9 +111,9 @@ class Custodian(CustodianSession):
         if topic not in self._in_hand:
             self._in_hand.add(topic)
             self._effects.tasks.append(Task(partial(_or_abort, work), partial(self._reply, topic)))
-        if topic.step == Step.ENVELOPES:
-            parts = answerer.parts.envelopes[answerer.side]
-            self._progress("Sending envelopes", topic.part + 1, len(parts))
+        parts = len(answerer.parts.envelopes[answerer.side])
+        if topic.step == Step.ENVELOPES and is_news(topic.part + 1, parts):
+            self._progress("Sending envelopes", topic.part + 1, parts)
 
     def _answerer_for(self, couple: Couple) -> Answerer:
         """Only the latest is held, since each takes memory."""

@@ -21,6 +21,7 @@ from nearlink.core.sealed.keystream import Keystream
 from nearlink.core.sealed.layout import Layout
 from nearlink.protocol.sealed.enquiry import Enquiry, Opened, Pending, Value
 from nearlink.protocol.sealed.questions import KEPT, Bytes, Couple, Topic, pack, unpack
+from nearlink.protocol.sealed.terms import is_news
 from nearlink.protocol.session.ledger import Task
 from nearlink.protocol.session.linkage_unit import LinkageUnitSession
 from nearlink.protocol.session.machine import SEED, Phase
@@ -39,6 +40,7 @@ class LinkageUnit(LinkageUnitSession):
     PHASES: ClassVar[dict[str, Phase]] = LinkageUnitSession.PHASES | {
         "matching": Phase((Kind.ANSWER,), "releasing")
     }
+    HELLO_VERSION = SEALED_VERSION
     ENQUIRY: ClassVar[type[Enquiry]] = Enquiry
 
     def __init__(self, *arguments: Any) -> None:
@@ -69,7 +71,8 @@ class LinkageUnit(LinkageUnitSession):
         return self._connections[name]
 
     def report(self, step: str, done: int, total: int) -> None:
-        self._progress(step, done, total)
+        if is_news(done, total):
+            self._progress(step, done, total)
 
     def signing_context(self) -> bytes:
         return self._context(Kind.MANIFEST, self.peers[0])
@@ -80,11 +83,6 @@ class LinkageUnit(LinkageUnitSession):
         if self.state != "matching":
             return super()._awaited()
         return sorted({peer for peer, _ in self._asked}) or self.peers
-
-    def _on_greeting(self, peer: str, message: Message) -> None:
-        if message.body == self.plan.digest and message.version != SEALED_VERSION:
-            raise RefusedError("version")
-        super()._on_greeting(peer, message)
 
     def _on_message(self, peer: str, message: Message) -> None:
         is_back = message.kind == Kind.MANIFEST and peer not in self._listeners(Kind.MANIFEST)

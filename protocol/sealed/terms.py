@@ -36,6 +36,11 @@ def row_bytes(schema: Schema) -> int:
     return 1
 
 
+def is_news(done: int, total: int) -> bool:
+    """Progress is told a hundred times a step at most."""
+    return 100 * done // total != 100 * (done - 1) // total
+
+
 def traffic(schema: Schema, records: Sequence[int]) -> int:
     """The bytes of envelopes and openings, into and out of the linkage unit."""
     from nearlink.core.sealed.envelopes import envelope_bytes

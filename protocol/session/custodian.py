@@ -128,7 +128,8 @@ class CustodianSession(Machine):
         self._post(Kind.OFFER, self._agreement().offer())
 
     def _greet(self, peer: str) -> None:
-        self._send(peer, Kind.HELLO, self.plan.digest)
+        hello = Message(Kind.HELLO, self.name, self.plan.digest, version=self.HELLO_VERSION)
+        self._effects.sends.append((peer, hello))
 
     def _may_write(self, peer: str, message: Message) -> bool:
         if message.kind in ROUNDS:

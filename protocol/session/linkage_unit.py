@@ -172,6 +172,8 @@ class LinkageUnitSession(Machine):
             raise RefusedError("order")
         if message.body != self.plan.digest:
             raise RefusedError("plan")
+        if message.version != self.HELLO_VERSION:
+            raise RefusedError("version")
         self._send(peer, Kind.WELCOME, self._read("welcome"))
 
     def _on_message(self, peer: str, message: Message) -> None:

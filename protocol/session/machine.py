@@ -16,6 +16,7 @@ from nearlink.protocol.plan import Plan
 from nearlink.protocol.session.ledger import Effects, Ledger, Task, record_name
 from nearlink.protocol.wire.errors import AbortError, Complaint, Reason, RefusedError
 from nearlink.protocol.wire.frames import Kind, Message, to_frame
+from nearlink.protocol.wire.hashing import VERSION
 from nearlink.protocol.wire.identity import Identity
 from nearlink.protocol.wire.signatures import verify
 
@@ -54,6 +55,7 @@ class Conversation:
 class Machine(Ledger):
     PHASES: ClassVar[dict[str, Phase]]
     """In order. `DONE` and `ABORTED` have no row, and any phase may lead to `ABORTED`."""
+    HELLO_VERSION: ClassVar[int] = VERSION
 
     def __init__(
         self, plan: Plan, identity: Identity, records: Mapping[str, bytes], progress: Progress

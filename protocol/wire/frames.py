@@ -71,7 +71,7 @@ def frame_header(message: Message) -> bytes:
     return (len(header) + len(message.body)).to_bytes(LENGTH_BYTES, "big") + header
 
 
-def announced_length(prefix: bytes) -> int:
+def announced_length(prefix: bytes | memoryview) -> int:
     """How many bytes follow a frame's first four. Call this before reading them."""
     length = int.from_bytes(prefix, "big")
     if length > _MAX_LENGTH:
@@ -79,7 +79,7 @@ def announced_length(prefix: bytes) -> int:
     return length
 
 
-def from_frame(frame: bytes) -> Message:
+def from_frame(frame: bytes | memoryview) -> Message:
     length = announced_length(frame[:LENGTH_BYTES])
     if len(frame) < LENGTH_BYTES + length:
         raise RefusedError("truncated")
@@ -94,7 +94,7 @@ def from_frame(frame: bytes) -> Message:
         sender = name.decode("ascii")
     except (struct.error, ValueError):
         raise RefusedError("malformed") from None
-    body = frame[LENGTH_BYTES + _HEADER.size + layout.size :]
+    body = bytes(frame[LENGTH_BYTES + _HEADER.size + layout.size :])
     if (
         len(frame) > LENGTH_BYTES + length
         or not NAME.fullmatch(sender)

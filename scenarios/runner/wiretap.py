@@ -44,7 +44,7 @@ def tapped(plan: Plan, key_files: Mapping[str, Path], unit: Address, tap: Tap) -
     async def forward(source: Connection, sink: Connection, custodian: str, inbound: bool) -> None:
         with suppress(OSError, RefusedError):
             while True:
-                frame = await source.read_frame()
+                frame = bytes(await source.read_frame())
                 changed = tap(Crossing(custodian, inbound, frame))
                 sink.send_frame(frame if changed is None else changed)
 
