@@ -19,7 +19,6 @@ from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
 
 PEERS = ("anonlink==0.15.3", "clkhash==0.18.3", "faiss-cpu")
-MPYC = ("mpyc==0.11", "gmpy2", "numpy")
 # clkhash has no location encoding, so both sides spell the address.
 SCHEMA = preset_schema("ngram", GENERATED_FIELDS)
 

@@ -1,7 +1,7 @@
-"""Time nearlink against anonlink, faiss, clkhash and MPyC, and time a small link's start.
+"""Time nearlink against anonlink, faiss and clkhash, a small link, and the sealed protocol.
 
 `--parts` chooses among peers, start and sealed. The first run installs the peers with pip, into
-virtual environments of their own.
+a virtual environment of their own. The protocols are timed at --sealed-records and a tenth of it.
 """
 
 import json
@@ -14,7 +14,7 @@ from nearlink.core.errors import InputError, RunError
 from nearlink.parties.console import note, say
 from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.scenarios.benchmark import whole_runs
-from nearlink.scenarios.benchmark.bench import MPYC, Bench, python_with, wall_seconds
+from nearlink.scenarios.benchmark.bench import Bench, wall_seconds
 from nearlink.scenarios.reports.figures import INK, new_axes
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.reports.terms import CLK
@@ -32,10 +32,12 @@ def run(
     rounds: int = 3,
     peers: Path = Path(".peers"),
     parts: str = "peers,start,sealed",
-    sealed_records: int = 10_000,
+    sealed_records: int = 100_000,
 ) -> None:
     if rounds < 1:
         raise InputError("--rounds must be at least 1.")
+    if sealed_records < 10:
+        raise InputError("--sealed-records must be 10 or more.")
     chosen = parts.split(",")
     if not set(chosen) <= set(PARTS):
         raise InputError(f"--parts takes one or more of {', '.join(PARTS)}, joined by commas.")
@@ -51,7 +53,7 @@ def run(
         jobs = {
             "peers": lambda: against_peers(report, scratch, seed, records, encoded, rounds, peers),
             "start": lambda: time_start(report, scratch, seed, rounds),
-            "sealed": lambda: time_sealed(report, scratch, seed, sealed_records, rounds, peers),
+            "sealed": lambda: time_sealed(report, scratch, seed, sealed_records, rounds),
         }
         for part in dict.fromkeys(chosen):
             finding, figures = jobs[part]()
@@ -78,41 +80,38 @@ def time_start(report: Report, scratch: Path, seed: int, rounds: int) -> Finding
     return finding, {"start": seconds}
 
 
-def time_sealed(
-    report: Report, scratch: Path, seed: int, records: int, rounds: int, peers: Path
-) -> Finding:
-    note("Timing the sealed protocol and MPyC")
-    costs, pairs = whole_runs.protocol_costs(scratch, records, seed, rounds), records**2
-    python = python_with(MPYC, peers / "mpyc")
-    mpyc = min(whole_runs.mpyc_seconds_per_pair(python) for _ in range(rounds))
+def time_sealed(report: Report, scratch: Path, seed: int, records: int, rounds: int) -> Finding:
+    costs = {}
+    for size in (records // 10, records):
+        note(f"Timing both protocols at {size:,} a side")
+        costs[size] = whole_runs.protocol_costs(scratch, size, seed, rounds)
     report.heading("The sealed protocol")
     report.table(
-        ["Protocol", "Seconds", "Processor ns a pair", "Bytes a pair", "Largest process (GB)"],
+        ["Run", "Seconds", "Processor (s)", "kB a row", "Largest process (GB)", "F1"],
         [
             [
-                protocol,
+                f"{size:,} a side, {protocol}",
                 f"{cost['seconds']:.1f}",
-                f"{1e9 * cost['cpu'] / pairs:,.0f}",
-                f"{cost['bytes'] / pairs:.2f}",
+                f"{cost['cpu']:.1f}",
+                f"{cost['bytes'] / (2 * size) / 1e3:.2f}",
                 f"{cost['gb']:.2f}",
+                f"{cost['f1']:.3f}",
             ]
-            for protocol, cost in costs.items()
+            for size, both in costs.items()
+            for protocol, cost in both.items()
         ],
-        f"The whole of nearlink link at {records:,} a side, with all three parties. Under "
-        "clk the party that matches sees the CLKs, and under sealed it does not. The gap between "
-        "the rows is the price.",
+        "The whole of nearlink link, with all three parties. Under clk the party that matches sees "
+        "the CLKs, and under sealed it does not. The gap between their rows is the price. F1 is 1 "
+        "if no link is false or missed.",
     )
-    report.text(
-        f"MPyC, a general library for computing on secrets, takes {1e9 * mpyc:,.0f} processor "
-        "nanoseconds (ns) a pair for the products and comparisons alone. It hides more: no party "
-        "sees the scores, even shuffled."
+    small, large = costs.values()
+    price, growth = (
+        large["sealed"]["seconds"] / c["seconds"] for c in (large["clk"], small["sealed"])
     )
-    sealed = costs["sealed"]
     return (
-        f"A sealed link compares {pairs / sealed['seconds'] / 1e6:.1f} million pairs a second. It "
-        f"takes {sealed['seconds'] / costs['clk']['seconds']:.1f} times the CLK protocol's time, "
-        f"and 1/{mpyc * pairs / sealed['cpu']:,.0f} of MPyC's processor time a pair.",
-        {"protocols": costs, "mpyc_seconds_per_pair": mpyc},
+        f"A sealed link of {records:,} a side takes {price:.1f} times the CLK protocol's time, "
+        f"and {growth:.1f} times its own for a tenth of the rows.",
+        {"protocols": {str(size): both for size, both in costs.items()}},
     )
 
 

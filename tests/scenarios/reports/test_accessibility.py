@@ -108,12 +108,10 @@ def test_a_link_report_has_no_serious_fault(browser, files, tmp_path, flags):
 
 def test_the_benchmarks_page_has_no_serious_fault(browser, tmp_path, monkeypatch):
     """The times are made up, since the peers would have to be installed."""
-    cost = {"seconds": 2.0, "cpu": 3.0, "bytes": 4e6, "gb": 0.5}
+    cost = {"f1": 0.99, "seconds": 2.0, "cpu": 3.0, "bytes": 4e6, "gb": 0.5}
     jobs = {"Kernel, anonlink": [1.0, 9.0], "Encoding, two cores, clkhash": [2.0, 1.0]}
     monkeypatch.setattr(whole_runs, "start_up", lambda *_: {"link": 2.0, "import": 1.0})
     monkeypatch.setattr(whole_runs, "protocol_costs", lambda *_: {"clk": cost, "sealed": cost})
-    monkeypatch.setattr(whole_runs, "mpyc_seconds_per_pair", lambda _: 1e-3)
-    monkeypatch.setattr(benchmark, "python_with", lambda *_: None)
     monkeypatch.setattr(
         benchmark, "against_peers", lambda report, *_: benchmark.show_peers(report, jobs, 9, 9, 5)
     )
