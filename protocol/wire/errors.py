@@ -37,7 +37,7 @@ _EXPLANATIONS: dict[Reason, str] = {
     "confirmation": "{} has other keys or encodes differently, perhaps with another release",
     "digest": "data from {} does not match its signed manifest",
     "lost": "{} no longer holds data that it acknowledged",
-    "size": "the files are past this protocol's limit on pairs, which docs/sealed.md gives",
+    "size": "the files were past the limit on pairs that release 0.1.0 had",
 }
 _REMEDIES: dict[Reason, str] = {
     "version": "Install the same release of nearlink at every party.",
