@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from nearlink.scenarios.attacks.view import Knowledge as Knowledge
     from nearlink.scenarios.attacks.view import View as View
     from nearlink.scenarios.audit.of_a_run import AttackResult as AttackResult
+    from nearlink.scenarios.audit.schemas import variant as variant
     from nearlink.scenarios.experiments.evaluation import Evaluation as Evaluation
     from nearlink.scenarios.library.arguments import NearlinkWarning as NearlinkWarning
     from nearlink.scenarios.library.linking import encode as encode
@@ -58,6 +59,7 @@ if TYPE_CHECKING:
     from nearlink.scenarios.simulator.ready_made import Mislinks as Mislinks
     from nearlink.scenarios.simulator.ready_made import Plants as Plants
     from nearlink.scenarios.simulator.ready_made import Slow as Slow
+    from nearlink.scenarios.walkthrough.lesson import lesson as lesson
 
 _HOMES = {
     "core.errors": "InputError NearlinkError RunError",
@@ -89,6 +91,8 @@ _HOMES = {
     "scenarios.simulator.network": "Fault",
     "scenarios.simulator.messages": "OpenMessage",
     "scenarios.simulator.ready_made": "Crashes Leaves Lies Mislinks Plants Slow",
+    "scenarios.audit.schemas": "variant",
+    "scenarios.walkthrough.lesson": "lesson",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 

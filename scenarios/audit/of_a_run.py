@@ -101,6 +101,11 @@ def _on_clks(
 
 def _file_size(network: Network, seat: PooledView, on: str, truth: Truth | None) -> Outcome:
     """The link ids are the last that a custodian gets but for one word, at 16 bytes a row."""
+    place = list(network.cast.plan.custodians).index(on)
+    for couple in (one.fields["couple"] for *_, one in seat.messages if one.label == "ask-survey"):
+        if place in couple[:2]:
+            told = couple.a_rows if place == couple.a else couple.b_rows
+            return _counted(network, on, told, "a question that names the sizes")
     sizes = [one.size for one in seat.traffic if one.target == on]
     if not sizes:
         raise NotTriedError(f"It needs the sizes of custodian {on}'s messages, and has seen none.")
@@ -110,8 +115,12 @@ def _file_size(network: Network, seat: PooledView, on: str, truth: Truth | None)
     full = network.cast.plan.chunk_rows(LINK_ID_BYTES) * LINK_ID_BYTES + header
     parts = [sizes[-2], *(size for size in sizes[:-2] if size == full)]
     guess = sum(size - header for size in parts) // LINK_ID_BYTES
+    return _counted(network, on, guess, f"the sizes of {len(sizes):,} messages")
+
+
+def _counted(network: Network, on: str, guess: int, source: str) -> Outcome:
     rows = len(network.stores[on][ROW_MAP]) // 4
-    setting = f"the sizes of {len(sizes):,} messages, from which it counted {guess:,} rows"
+    setting = f"{source}, from which it counted {guess:,} rows"
     return Outcome("file-size", min(guess, rows) / max(guess, rows), 0, rows, setting, scored=rows)
 
 

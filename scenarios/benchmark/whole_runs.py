@@ -7,7 +7,7 @@ from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.parties.storage.transcript import read_transcript
 from nearlink.scenarios.benchmark.bench import output_of, wall_seconds
 from nearlink.scenarios.experiments.cost import command_cost
-from nearlink.scenarios.experiments.evaluation import evaluate_ids
+from nearlink.scenarios.experiments.evaluation import evaluate_columns
 
 SMALL_RECORDS = 500
 BARE_IMPORT = "import numpy, polars, matplotlib.figure, cryptography.x509"
@@ -38,7 +38,7 @@ def protocol_costs(
         best = min(timed, key=lambda cost: cost["seconds"])
         frames = read_transcript(folder / protocol / "transcripts" / "linkage-unit.jsonl")
         tables = (folder / protocol / "pairs.csv", folder / "truth.csv")
-        f1 = evaluate_ids(*map(read_id_columns, tables)).f1
+        f1 = evaluate_columns(*map(read_id_columns, tables)).f1
         costs[protocol] = best | {"bytes": sum(frame.size for frame in frames), "f1": f1}
     return costs
 

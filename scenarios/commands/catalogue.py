@@ -8,6 +8,8 @@ from pathlib import Path
 from nearlink.core.errors import InputError
 
 _SCRIPTS = Path(__file__).parents[1] / "scripts"
+TOOLS = ("address-distance", "auto-threshold", "benchmark", "calibration", "scale")
+"""Our own measurements, which use internal names. The others are the gallery, and may not."""
 
 
 def bundled() -> dict[str, Path]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -21,6 +21,7 @@ from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.outputs import PAGE, check_output, replacing
 from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.scenarios.library.arguments import File
+from nearlink.scenarios.library.graphs import links_graph
 from nearlink.scenarios.reports.notebook import notebook_html
 from nearlink.scenarios.runner.counting import Count
 from nearlink.scenarios.runner.launcher import RunResult
@@ -28,6 +29,9 @@ from nearlink.scenarios.runner.one_file import OneFile
 from nearlink.scenarios.runner.previous import MEMORY_FILE, Previous, keys_folder, read_previous
 from nearlink.scenarios.runner.simulation import OUTPUTS, Outcome
 from nearlink.scenarios.runner.summary import cautions, finding
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 _PEOPLE = dict.fromkeys(["file", "id", "person", "grade"], pl.String) | {"score": pl.Float64}
 
@@ -56,6 +60,10 @@ class Matches:
     """a_row, b_row, ... and score, then a_id, b_id, ... if the ids are known."""
     summary: LinkageSummary
     schema: Schema | None
+
+    @property
+    def graph(self) -> "nx.Graph[tuple[str, str]]":
+        return links_graph(self.pairs)
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -119,6 +127,10 @@ class Links:
         self.groups = outcome.groups
         self.summary = None if isinstance(run, OneFile) else run.summary
         self.schema = outcome.schema
+
+    @property
+    def graph(self) -> "nx.Graph[tuple[str, str]]":
+        return links_graph(self.pairs)
 
     @cached_property
     def report(self) -> Page:

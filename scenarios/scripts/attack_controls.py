@@ -3,134 +3,103 @@
 --scale multiplies every number of records. The figures to reach are for a scale of 1.
 """
 
-from dataclasses import asdict
-from itertools import product
 from pathlib import Path
 from typing import Any
 
-from msgspec import structs
+import nearlink
 
-from nearlink.core.errors import InputError
-from nearlink.parties.console import progress_display
-from nearlink.scenarios.attacks.base import attack_named
-from nearlink.scenarios.audit.charts import add_chart
-from nearlink.scenarios.audit.lab import FEWEST_RECORDS, Lab, Outcome
-from nearlink.scenarios.audit.results import sentence, share
-from nearlink.scenarios.audit.schemas import variant
-from nearlink.scenarios.reports.page import Report
-from nearlink.scenarios.reports.terms import CLK
-from nearlink.scenarios.sweep.grid import Run
-from nearlink.scenarios.sweep.running import outcomes_of
-
-_NAMES_AND_BIRTH = ("given_name", "surname", "date_of_birth")
+NAMES, NAMES_AND_BIRTH = ("given_name", "surname"), ("given_name", "surname", "date_of_birth")
+DIFFUSION = {"type": "diffusion", "inputs": 8}
 SCHEMAS = {
-    "surnames alone": variant("standard", only=("surname",)),
-    "names alone": variant("standard", only=("given_name", "surname")),
-    "names and birth": variant("standard", only=_NAMES_AND_BIRTH),
-    "sparse diffusion": structs.replace(
-        variant("ngram", {"type": "diffusion", "inputs": 8}, only=_NAMES_AND_BIRTH), load=0.05
-    ),
-    "standard": variant("standard"),
-    "article": variant("article"),
+    "surnames alone": nearlink.variant("standard", only=["surname"]),
+    "names alone": nearlink.variant("standard", only=NAMES),
+    "names and birth": nearlink.variant("standard", only=NAMES_AND_BIRTH),
+    "sparse diffusion": nearlink.variant("ngram", DIFFUSION, only=NAMES_AND_BIRTH, load=0.05),
+    "standard": nearlink.variant("standard"),
+    "article": nearlink.variant("article"),
 }
-# The trial, its schema, its records and the success that it must reach.
-CONTROLS: list[tuple[str, str, int, float | None]] = [
-    ("frequency", "surnames alone", 100_000, 0.4),
-    ("pattern-mining", "names alone", 50_000, 0.9),
-    ("graph-matching", "standard", 2000, 0.9),
-    ("tuple-matching", "sparse diffusion", 400, 0.5),
-    ("seeded-matching", "standard", 2000, 0.95),
-    ("known-plaintext", "standard", 3000, 0.95),
-    ("known-key", "standard", 2000, 0.95),
-    ("geolocation", "article", 5000, 0.5),
-    ("households", "article", 5000, None),
-    ("membership", "standard", 2000, None),
+# The attack, its schema, its records, the success that it must reach, and what else it is given.
+CONTROLS: list[tuple[str, str, int, float | None, dict[str, Any]]] = [
+    ("frequency", "surnames alone", 100_000, 0.4, {}),
+    ("pattern-mining", "names alone", 50_000, 0.9, {}),
+    ("graph-matching", "standard", 2000, 0.9, {}),
+    ("tuple-matching", "sparse diffusion", 400, 0.5, {}),
+    ("seeded-matching", "standard", 2000, 0.95, {}),
+    ("known-plaintext", "standard", 3000, 0.95, {}),
+    ("known-key", "standard", 2000, 0.95, {}),
+    ("geolocation", "article", 5000, 0.5, {}),
+    ("households", "article", 5000, None, {}),
+    ("membership", "standard", 2000, None, {"release": "matched"}),
+    ("membership", "standard", 2000, None, {"release": "all"}),
 ]
-GIVEN = {"membership": {"release": "matched"}}
 OVERLAPS = (0.2, 0.4, 0.6, 0.8)
-LISTS = (("standard", False), ("standard", True), ("names and birth", False))
+LISTS = {
+    "Exact list": ("standard", False),
+    "Outdated list": ("standard", True),
+    "Exact, names and birth alone": ("names and birth", False),
+}
 
 
 def run(out: Path, seed: int = 1, scale: float = 1.0) -> None:
     if not 0.1 <= scale <= 5:
-        raise InputError("--scale must be from 0.1 to 5.")
+        raise nearlink.InputError("--scale must be from 0.1 to 5.")
 
-    def case(attack: str, schema: str, records: int, **given: object) -> Run:
-        size = max(FEWEST_RECORDS, round(scale * records))
-        return Run(schema, Lab(SCHEMAS[schema], seed), attack, size, given)
+    def attack(name: str, schema: str, records: int, **given: Any) -> list[dict[str, Any]]:
+        size, schemas = max(100, round(scale * records)), {schema: SCHEMAS[schema]}
+        return nearlink.sweep(
+            schemas, attacks=name, records=size, seeds=[seed], given=given, quality=False
+        ).runs.to_dicts()
 
-    runs: dict[object, Run] = {}
-    for control in CONTROLS:
-        attack, schema, records, _ = control
-        runs[control] = case(attack, schema, records, **GIVEN.get(attack, {}))
-    harder = list(product(OVERLAPS, LISTS))
-    for overlap, (schema, typos) in harder:
-        runs[overlap, (schema, typos)] = case(
-            "graph-matching", schema, 1000, overlap=overlap, typos=typos
-        )
-    runs["default release"] = case("membership", "standard", 2000)
-    with progress_display() as progress:
-        found = outcomes_of(runs, progress)
+    found: list[dict[str, Any]] = [
+        one | {"target": target, "reached": target and one["success"] >= target}
+        for name, schema, records, target, given in CONTROLS
+        for one in attack(name, schema, records, **given)
+    ]
+    worse = {
+        title: attack("graph-matching", schema, 1000, overlap=OVERLAPS, typos=typos)
+        for title, (schema, typos) in LISTS.items()
+    }
 
-    report = Report(out, "Attack controls")
+    report = nearlink.Report(out, "Attack controls")
     report.introduce(
         "Do our attacks work? An encoding that resists a feeble attack has shown nothing.",
-        [
-            "A control is a set-up that is known to be weak, so that a working attack must break "
-            "it. Each attack is run on its control, and most have a figure to reach.",
-            "The people are generated. No attack sees the truth, which only scores its guesses.",
-        ],
+        "A control is a set-up that is known to be weak, so that a working attack must break it. "
+        "The people are generated. No attack sees the truth, which only scores its guesses.",
     )
     if scale != 1:
         report.caution(f"The files are {scale:g} times the size that the figures to reach are for.")
-    attacks = add_controls(report, [found[control] for control in CONTROLS])
-    report.heading("What each figure means")
-    for one in (found[control] for control in CONTROLS):
-        report.define(one.name, f"{attack_named(one.name).words} {sentence(one)}")
-    report.define("membership, defended", sentence(found["default release"]))
-    report.heading("Graph matching with a worse list")
-    report.text(
-        f"The file and the attacker's list have {found[harder[0]].records:,} people each, and the "
-        "overlap is the share of them who are on both. An outdated list has the generator's typos, "
-        "gaps and moves. Schäfer, Armknecht and Heng (2024) report 96% at 60% overlap on 1,000 "
-        "records, for a list without typos that holds the whole file. Theirs have no address."
-    )
     report.table(
-        ["Overlap", "Exact list", "Outdated list", "Exact, names and birth alone"],
-        [[f"{x:.0%}", *(share(found[x, one].success) for one in LISTS)] for x in OVERLAPS],
-        "The share of the people on both who were re-identified. Read up a column to see how "
-        f"little overlap the attack needs. Guessing gets {share(found[harder[0]].chance)}.",
+        ["Attack", "Success", "To reach", "Guessing", "Records", "Encoding", "It had"],
+        list(map(row_of, found)),
+        "Success is each attack's own measure. Where there is no figure to reach, compare it with "
+        "guessing. The last row is no control: the default release should defeat it.",
     )
-    aimed = [one for one in attacks if one["target"]]
-    missed = [one["name"] for one in aimed if not one["reached"]]
+    for name in ("CLK", *dict.fromkeys(one["attack"] for one in found)):
+        report.define(name, nearlink.explain(name))
+    report.heading("Graph matching with a worse list")
+    axes = nearlink.new_axes("People who are on both (%)", "Re-identified, of those (%)")
+    for (title, line), marker in zip(worse.items(), "os^", strict=True):
+        named = [100 * one["success"] for one in line]
+        axes.plot([100 * overlap for overlap in OVERLAPS], named, marker=marker, label=title)
+    axes.set(ylim=(-4, 104))
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    report.figure(
+        "overlaps",
+        axes,
+        f"The file and the list have {line[0]['records']:,} people each. An outdated list has "
+        "typos, gaps and moves. Schäfer, Armknecht and Heng (2024) report 96% at 60% overlap on "
+        "1,000 records with no address, for an exact list that holds the whole file.",
+    )
+    aimed = [one for one in found if one["target"]]
+    missed = [one["attack"] for one in aimed if not one["reached"]]
     finding = f"{len(aimed) - len(missed)} of the {len(aimed)} control figures were reached."
     finding += f" Missed: {', '.join(missed)}." * bool(missed)
-    result = {
-        "attacks": attacks,
-        "overlaps": [asdict(found[key]) | {"schema": runs[key].encoding} for key in harder],
-        "default_release": asdict(found["default release"]),
-    }
-    report.write(finding, result, seed)
+    report.write(finding, {"attacks": found, "overlaps": worse}, seed)
 
 
-def add_controls(report: Report, outcomes: list[Outcome]) -> list[dict[str, Any]]:
-    """Returns each one's entry in result.json."""
-    report.define("CLK", CLK)
-    report.define("Success", "Each attack's own measure, which the list below the chart gives.")
-    report.define("Guessing", "What the same measure gives to someone who does not attack.")
-    rows, attacks = [], []
-    for one, (_, schema, _, target) in zip(outcomes, CONTROLS, strict=True):
-        reached = None if target is None else one.success >= target
-        attacks.append(asdict(one) | {"schema": schema, "target": target, "reached": reached})
-        goal = "\u2013" if target is None else f"{target:.0%}" + " (missed)" * (not reached)
-        figures = [share(one.success), goal, share(one.chance), f"{one.records:,}"]
-        weakness = ", with ids for matched rows only" * (one.name == "membership")
-        rows.append([one.name, *figures, schema + weakness])
-    report.table(
-        ["Attack", "Success", "To reach", "Guessing", "Records", "Control's encoding"],
-        rows,
-        "An attack works if its success is at least the figure to reach. A dash marks one that has "
-        "no such figure: compare it with guessing.",
+def row_of(one: dict[str, Any]) -> list[str]:
+    goal = (
+        f"{one['target']:.0%}" + " (missed)" * (not one["reached"]) if one["target"] else "\u2013"
     )
-    add_chart(report, outcomes)
-    return attacks
+    figures = [f"{one['success']:.1%}", goal, f"{one['chance']:.2%}", f"{one['records']:,}"]
+    return [one["attack"], *figures, one["schema"], one["setting"]]

@@ -28,8 +28,8 @@ def run(out: Path, seed: int = 1, records: int = 300) -> None:
     report.define("CLK", nearlink.explain("CLK"))
     report.define("graph-matching", nearlink.explain("graph-matching"))
     report.table(
-        ["Protocol", "Listener", *ATTACKS],
-        [[name, SEATS[seat], *(x.words for x in tried)] for (name, seat), tried in results.items()],
+        ["Protocol", "Listener", "Size of a's file", "Named by graph-matching"],
+        [[name, SEATS[seat], *cells(*tried)] for (name, seat), tried in results.items()],
         "Each attack got only what that listener had of the run's real messages.",
     )
     axes = nearlink.new_axes("Step of the run", "Size of the message (bytes)")
@@ -41,7 +41,7 @@ def run(out: Path, seed: int = 1, records: int = 300) -> None:
         axes.plot([one.step for one in own], [one.size for one in own], marker, label=words)
     axes.set_yscale("log")
     axes.yaxis.set_major_formatter("{x:,.0f}")
-    axes.legend()
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
     caption = "All that the eavesdropper sees of custodian a, under the CLK protocol. The largest "
     report.figure("traffic", axes, caption + "message each way grows with the number of rows.")
     caption = "Without TLS, the CLK protocol gives a listener all that the linkage unit has."
@@ -56,3 +56,8 @@ def run(out: Path, seed: int = 1, records: int = 300) -> None:
         {"reach": reach, "named_without_tls": named.success},
         seed,
     )
+
+
+def cells(size: nearlink.AttackResult, names: nearlink.AttackResult) -> list[str]:
+    counted = "Counted exactly" if size.success == 1 else size.words
+    return [counted, f"{names.success:.0%}" if names.tried else names.words]

@@ -1,159 +1,104 @@
 """Does encoding where people live link them better, when many have moved?
 
 Each encoding gets its best address weight and, but for `standard`, its best threshold, both
-picked with the truth in hand. Every figure then comes from runs through the real parties.
+picked with the truth in hand.
 """
 
-import tempfile
-from functools import partial
+import warnings
 from itertools import pairwise, product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
+from scipy import stats
 
-from nearlink.core.errors import InputError
-from nearlink.core.matching.scoring import Scoring
-from nearlink.core.schema.model import Schema
-from nearlink.core.schema.presets import preset_schema
-from nearlink.parties.console import progress_display
-from nearlink.scenarios.experiments.evaluation import Quality, evaluate_columns
-from nearlink.scenarios.experiments.in_process import encode_all, mean_and_margin, with_hindsight
-from nearlink.scenarios.people.generator import Population, generate
-from nearlink.scenarios.people.rates import MOVED
-from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
-from nearlink.scenarios.reports.figures import COLOURS, MARKERS, new_axes
-from nearlink.scenarios.reports.page import Report
-from nearlink.scenarios.runner.launcher import run_parties
-from nearlink.scenarios.sweep.running import on_all_cores
+import nearlink
 
-TEXT = [name for name in GENERATED_FIELDS if name != "location"]
-WEIGHTS = (6, 10, 14, 18, 23, 29)
+TEXT = ("given_name", "surname", "date_of_birth", "sex", "street", "suburb", "postcode", "state")
+# The last three differ only in the address and the similarity.
+ENCODINGS: dict[str, dict[str, Any]] = {
+    "no address": {"preset": "ngram", "only": TEXT},
+    "ngram": {"preset": "ngram", "only": TEXT},
+    "article": {"preset": "article"},
+    "standard, text, Dice": {"preset": "standard", "only": TEXT, "similarity": "dice"},
+    "standard, text": {"preset": "standard", "only": TEXT},
+    "standard": {"preset": "standard"},
+}
+WEIGHTS, MOVED = (6, 10, 14, 18, 23, 29), 0.43
 BANDS = {"0": 0, "0-3": 3, "3-10": 10, "10-50": 50, "over 50": np.inf}
+LOW_THRESHOLD = {"centred": 0.2, "dice": 0.5, "jaccard": 0.33}
 
 
-def encodings(weight: float) -> dict[str, Schema]:
-    """The last three differ only in the address and the similarity."""
-    text_only = preset_schema("standard", TEXT, weight)
-    return {
-        "no address": preset_schema("ngram", TEXT, 0),
-        "ngram": preset_schema("ngram", TEXT, weight),
-        "article": preset_schema("article", GENERATED_FIELDS, weight),
-        "standard, text, Dice": replace(text_only, similarity="dice"),
-        "standard, text": text_only,
-        "standard": preset_schema("standard", GENERATED_FIELDS, weight),
-    }
+def measure(people: nearlink.Population, name: str, weight: int, seed: int, auto: bool) -> Any:
+    """The errors, and then the recall in each band of distance."""
+    schema = nearlink.variant(**ENCODINGS[name], address_share=weight)
+    with warnings.catch_warnings(action="ignore"):  # The generated gaps and stand-ins are meant.
+        clks = nearlink.encode(people, schema=schema, secret=f"the secret of this scenario, {seed}")
+    pairs = nearlink.match(clks, threshold=None if auto else LOW_THRESHOLD[schema.similarity]).pairs
+    pairs, truth = pairs.sort("score", descending=True), list(map(tuple, people.truth.tolist()))
+    links, is_true = pairs.select("a_row", "b_row").rows(), set(truth).__contains__
+    if not auto:  # A higher threshold just cuts the list short, though never within a tie.
+        gain = np.cumsum([1 if is_true(link) else -1 for link in links])
+        gain[np.diff(pairs["score"].to_numpy(), append=-1) == 0] = -len(links)
+        links = links[: gain.argmax() + 1]
+    found, km = np.array(list(map(set(links).__contains__, truth))), people.moved_km
+    bands = [found[(km > low) & (km <= high)] for low, high in pairwise([-1, *BANDS.values()])]
+    return [len(links) + len(truth) - 2 * found.sum(), *(x.sum() / max(1, len(x)) for x in bands)]
 
 
 def run(
     out: Path, seed: int = 1, records: int = 10_000, seeds: int = 5, sweep: bool = True
 ) -> None:
     if seeds < 1:
-        raise InputError("--seeds must be at least 1.")
-    shares = (0.0, MOVED, 0.86) if sweep else (MOVED,)
-    all_seeds, trial = range(seed, seed + seeds), generate(records, seed=seed)
-    tries = {
-        (name, weight): partial(hindsight, trial, schema, seed)
-        for weight in WEIGHTS
-        for name, schema in encodings(weight).items()
-    }
-    with progress_display() as progress:
-        tried = on_all_cores("Finding the best weights", tries, progress)
-        weights = {n: min((tried[n, w][1].errors, w) for w in WEIGHTS)[1] for n in encodings(1)}
-        weights["no address"] = 0
-        runs = product(weights, shares, all_seeds)
-        jobs = {run: partial(measure, *run, records, weights[run[0]]) for run in runs}
-        found = on_all_cores("Linking", jobs, progress)
-    errors = {n: {m: [found[n, m, s][0] for s in all_seeds] for m in shares} for n in weights}
-    recalls = {name: [found[name, MOVED, one][1] for one in all_seeds] for name in weights}
+        raise nearlink.InputError("--seeds must be at least 1.")
+    shares, trial = (0.0, MOVED, 0.86) if sweep else (MOVED,), nearlink.generate(records, seed=seed)
+    weights = {"no address": 0}
+    for name in list(ENCODINGS)[1:]:
+        weights[name] = min((measure(trial, name, w, seed, False)[0], w) for w in WEIGHTS)[1]
+    found = np.zeros((seeds, len(weights), len(shares), 1 + len(BANDS)))
+    for turn, (at, moved) in product(range(seeds), enumerate(shares)):
+        people = nearlink.generate(records, seed=seed + turn, moved=moved)
+        for row, (name, weight) in enumerate(weights.items()):
+            found[turn, row, at] = measure(people, name, weight, seed + turn, name == "standard")
+    mean, usual = found.mean(axis=0), shares.index(MOVED)
+    margin = stats.t.ppf(0.975, seeds - 1) * stats.sem(found) if seeds > 1 else 0 * mean
 
-    report = Report(out, "Linking people who have moved")
-    usual = {name: mean_and_margin(by_share[MOVED]) for name, by_share in errors.items()}
+    report = nearlink.Report(out, "Linking people who have moved")
     spread = f"the mean of {seeds} seeds, with its 95% interval" if seeds > 1 else "from one seed"
     report.introduce(
         "Does encoding where people live link them better, when many have moved?",
-        [
-            f"Two files of {records:,} generated records share half their people, and {MOVED:.0%} "
-            f"of people moved. Errors are false plus missed links, {spread}.",
-            "Every encoding's address weight was picked with the truth in hand. So was the "
-            "threshold of each rival, which favours them: standard chose its own from the scores.",
-        ],
+        f"Two files of {records:,} generated records share half their people, and {MOVED:.0%} of "
+        f"people moved. Errors are false plus missed links, {spread}. The truth picked each "
+        "address weight, and each rival's threshold. Standard chose its own from the scores.",
     )
-    report.define("Threshold", "The lowest score at which two records are linked.")
     report.define("Address weight", "The share of a record's bits that its address sets.")
-    report.define("ngram", "Every field as pairs of letters. “No address” leaves the address out.")
-    report.define("article", "The location as in Henecka's “Distance aware address encoding”.")
-    report.define("standard", "Our default. “Text” drops its location, and “Dice” its scoring too.")
-    report.table(
-        ["Encoding", "Best address weight", "Errors"],
-        [[name, f"{weights[name]}%", with_interval(*usual[name])] for name in usual],
-        "Fewer errors are better. "
-        + ("Where intervals overlap, the" if seeds > 1 else "With one seed, a small")
-        + " difference may be chance.",
+    for preset in ("ngram", "article", "standard"):
+        report.define(preset, nearlink.explain(preset))
+    report.define("text, Dice", "Standard without the place, and then with the classic score too.")
+    errors = dict(zip(weights, mean[:, usual, 0], strict=True))
+    cells = map(with_interval, errors.values(), margin[:, usual, 0])
+    rows = [[name, f"{weights[name]}%", cell] for name, cell in zip(weights, cells, strict=True)]
+    report.table(["Encoding", "Address weight", "Errors"], rows, "A small gap may be chance.")
+    by_km = chart(
+        "Distance moved (km)", "Recall", list(BANDS), *(x[:, usual, 1:] for x in (mean, margin))
     )
-    by_distance = new_axes("Distance moved (km)", "Recall (share of true pairs)", height=4.6)
-    by_share = new_axes("People who moved (%)", "Errors (false plus missed links)", height=4.6)
-    for name, colour, marker in zip(weights, COLOURS[::-1], MARKERS[::-1], strict=True):
-        for axes, x, samples, most in (
-            (by_distance, list(BANDS), list(zip(*recalls[name], strict=True)), 1),
-            (by_share, [100 * share for share in shares], list(errors[name].values()), np.inf),
-        ):
-            means, margins = np.array([mean_and_margin(sample) for sample in samples]).T
-            reach = np.minimum(margins, [means, most - means])
-            axes.errorbar(x, means, reach, color=colour, marker=marker, capsize=3, label=name)
-    by_distance.set_ylim(top=1.005)
-    by_share.set_ylim(bottom=0)
-    for axes in (by_distance, by_share):
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
-    bars = " Bars are 95% intervals." * (seeds > 1)
-    report.figure(
-        "recall-by-distance",
-        by_distance,
-        "The share of people who were found, by how far they moved. The more a line falls, the "
-        f"more that encoding loses movers.{bars}",
-    )
-    report.figure(
-        "errors-by-share",
-        by_share,
-        ("Errors as more people move, at the same weights." if sweep else "The table's errors.")
-        + f" The lowest mark is the best encoding.{bars}",
-    )
-    report.write(
-        f"nearlink's standard encoding makes {usual['standard'][0]:.0f} errors, and "
-        f"{usual['standard, text'][0]:.0f} with the address as text alone. The classic encoding, "
-        f"ngram, makes {usual['ngram'][0]:.0f}, or {usual['standard, text, Dice'][0]:.0f} with our "
-        f"way of cutting up names and dates. That of Henecka's article makes "
-        f"{usual['article'][0]:.0f}.",
-        {"weights": weights, "errors": errors, "bands_km": list(BANDS), "recall": recalls},
-        seed,
-    )
+    report.figure("recall-by-distance", by_km, "The more a line falls, the more movers it loses.")
+    percents = [100 * share for share in shares]
+    by_share = chart("People who moved (%)", "Errors", percents, mean[..., 0], margin[..., 0])
+    report.figure("errors-by-share", by_share, "The lowest mark is the best encoding.")
+    finding = "; ".join(f"{count:.0f} under “{name}”" for name, count in reversed(errors.items()))
+    report.write(f"Errors: {finding}.", {"weights": weights, "errors": errors, "runs": found}, seed)
+
+
+def chart(x_label: str, y_label: str, x: Any, means: Any, margins: Any) -> Any:
+    axes = nearlink.new_axes(x_label, y_label, height=4.6)
+    for at, name in enumerate(ENCODINGS):
+        reach = np.minimum(margins[at], means[at])
+        axes.errorbar(x, means[at], reach, fmt=f"C{5 - at}-{'PvD^so'[at]}", capsize=3, label=name)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    return axes
 
 
 def with_interval(mean: float, margin: float) -> str:
     """A count cannot be negative, so the interval stops at zero."""
-    ends = f" ({max(0, mean - margin):.0f} to {mean + margin:.0f})" if margin else ""
-    return f"{mean:.0f}{ends}"
-
-
-def hindsight(people: Population, schema: Schema, seed: int) -> tuple[float, Quality]:
-    filters = encode_all([records_of(table, schema) for table in people.tables], schema, seed)
-    return with_hindsight(filters, schema, people.truth)
-
-
-def measure(
-    name: str, moved: float, seed: int, records: int, weight: float
-) -> tuple[int, list[float]]:
-    """One run's errors, and its recall by distance."""
-    people, schema = generate(records, seed=seed, moved=moved), encodings(weight)[name]
-    scoring = Scoring(threshold=None if name == "standard" else hindsight(people, schema, seed)[0])
-    with tempfile.TemporaryDirectory() as folder:
-        ids = run_parties(people.write(Path(folder)), schema, scoring=scoring, seed=seed).ids
-    return evaluate_columns(ids, people.truth_ids()).errors, recall_by_distance(people, ids)
-
-
-def recall_by_distance(people: Population, ids: dict[str, list[str]]) -> list[float]:
-    linked = set(zip(*ids.values(), strict=True))
-    found = np.array([pair in linked for pair in zip(*people.truth_ids().values(), strict=True)])
-    km = people.moved_km
-    bands = [(km > low) & (km <= high) for low, high in pairwise([-1, *BANDS.values()])]
-    return [float(found[band].sum() / max(1, band.sum())) for band in bands]
+    return f"{mean:.0f}" + f" ({max(0, mean - margin):.0f} to {mean + margin:.0f})" * bool(margin)

@@ -142,7 +142,8 @@ def time_link(records: int, seed: int) -> dict[str, float]:
 
 
 def link_cost(folder: Path, seed: int, *flags: str) -> dict[str, float]:
-    return command_cost(folder, "link", "a.csv", "b.csv", f"--seed={seed}", "--out=.", *flags)
+    usual = ("--protocol=clk", f"--seed={seed}", "--out=.")
+    return command_cost(folder, "link", "a.csv", "b.csv", *usual, *flags)
 
 
 def time_extract(rows: int, seed: int) -> dict[str, float]:

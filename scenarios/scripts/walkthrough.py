@@ -6,9 +6,8 @@ The three processes link a dozen invented people, and the page is drawn from wha
 
 from pathlib import Path
 
-from nearlink.scenarios.walkthrough.lesson import write_lesson
-from nearlink.scenarios.walkthrough.recording import record_run
+import nearlink
 
 
 def run(out: Path, seed: int = 1, people: Path | None = None) -> None:
-    write_lesson(out, record_run(out, seed, people))
+    nearlink.lesson(out, seed, people)

@@ -84,7 +84,7 @@ class CheatingNetwork(Network):
         groups = np.asarray(self.behaviours[LINKAGE_UNIT].links(linkage.groups.copy()))
         if groups.dtype.kind != "i" or groups.shape[1:] != linkage.groups.shape[1:]:
             raise InputError("`links` must return whole numbers, in a column for each custodian.")
-        sure, scores = (np.resize(one, len(groups)) for one in (linkage.sure, linkage.scores))
+        sure, scores = np.resize(linkage.sure, len(groups)), np.resize(linkage.scores, len(groups))
         return replace(linkage, groups=groups, sure=sure, scores=scores)
 
     def _hand_over(self, name: str, peer: str, message: Message) -> Effects:

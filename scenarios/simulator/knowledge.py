@@ -47,7 +47,7 @@ def knowledge_graph(network: Network) -> "nx.DiGraph[str]":
         totals = graph.nodes[node]
         totals["count"] = totals.get("count", 0) + 1
         totals["bytes"] = totals.get("bytes", 0) + len(message.body)
-        if message.label in ("clks", "ids"):  # The others' sizes are the same for any file.
+        if message.label in ("clks", "upload", "ids"):  # Their sizes count the custodian's rows.
             custodian = target if source == LINKAGE_UNIT else source
             hold([source, target, WIRETAP, EAVESDROPPER], f"traffic of {custodian}")
     waiting = list(_rules(plan))
@@ -73,18 +73,29 @@ def _rules(plan: Plan) -> Iterator[_Rule]:
             yield f"CLKs of {one}", "reading", [_message("clks", one, unit)]
             yield f"names of {one}", "known-key", [f"CLKs of {one}", "keys", _LIST]
             yield f"names of {one}", "graph-matching", [f"CLKs of {one}", _LIST]
+        else:
+            yield f"envelopes of {one}", "reading", [_message("envelopes", one, unit)]
+            yield f"names of {one}", "known-key", [f"envelopes of {one}", "keys", _LIST]
     for one, other in combinations(names, 2):
         pair = f"of {one} and {other}"
         yield f"links {pair}", "joining", [f"link ids of {one}", f"link ids of {other}"]
-        yield f"links {pair}", "matching", [f"scores {pair}"]
         if plan.protocol == CLK:
+            yield f"links {pair}", "matching", [f"scores {pair}"]
             yield f"scores {pair}", "comparing", [f"CLKs of {one}", f"CLKs of {other}"]
+        else:
+            envelopes = [f"envelopes of {one}", f"envelopes of {other}"]
+            yield f"anonymous counts {pair}", "comparing", envelopes
+            yield f"links {pair}", "matching", [f"rows of likely pairs {pair}"]
     for one, other in permutations(names, 2):
         pair = "of {} and {}".format(*sorted((one, other)))
         shared = f"who is in both {pair[3:]}"
         box = _message(f"share of {other}", unit, one)
         yield f"secret of {other}", "unlocking", [f"secret of {one}", box]
         yield shared, "link-ids", [f"links {pair}", f"names of {one}"]
+        if plan.protocol != CLK:
+            answers = [_message("rows", one, unit), _message("tickets", other, unit)]
+            yield f"rows of likely pairs {pair}", "opening", [f"anonymous counts {pair}", *answers]
+            yield f"size of {other}", "reading", [_message("ask-survey", unit, one)]
         if plan.release == "matched" and len(names) == 2:
             yield shared, "membership", [f"link ids of {one}", f"names of {one}"]
 

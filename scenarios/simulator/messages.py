@@ -9,14 +9,24 @@ import msgspec
 import numpy as np
 
 from nearlink.core.errors import InputError
+from nearlink.core.sealed.envelopes import read_part
+from nearlink.core.sealed.layout import Layout
+from nearlink.core.sealed.sizes import A, B
 from nearlink.protocol.plan import LINK_ID_BYTES, Plan
 from nearlink.protocol.protocols import CLK
+from nearlink.protocol.sealed.questions import Step, Topic, pack, unpack
 from nearlink.protocol.session.link_ids import link_id_texts
 from nearlink.protocol.wire.errors import RefusedError
-from nearlink.protocol.wire.frames import Kind, Message
+from nearlink.protocol.wire.frames import BULK, Kind, Message
 from nearlink.protocol.wire.hashing import DIGEST_BYTES
 
-LABELS = tuple(kind.label for kind in Kind)
+_STEPS = {step: step.name.lower().replace("_", "-") for step in Step}
+LABELS = (
+    *(kind.label for kind in Kind if kind not in BULK),
+    "upload",
+    *_STEPS.values(),
+    *(f"ask-{name}" for name in _STEPS.values()),
+)
 
 
 @dataclass(frozen=True)
@@ -25,14 +35,19 @@ class OpenMessage(Message):
 
     @property
     def label(self) -> str:
-        return self.kind.label
+        """Its kind or, under the sealed protocol, its step."""
+        if self.kind in BULK and (step := self.fields.get("step")):
+            return "ask-" * (self.kind == Kind.QUESTION) + _STEPS[step]
+        return "upload" if self.kind == Kind.CLKS and self.plan.protocol != CLK else self.kind.label
 
     @cached_property
     def fields(self) -> Mapping[str, Any]:
         """A body that is not of its kind's form has the one field `body`."""
         try:
+            if self.kind in BULK:
+                return _read_step(self)
             return _FORMS[self.kind].read(self.body, self.plan) if self.kind in _FORMS else {}
-        except (ValueError, RefusedError, msgspec.DecodeError):
+        except (ValueError, IndexError, RefusedError, msgspec.DecodeError):
             return {"body": self.body}
 
     def changed(self, **values: Any) -> "OpenMessage":
@@ -45,7 +60,8 @@ class OpenMessage(Message):
         fields = {**self.fields, **values}
         if "body" in fields or not fields:
             return replace(self, **values)
-        return replace(self, body=_FORMS[self.kind].write(fields))
+        write = _write_step if self.kind in BULK else _FORMS[self.kind].write
+        return replace(self, body=write(fields))
 
     def plain(self) -> Message:
         return Message(self.kind, self.sender, self.body, self.index, self.signature)
@@ -89,6 +105,27 @@ def _write_ids(fields: Mapping[str, Any]) -> bytes:
     return b"".join(bytes.fromhex(one) or bytes(LINK_ID_BYTES) for one in fields["link_ids"])
 
 
+def _read_step(message: OpenMessage) -> dict[str, Any]:
+    topic, payload = unpack(message.body)
+    content: dict[str, Any] = {"payload": payload}
+    if message.kind == Kind.ANSWER and topic.step == Step.SURVEY:
+        content = {"counts": np.frombuffer(payload, "<u4")}
+    elif message.kind == Kind.ANSWER and topic.step == Step.ENVELOPES:
+        side = A if list(message.plan.custodians)[topic.couple.a] == message.sender else B
+        content = read_part(payload, Layout(message.plan.schema), side)._asdict()
+    return topic._asdict() | content
+
+
+def _write_step(fields: Mapping[str, Any]) -> bytes:
+    payload = b"".join(
+        np.asarray(value, _NUMBERS[name]).tobytes() if name in _NUMBERS else bytes(value)
+        for name, value in fields.items()
+        if name not in Topic._fields
+    )
+    return pack(Topic(*(fields[name] for name in Topic._fields)), payload)
+
+
+_NUMBERS = {"counts": "<u4", "addresses": "<u8", "slots": "u1", "numbers": "u1"}
 _HEADING = _Form(_read_heading, _write_heading)
 _COMPLAINT = _Form(lambda body, _: msgspec.json.decode(body, type=dict), msgspec.json.encode)
 _FORMS = {
@@ -113,6 +150,4 @@ _FORMS = {
     ),
     Kind.REFUSAL: _COMPLAINT,
     Kind.ABORT: _COMPLAINT,
-    Kind.QUESTION: _whole("payload"),
-    Kind.ANSWER: _whole("payload"),
 }

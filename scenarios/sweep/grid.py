@@ -41,7 +41,10 @@ def grid(
         raise InputError("A sweep needs a schema, a size and a seed, and no seed below 0.")
     for size in records:
         check_records(size)
-    names = [one.name for one in chosen_attacks(attacks, next(iter(labs.values())).protocol)]
+    protocol = next(iter(labs.values())).protocol
+    names = [] if attacks == [] else [one.name for one in chosen_attacks(attacks, protocol)]
+    if not (names or quality):
+        raise InputError("A sweep needs an attack, or `quality`.")
     taken = {key for name in names for key in trial_of(name).takes}
     if unknown := sorted(choices.keys() - taken):
         raise InputError(

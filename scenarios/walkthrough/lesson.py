@@ -12,7 +12,8 @@ from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.walkthrough import endings, town
 from nearlink.scenarios.walkthrough.encoding_rules import encoding_rules
 from nearlink.scenarios.walkthrough.exhibits import run_data
-from nearlink.scenarios.walkthrough.recording import THRESHOLD, Recording
+from nearlink.scenarios.walkthrough.recording import THRESHOLD, Recording, record_run
+from nearlink.scenarios.walkthrough.sealing import sealed_run
 from nearlink.scenarios.walkthrough.story import PARTIES, tell
 
 _PACKAGE = "nearlink.scenarios.walkthrough"
@@ -35,6 +36,7 @@ def write_lesson(out: Path, run: Recording) -> None:
     cheats = [endings.swapped_keys(run), endings.collusion(run), mapped]
     hiding_place = town.Town(run)
     defences = town.defences(run, hiding_place)
+    sealed = sealed_run(run)
     data = run_data(run) | {
         "parties": PARTIES,
         "steps": [asdict(step) for step in tell(run)],
@@ -57,6 +59,7 @@ def write_lesson(out: Path, run: Recording) -> None:
         "page.html",
         chapters=CHAPTERS,
         endings=cheats,
+        sealed=sealed,
         data=htmlsafe_json_dumps(data, default=lambda array: array.tolist(), separators=(",", ":")),
         modules=_import_map(),
     )
@@ -68,6 +71,7 @@ def write_lesson(out: Path, run: Recording) -> None:
         "correct": right,
         "shared": len(truth),
         "threshold": THRESHOLD,
+        "sealed": sealed,
         "endings": [asdict(one) for one in cheats],
         "defences": {name: one["cost"] | {"named": _named(one)} for name, one in defences.items()},
     }
@@ -79,6 +83,11 @@ def write_lesson(out: Path, run: Recording) -> None:
         result,
         run.seed,
     )
+
+
+def lesson(out: Path, seed: int = 1, people: Path | None = None) -> None:
+    """Record a real run on a few invented people, and write the interactive lesson into `out`."""
+    write_lesson(out, record_run(out, seed, people))
 
 
 def _named(attack: dict[str, Any]) -> int:

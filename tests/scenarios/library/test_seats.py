@@ -106,6 +106,8 @@ def test_a_coalition_reaches_a_fact_exactly_when_an_attack_gets_it(protocol, set
         "names of b": ["known-key", "graph-matching"],
         "who is in both a and b": ["link-ids", "membership"],
     }
+    if protocol == "sealed":
+        del attacks["names of b"]  # No attack reads envelopes with the keys.
     for seats in [*combinations(SEATS, 1), *combinations(SEATS[:3], 2)]:
         reached = simulation.reach(*seats)
         assert ("keys" in reached) == bool(simulation.view(*seats).keys)
@@ -188,3 +190,21 @@ def test_a_month_later_some_have_moved_and_some_have_joined():
 def test_bad_requests_are_refused(start, message):
     with pytest.raises(nearlink.InputError, match=message):
         start()
+
+
+@pytest.mark.slow
+def test_a_sealed_step_can_be_lied_in_and_left_at():
+    lied = run("a", nearlink.Lies("envelopes", addresses=np.flip), protocol="sealed")
+    assert "linkage-unit found that a signed" in lied.views[UNIT].noticed[0]
+    left = run("b", nearlink.Leaves("tickets"), protocol="sealed")
+    assert "anonymous counts of a and b" in left.reach(UNIT)
+    assert set(honest("sealed").reach(UNIT)) - set(left.reach(UNIT)) >= {
+        "rows of likely pairs of a and b"
+    }
+
+
+def test_what_link_and_match_return_comes_as_a_graph_too():
+    matches = nearlink.match(*nearlink.encode(FEW))
+    a, b, score = matches.pairs.select("a_id", "b_id", "score").row(0)
+    assert matches.graph.edges[("a", a), ("b", b)] == {"score": score}
+    assert matches.graph.number_of_edges() == len(matches)

@@ -34,7 +34,7 @@ def test_honest_parties_give_the_links_and_ids_of_the_real_programs():
         id=pl.format("r{}", pl.int_range(pl.len())), patient=pl.int_range(pl.len()) % len(A)
     )
     options = [nearlink.ReadOptions(columns={"person": "patient"}), nearlink.ReadOptions()]
-    real = nearlink.link(visits, B, options=options, seed=5)
+    real = nearlink.link(visits, B, protocol="clk", options=options, seed=5)
     simulated = nearlink.simulate(visits, B, options=options, seed=5)
     assert len(real) > 15
     assert simulated.pairs.equals(real.pairs)

@@ -17,13 +17,13 @@ def result_in(folder):
 def test_attack_controls_reports_each_attack_against_its_target(tmp_path, monkeypatch):
     monkeypatch.setattr(attack_controls, "OVERLAPS", (0.6,))
     attack_controls.run(tmp_path, scale=0.1)
-    attacks = {one["name"]: one for one in result_in(tmp_path)["attacks"]}
-    assert len(attacks) == len(attack_controls.CONTROLS) >= 10
+    *controls, default_release = result_in(tmp_path)["attacks"]
+    attacks = {one["attack"]: one for one in controls}
+    assert len(attacks) == len(attack_controls.CONTROLS) - 1 >= 10
     assert attacks["known-key"]["reached"]
-    assert attacks["membership"]["success"] > 0.9
-    assert result_in(tmp_path)["default_release"]["success"] < 0.6
-    worse = [(one["schema"], one["details"]["typos"]) for one in result_in(tmp_path)["overlaps"]]
-    assert worse == list(attack_controls.LISTS)
+    assert attacks["membership"]["success"] > 0.9 > 0.6 > default_release["success"]
+    (outdated,) = result_in(tmp_path)["overlaps"]["Outdated list"]
+    assert outdated["setting"].startswith("an outdated list")
     assert "A control is" in (tmp_path / "report.html").read_text()
     assert report_faults(tmp_path) == []
 
@@ -65,7 +65,7 @@ def test_the_location_leak_grows_with_knowledge_and_shrinks_with_a_floor(
     location_leak.run(tmp_path, records=450, known=150)
     result = result_in(tmp_path)
     known, floor = result["by_known"]["article"], result["by_floor_km"]["article"]
-    assert known["150"]["success"] > known["10"]["success"] + 0.2
-    assert floor["1"]["success"] > floor["1000"]["success"] + 0.2
-    assert "lines are under 10 km long" in (tmp_path / "report.html").read_text()
+    assert known[1] > known[0] + 0.2
+    assert floor[0] > floor[1] + 0.2
+    assert result["median_km"]["article"] < result["median_km"]["ngram"]
     assert report_faults(tmp_path) == []

@@ -38,7 +38,7 @@ def test_address_distance_ranks_the_encodings(tmp_path):
 def test_moved_address_compares_every_encoding(tmp_path, monkeypatch):
     monkeypatch.setattr(moved_address, "WEIGHTS", (18,))
     moved_address.run(tmp_path, records=1500, seeds=1, sweep=False)
-    errors = {name: runs["0.43"][0] for name, runs in result_in(tmp_path)["errors"].items()}
+    errors = result_in(tmp_path)["errors"]
     assert len(errors) == 6
     assert errors["standard"] < errors["ngram"]
     page = (tmp_path / "report.html").read_text()

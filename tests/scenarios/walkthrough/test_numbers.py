@@ -288,3 +288,11 @@ def test_the_answers_stop_at_the_budget_of_decoys(page):
     given = answers[: answers.index("Refused: the budget is spent")]
     assert given.count("Decoy") == int(shown(page, "budget")) and given[-1] == "Decoy"
     assert numbers(shown(page, "opened"))[0] == sum("row" in answer for answer in given)
+
+
+def test_the_last_step_gives_a_real_sealed_run(page, lesson):
+    sealed = result_of(lesson.folder)["sealed"]
+    assert sealed["met"] >= sealed["opened"] >= sealed["right"] >= sealed["shared"] - 2
+    go(page, "seal", step=7)
+    names = ("envelopes", "kilobytes", "met", "opened", "right", "shared", "false")
+    assert numbers(page.inner_text("#sealed-run")) == [sealed[name] for name in names]
