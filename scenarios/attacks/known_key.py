@@ -18,7 +18,6 @@ from nearlink.scenarios.attacks.view import Knowledge, View
     words="Encodes a list with the custodians' keys, and takes the person nearest to each CLK.",
     who="The linkage unit, given the keys by a custodian",
     keys=True,
-    protocols=("clk", "sealed"),
     listed=10_000,
 )
 def known_key(view: View, knows: Knowledge, derive: DeriveKey) -> Ints:

@@ -8,18 +8,19 @@ from nearlink.scenarios.audit.results import sentence, share
 
 _TITLES = {
     "names": "Who is in the file",
-    "presence": "Who is in the smaller file, from the shuffled scores",
+    "presence": "Who is in the smaller file, from the anonymous pairs",
     "values": "The names of people with common names",
-    "matches": "Who is in the other file, without being told",
+    "matches": "How many people the files share, or whether they share one person",
     "places": "Where people live",
     "homes": "Who lives with whom",
     "tokens": "Fragments of people's details",
     "keys": "Who is in the file, if a custodian shares the key",
     "membership": "Who is in the other file, if custodians are told their matches",
 }
-_OF_PEOPLE = ("names", "presence", "places", "keys", "matches", "membership")
+_OF_PEOPLE = ("names", "presence", "places", "keys", "membership")
 _UNITS = dict.fromkeys(_OF_PEOPLE, "people") | {
     "values": "names",
+    "matches": "pairs of runs",
     "homes": "pairs of people",
     "tokens": "claims",
 }
@@ -46,7 +47,7 @@ def title(topic: str) -> str:
 
 
 def base_of(outcome: Outcome) -> str:
-    unit = _UNITS.get(topic_of(outcome.name) or "", "cases")
+    unit = _UNITS.get(topic_of(outcome.name), "cases")
     return f"{outcome.scored:,} {unit}"
 
 
@@ -71,7 +72,10 @@ def learnt(outcome: Outcome) -> str:
     elif topic == "tokens" and "tokens" in details:
         did = f"made {base} claims about which of a CLK's 0s and 1s stand for which of "
         did += f"{details['tokens']} common fragments, and {part} of them were right"
-    elif topic in ("matches", "membership"):
+    elif topic == "matches":
+        did = f"was shown two runs {base} times, and picked the one with more people in common "
+        did += f"{part} of the time"
+    elif topic == "membership":
         did = f"asked whether each of {base} people was in the other file, and was right about "
         did += f"{part} of them"
     else:
@@ -100,8 +104,8 @@ def needs(outcome: Outcome) -> str:
     return {
         "presence": "An accurate list of everyone in the larger file. No key.",
         "values": "A public table of how common each name is. No key.",
-        "matches": "To be a custodian, and to read what it is sent.",
+        "matches": "To be a custodian or on the network, and to read what passes.",
         "homes": "Only what it is sent. No list and no key.",
         "tokens": f"The details of {outcome.setting}, who need not be in the file. No key.",
         "membership": f"To be a custodian, under {outcome.setting}.",
-    }.get(topic or "", f"It had {outcome.setting}.")
+    }.get(topic, f"It had {outcome.setting}.")

@@ -6,11 +6,10 @@ from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.audit.lab import Outcome
 from nearlink.scenarios.audit.results import Audit, beats_guessing, trial_of
 
-CONTROL = "sealed-control"
 _TOPICS = {
     "sealed-places": "places",
     "sealed-homes": "homes",
-    "sealed-membership": "matches",
+    "sealed-overlap": "matches",
     "sealed-presence": "presence",
 }
 _GRAVEST_FIRST = ("names", "presence", "values", "matches", "places", "homes", "tokens")
@@ -45,11 +44,9 @@ def _known_pairs(outcome: Outcome) -> float:
     return outcome.details.get("pairs", 0)
 
 
-def topic_of(name: str) -> str | None:
-    """What an attack is after, under either protocol. A control is after nothing."""
+def topic_of(name: str) -> str:
+    """What an attack is after, under either protocol."""
     attack = attack_named(name)
-    if attack.trial == CONTROL:
-        return None
     if attack.keys:
         return "keys"
     return "names" if trial_of(name).names else _TOPICS.get(attack.trial, attack.trial)
@@ -58,8 +55,7 @@ def topic_of(name: str) -> str | None:
 def by_topic(audit: Audit) -> dict[str, list[Outcome]]:
     groups: dict[str, list[Outcome]] = {}
     for outcome in audit.outcomes:
-        if topic := topic_of(outcome.name):
-            groups.setdefault(topic, []).append(outcome)
+        groups.setdefault(topic_of(outcome.name), []).append(outcome)
     order = [*_GRAVEST_FIRST, *sorted(groups.keys() - {*_GRAVEST_FIRST, *AVOIDABLE}), *AVOIDABLE]
     return {topic: groups[topic] for topic in order if topic in groups}
 

@@ -20,9 +20,9 @@ DIFFUSION_IS_BROKEN = (
     "CLKs as identifiable whatever it found."
 )
 SEALED_IS_UNREVIEWED = (
-    "Nobody outside the project has reviewed the sealed protocol. The figures are for a linkage "
-    "unit that runs the software unchanged. One that cheats may learn more, so forbid that by "
-    "contract."
+    "Nobody outside the project has reviewed the sealed protocol. It limits what a linkage unit "
+    "can learn, even one that cheats, but cannot stop it from returning wrong links, or a "
+    "custodian from lying about its data."
 )
 _FLOORS_KM = (50, 200)
 _HARDENED = schema_table(preset_schema("hardened"))
@@ -55,7 +55,7 @@ class Remedy:
 
     @property
     def caveat(self) -> str:
-        if self.name.startswith("sealed"):
+        if self.name == "sealed":
             return SEALED_IS_UNREVIEWED
         return DIFFUSION_IS_BROKEN * self.is_broken
 
@@ -79,7 +79,8 @@ def default_release(audit: Audit) -> Remedy:
 
 def remedies_for(audit: Audit) -> list[Remedy]:
     found: list[Remedy] = []
-    for propose in (_sealed, _one_filter, _diffusion, _floors, _no_address):
+    of_clks = [_sealed, _one_filter, _diffusion, _floors] if audit.protocol == "clk" else []
+    for propose in (*of_clks, _no_address):
         try:
             found += propose(audit)
         except InputError:  # The change would make this schema invalid.
@@ -122,26 +123,13 @@ def _same_fields(preset: str, schema: Schema) -> Schema:
 
 
 def _sealed(audit: Audit) -> Iterator[Remedy]:
-    if audit.protocol == "sealed":
-        return
-    title, flags = "Use the sealed protocol", "--protocol sealed"
     words = (
-        "The linkage unit then gets no CLK. It sees how alike pairs of records are, and is told "
-        "which records they are only for the likeliest pairs. It is slower, and very large files "
-        "must be linked in parts."
+        "The linkage unit then gets no CLK. It sees how well anonymous pairs of records agree, and "
+        "learns the row numbers of the likely matches alone. It is the default for your own files. "
+        "It takes longer, and sends far more bytes."
     )
-    schema, edit = audit.schema, ""
-    if beside := schema.beside_fields:
-        schema, edit = _without(schema, list(beside))
-        words += f" It cannot use the {' or '.join(audit.schema.beside_clk)} field."
-    yield Remedy("sealed", title, words, schema, "sealed", flags, edit)
-    if audit.preset == "fields" and not beside:
-        title += " with the standard preset"
-        words += " The standard preset also hides which of two records' details agree."
-        flags += " --preset standard"
-        yield Remedy(
-            "sealed-standard", title, words, _same_fields("standard", schema), "sealed", flags
-        )
+    title = "Use the sealed protocol"
+    yield Remedy("sealed", title, words, audit.schema, "sealed", "--protocol sealed")
 
 
 def _one_filter(audit: Audit) -> Iterator[Remedy]:
@@ -158,7 +146,7 @@ def _one_filter(audit: Audit) -> Iterator[Remedy]:
 
 def _diffusion(audit: Audit) -> Iterator[Remedy]:
     schema = audit.schema
-    if audit.protocol == "sealed" or any(s.type in ("diffusion", "saul") for s in schema.hardening):
+    if any(s.type in ("diffusion", "saul") for s in schema.hardening):
         return
     name = "diffusion"
     words = "Diffusion mixes each CLK further, so that only very alike records still look alike."

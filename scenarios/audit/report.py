@@ -18,7 +18,6 @@ from nearlink.scenarios.audit.results import (
     Audit,
     beats_guessing,
     names_without_keys,
-    sentence,
     share,
 )
 from nearlink.scenarios.audit.summary import (
@@ -36,8 +35,9 @@ _PARTIES = f"A custodian is an organisation with a file of people. {CLK_IN_A_SEN
 _UNIT = {
     "clk": "A third party, the linkage unit, gets the CLKs and finds which are of the same person.",
     "sealed": "A third party, the linkage unit, finds which records are of the same person. Under "
-    "the sealed protocol, audited here, it gets no CLK. It sees how alike pairs of records are, "
-    "and is told which records they are only for the likeliest pairs, which it “opens”.",
+    "the sealed protocol, audited here, it gets no CLK. It sees how well anonymous pairs of "
+    "records agree, and learns which rows they are only for the likeliest pairs, which it “opens”. "
+    "A custodian learns the size of the other file, and its own link ids.",
 }
 _SIZE = {
     "clk": "Larger files leak more",
@@ -149,7 +149,7 @@ def _add_overview(report: Report, audit: Audit, advice: Advice) -> None:
     rows += [
         [leak_words.title(topic), "Not tried", "\u2013", "\u2013"]
         for topic in dict.fromkeys(map(topic_of, not_tried(audit)))
-        if topic and topic not in tried
+        if topic not in tried
     ]
     report.heading("At a glance")
     report.text(f"{_LEAK_RULE} {_ORDER_RULE}")
@@ -230,18 +230,11 @@ def _add_detail(report: Report, audit: Audit, advice: Advice) -> None:
     if audit.protocol == "sealed":
         report.text(
             "The people were dealt into two files that share half of them, and linked by the "
-            "sealed protocol. The attacks got all that the linkage unit then held."
+            "sealed protocol. Each attack got the very bytes that its party received."
             + " The shared records are exact copies, so a real run may open more pairs."
             * (audit.usable is not None)
         )
-    for control in (one for one in audit.outcomes if topic_of(one.name) is None):
-        report.text(
-            f"{control.name} is a control, not a leak. It shows that the attack works, by giving "
-            f"it scores that the protocol withholds. {sentence(control)}"
-        )
-    if any(advice.attempts.values()):
-        report.text(_METHOD)
-    if real := [one for one in audit.attacks if topic_of(one.name)]:
+    if real := audit.attacks:
         add_chart(report, real)
     if audit.attacks:
         report.text("A known pair is a record whose owner the attacker knows already.")

@@ -7,7 +7,7 @@ from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.audit import advice_words, leak_words
 from nearlink.scenarios.audit.advice import Advice
 from nearlink.scenarios.audit.lab import FEWEST_RECORDS
-from nearlink.scenarios.audit.leaks import AVOIDABLE, Leak, by_topic, leaks_of, topic_of
+from nearlink.scenarios.audit.leaks import AVOIDABLE, Leak, by_topic, leaks_of
 from nearlink.scenarios.audit.remedies import DIFFUSION_IS_BROKEN, SEALED_IS_UNREVIEWED, diffuses
 from nearlink.scenarios.audit.results import Audit
 from nearlink.scenarios.audit.trials import chosen_attacks
@@ -15,10 +15,13 @@ from nearlink.scenarios.reports.terms import CLK_IN_A_SENTENCE
 
 _WIDTH = 80
 _BUT_BROKEN = "But a published attack breaks its kind, so the data stays identifiable."
-_PARTIES = (
-    f"A custodian holds a file of people. {CLK_IN_A_SENTENCE} "
-    "The linkage unit is the third party that matches the records."
-)
+_PARTIES = {
+    "clk": f"A custodian holds a file of people. {CLK_IN_A_SENTENCE} "
+    "The linkage unit is the third party that matches the records.",
+    "sealed": "A custodian holds a file of people. The linkage unit is the third party that "
+    "matches the records. It sees how well anonymous pairs agree, and the row numbers of the "
+    "likely matches. A custodian learns the size of the other file, and its own link ids.",
+}
 
 
 def verdict(audit: Audit) -> str:
@@ -55,9 +58,13 @@ def gaps(audit: Audit) -> list[str]:
 
 def standing_cautions(audit: Audit) -> list[str]:
     """What holds of this linkage whatever the attacks found."""
-    cautions = [DIFFUSION_IS_BROKEN] * diffuses(audit.schema)
+    cautions = [DIFFUSION_IS_BROKEN] * (audit.protocol == "clk" and diffuses(audit.schema))
     cautions += [SEALED_IS_UNREVIEWED] * (audit.protocol == "sealed")
-    if audit.schema_known and (beside := " and ".join(audit.schema.beside_clk)):
+    if (
+        audit.protocol == "clk"
+        and audit.schema_known
+        and (beside := " and ".join(audit.schema.beside_clk))
+    ):
         cautions.append(
             f"The linkage unit can see which records have equal or nearly equal values of the "
             f"{beside} field. No attack here uses that, and no change to the CLKs hides it."
@@ -70,7 +77,7 @@ def not_tried(audit: Audit) -> dict[str, str]:
     reasons, ran = dict(audit.not_tried), {one.name for one in audit.outcomes}
     for attack in chosen_attacks(None, audit.protocol):
         aim = attack.only_for
-        if attack.name in ran or attack.name in reasons or not topic_of(attack.name):
+        if attack.name in ran or attack.name in reasons:
             continue
         if aim and not audit.schema_known:
             reasons[attack.name] = f"It needs to know the schema, and is for {aim.words}."
@@ -98,14 +105,14 @@ def answer(audit: Audit, advice: Advice) -> str:
         parts.append(leak_words.learnt(max(naming, key=lambda one: one.success)))
     if not worst or worst.topic != "names":
         parts += gaps(audit)
-    if diffuses(audit.schema):
+    if audit.protocol == "clk" and diffuses(audit.schema):
         parts.append("A published attack breaks this kind of scrambling: see the caution below.")
     return " ".join(parts)
 
 
 def terminal_lines(audit: Audit, advice: Advice, folder: Path) -> list[str]:
     """Each leak with the best change for it. The report has the others."""
-    lines = [_wrapped(_PARTIES), "", _wrapped(verdict(audit))]
+    lines = [_wrapped(_PARTIES[audit.protocol]), "", _wrapped(verdict(audit))]
     lines += [_wrapped(f"Caution: {caution}") for caution in standing_cautions(audit)]
     lines += map(_wrapped, gaps(audit))
     shown: set[str] = set()

@@ -1,10 +1,12 @@
 """A small linkage, made ready to be run many times in memory."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from string import ascii_lowercase
+from typing import Protocol
 
 import numpy as np
 
@@ -12,21 +14,32 @@ from nearlink.core.base.arrays import Filters, Ints, factorise
 from nearlink.core.base.randomness import DeriveKey
 from nearlink.core.encoding.encoder import encode
 from nearlink.core.encoding.variants import pick_variants
+from nearlink.core.errors import InputError
 from nearlink.core.matching.scoring import Scoring
 from nearlink.core.records import Records
 from nearlink.core.schema.model import SCHEMA_VERSION, Schema
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.load import Intake, load_records
 from nearlink.parties.intake.report import IntakeReport
-from nearlink.parties.project.pseudonyms import name_people
+from nearlink.parties.project.memory import CustodianMemory
+from nearlink.parties.project.pseudonyms import Pseudonyms, name_people
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.reading import Source
 from nearlink.protocol.keys.probe import probe_digest
-from nearlink.protocol.plan import Plan, Release, draft_plan, knows_people, parse_plan
+from nearlink.protocol.plan import (
+    RUN_ID_BYTES,
+    Plan,
+    Previous,
+    Release,
+    draft_plan,
+    knows_people,
+    parse_plan,
+)
 from nearlink.protocol.protocols import CLK, role_of
 from nearlink.protocol.sealed.custodian import Variants
+from nearlink.protocol.session.linkage_unit import EARLIER, EARLIER_HISTORY, HISTORY, REMEMBERED
 from nearlink.protocol.session.machine import SEED, Machine
-from nearlink.protocol.wire.hashing import private_key
+from nearlink.protocol.wire.hashing import digest, private_key
 from nearlink.protocol.wire.identity import new_identity
 from nearlink.scenarios.people.generator import Population, generate
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
@@ -36,10 +49,18 @@ _FIELDS = ("given_name", "surname", "date_of_birth", "suburb", "postcode")
 _SCORING = Scoring(threshold=0.5, exhaustive=True)
 
 
+class Finished(Protocol):
+    """A run in memory that has ended, such as a `Network`."""
+
+    cast: "Cast"
+    stores: dict[str, dict[str, bytes]]
+
+
 class Cast:
     """Real identities, records and encoder. What is encoded is remembered by its input.
 
-    `tables` stand in for the generated records, and `schema` for the preset.
+    `tables` stand in for the generated records, and `schema` for the preset. With `previous`, each
+    party remembers that run, as it would from its folder.
     """
 
     def __init__(
@@ -57,9 +78,24 @@ class Cast:
         options: Sequence[ReadOptions] | None = None,
         schema: Schema | None = None,
         scoring: Scoring = _SCORING,
+        previous: Finished | None = None,
     ) -> None:
         self.seed = seed
         names = list(ascii_lowercase[:custodians])
+        run_id, follows = simulated_run_id(seed), None
+        self._memories: dict[str, CustodianMemory] = {}
+        self._unit_memory: dict[str, bytes] = {}
+        if previous:
+            before, kept = previous.cast.plan, previous.stores[LINKAGE_UNIT]
+            run_id = digest("next run", run_id, before.run_id)[:RUN_ID_BYTES]
+            follows = Previous(before.run_id, tuple(n for n in names if n in before.custodians))
+            if not all(REMEMBERED + name in kept for name in follows.custodians):
+                raise InputError("The previous run did not finish, or kept no keys.")
+            for name in follows.custodians:
+                self._memories[name] = previous.cast._pseudonyms(name).memory
+                self._unit_memory[EARLIER + name] = kept[REMEMBERED + name]
+            if HISTORY in kept:
+                self._unit_memory[EARLIER_HISTORY] = kept[HISTORY]
         now = datetime.now(UTC)
         self.identities = {name: new_identity(name, now) for name in (*names, LINKAGE_UNIT)}
         self._generate = partial(generate, records, seed=seed, custodians=custodians)
@@ -78,7 +114,7 @@ class Cast:
         """One for each CLK."""
         *roster, unit = (identity.party for identity in self.identities.values())
         self.plan_text = draft_plan(
-            simulated_run_id(seed),
+            run_id,
             roster,
             unit,
             schema,
@@ -87,8 +123,9 @@ class Cast:
             max_records=max(1, *(one.count for one in self.records.values())),
             chunk_bytes=chunk_bytes,
             protocol=protocol,
+            previous=follows,
         )
-        self.plan = parse_plan(self.plan_text)
+        self.plan: Plan = parse_plan(self.plan_text)
         self._probes: dict[bytes, bytes] = {}
         self._encodings: dict[tuple[str, bytes, bytes], Filters] = {}
 
@@ -104,7 +141,8 @@ class Cast:
         return rows, rows
 
     def new_store(self, name: str) -> dict[str, bytes]:
-        return {SEED: simulated_party_seed(self.seed, name)}
+        remembered = self._unit_memory if name == LINKAGE_UNIT else {}
+        return {SEED: simulated_party_seed(self.seed, name), **remembered}
 
     def machine(self, name: str, store: Mapping[str, bytes], plan: Plan | None = None) -> Machine:
         plan, identity = plan or self.plan, self.identities[name]
@@ -116,14 +154,19 @@ class Cast:
 
     def _variants(self, name: str) -> Variants:
         secret = private_key(simulated_party_seed(self.seed, name), "project")
+        if name in self._memories:
+            secret = self._memories[name].project_secret
         return Variants.of(self.records[name], self._endings(name), secret)
 
     def _endings(self, name: str) -> Filters:
-        records, seed = self.records[name], simulated_party_seed(self.seed, name)
+        records = self.records[name]
         if not (self.plan.knows_people and records.count):
             return np.zeros((records.count, self.plan.ending_bytes), np.uint8)
-        people = name_people(self.intakes[name], name, seed, self.plan.run_id, None)
-        return people.row_endings(records.person)
+        return self._pseudonyms(name).row_endings(records.person)
+
+    def _pseudonyms(self, name: str) -> Pseudonyms:
+        seed, earlier = simulated_party_seed(self.seed, name), self._memories.get(name)
+        return name_people(self.intakes[name], name, seed, self.plan.run_id, earlier)
 
     def _probe(self, schema: Schema, derive: DeriveKey) -> bytes:
         if (key := derive("memo") + schema.digest()) not in self._probes:
@@ -138,10 +181,15 @@ class Cast:
 
 
 def _as_read(records: Records) -> Intake:
-    """Records that are already clean. A row's id is its number."""
+    """Records that are already clean. Ids follow their labels for people, and so can last."""
     rows = np.arange(records.count)
     report = IntakeReport(
         rows=records.count, missing={}, unreadable={}, geocoding={}, duplicates=0, too_sparse=0
     )
     labelled = replace(records, person=factorise(records.person)[1])
-    return Intake(list(map(str, rows)), labelled, report, [], {"id": "id"}, [], rows)
+    seen: Counter[int] = Counter()
+    ids = []
+    for person in records.person.tolist():
+        ids.append(f"{person}-{seen[person]}")
+        seen[person] += 1
+    return Intake(ids, labelled, report, [], {"id": "id"}, [], rows)

@@ -1,6 +1,6 @@
 """A run in memory of records that are already clean, for experiments that hold the truth."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,8 @@ from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.protocol.plan import CHUNK_BYTES
 from nearlink.protocol.session.linkage_unit import LinkageUnitSession
-from nearlink.protocol.session.machine import DONE
+from nearlink.protocol.session.machine import DONE, Machine
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
-from nearlink.scenarios.simulator.behaviour import Behaviour, CheatingNetwork
 from nearlink.scenarios.simulator.cast import Cast
 from nearlink.scenarios.simulator.network import Network
 from nearlink.scenarios.simulator.views import view_of
@@ -46,14 +45,27 @@ class Run:
         return linked
 
 
+class _Altered(Network):
+    def __init__(self, cast: Cast, alter: Callable[[Machine], None]) -> None:
+        self._alter = alter
+        super().__init__(cast, seed=cast.seed)
+
+    def _machine(self, name: str) -> Machine:
+        self._alter(machine := super()._machine(name))
+        return machine
+
+
 def link_in_memory(
     files: Sequence[Records],
     schema: Schema,
     protocol: str,
     seed: int,
     scoring: Scoring = _AUTOMATIC,
-    behaviours: Mapping[str, Behaviour] | None = None,
+    *,
+    alter: Callable[[Machine], None] = lambda machine: None,
+    previous: Network | None = None,
 ) -> Run:
+    """`alter` is given each party's machine as it is made."""
     cast = Cast(
         len(files),
         seed=seed,
@@ -62,8 +74,9 @@ def link_in_memory(
         tables=files,
         schema=schema,
         scoring=scoring,
+        previous=previous,
     )
-    network = CheatingNetwork(cast, behaviours or {}).run()
+    network = _Altered(cast, alter).run()
     for name, machine in network.machines.items():
         if machine.state != DONE:
             raise RunError(f"{name} stopped at {machine.state!r}: {machine.failure}")

@@ -186,10 +186,7 @@ def test_what_is_in_use_is_not_offered():
     assert offered(variant("standard")).keys() == everything
     assert offered(variant("hardened")).keys() == everything - {"diffusion"}
     assert offered(floored).keys() == everything - {"floor-50km"}
-    assert offered(variant("standard"), protocol="sealed").keys() == everything - {
-        "sealed",
-        "diffusion",
-    }
+    assert offered(variant("fields"), protocol="sealed").keys() == {"no-address"}
     assert offered(variant("hardened", only=("surname", "date_of_birth"))).keys() == {"sealed"}
 
 
@@ -197,9 +194,7 @@ def test_a_preset_that_is_offered_is_the_one_that_is_measured():
     remedies = offered(variant("fields"), origin=preset_origin("fields"))
     assert remedies["diffusion"].paste(None) == "--preset hardened"
     assert remedies["diffusion"].schema == variant("hardened")
-    assert (
-        remedies["one-filter"].schema == remedies["sealed-standard"].schema == variant("standard")
-    )
+    assert remedies["one-filter"].schema == variant("standard")
 
 
 @pytest.mark.parametrize(
@@ -219,11 +214,11 @@ def test_the_lines_to_paste_make_the_schema_that_is_measured(schema):
         assert parse_schema(f"{remedy.lines}\n{text}") == remedy.schema != schema
 
 
-def test_an_identifier_is_dropped_for_the_sealed_protocol_and_cautioned_against(tmp_path):
+def test_an_identifier_is_kept_for_the_sealed_protocol_and_cautioned_against(tmp_path):
     schema = variant("standard", only=("given_name", "surname", "date_of_birth", "identifier"))
     sealed = offered(schema)["sealed"]
-    assert not sealed.schema.beside_clk
-    assert sealed.paste(tmp_path) == f"--protocol sealed --schema {tmp_path}/schema-sealed.toml"
+    assert sealed.schema == schema
+    assert sealed.paste(tmp_path) == "--protocol sealed"
     assert "identifier" in " ".join(terminal_lines(audit_of(schema), NOT_ASKED, tmp_path))
     stand_in = replace(audit_of(schema), schema_known=False)
     assert "identifier" not in " ".join(terminal_lines(stand_in, NOT_ASKED, tmp_path))
