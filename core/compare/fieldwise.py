@@ -6,6 +6,7 @@ from nearlink.core.base.arrays import Filters, Floats, Ints, Words, popcounts
 from nearlink.core.schema.model import Schema
 
 _PAIRS_PER_BATCH = 1 << 16
+SEARCHED = [1.0]
 
 
 class FieldFilters:
@@ -52,13 +53,19 @@ def merge_crosswise(similarities: Floats, schema: Schema) -> Floats:
     return found
 
 
-def in_either_order(filters: Filters, schema: Schema) -> Filters:
-    """Filters for the search, in which fields that may be swapped each hold both values."""
+def for_searching(filters: Filters, schema: Schema) -> Filters:
+    """Fields that may be swapped each hold both values. Most of the address is left out, or in a
+    large file a mover's neighbours would fill their shortlist.
+    """
     merged = filters.copy()
     for pair in _swappable(schema):
         segments = (schema.segment(schema.clk_fields[index]) for index in pair)
         one, other = (slice(bits.start // 8, bits.stop // 8) for bits in segments)
         merged[:, one] = merged[:, other] = merged[:, one] | merged[:, other]
+    for field in schema.clk_fields:
+        if field.address:
+            bits = schema.segment(field)
+            merged[:, (bits.start + round(SEARCHED[0] * len(bits))) // 8 : bits.stop // 8] = 0
     return merged
 
 

@@ -1,6 +1,6 @@
 """From judged pairs to people."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 
@@ -21,30 +21,34 @@ def components(count: int, pairs: Pairs) -> Ints:
     return labels
 
 
-def clusters(count: int, links: Pairs, apart: Pairs) -> Ints:
+def clusters(count: int, links: Pairs, apart: Pairs, same: Pairs, different: Pairs) -> Ints:
     """Near-certain links make cores, which the others join if they have enough support.
 
     So a patchy row that fits two people joins one of them, and not the two to each other.
-    `apart` are pairs known to be two people, such as twins. They vote against a join.
+    `apart` are pairs taken for two people, such as twins. They vote against a join. `same` and
+    `different` are beyond any vote.
     """
-    cores = components(count, links.take(links.scores >= _NEAR_CERTAIN))
+    apart = apart._replace(scores=np.full(len(apart.rows), -1.0))
+    apart = apart.joined(different._replace(scores=np.full(len(different.rows), -np.inf)))
+    certain = links.take(links.scores >= _NEAR_CERTAIN)
+    cores = components(count, certain.joined(same))
     disputed = np.isin(cores, cores[apart.rows[cores[apart.rows] == cores[apart.columns]]])
-    cores = factorise(np.where(disputed, count + np.arange(count), cores))[1]
+    cores = components(count, certain.take(~disputed[certain.rows]).joined(same))
     links, apart = (Pairs(cores[p.rows], cores[p.columns], p.scores) for p in (links, apart))
     links = links.take(links.rows != links.columns).ranked()
     reach = components(count, links)
-    apart = apart.take(reach[apart.rows] == reach[apart.columns])
+    apart = apart.take((reach[apart.rows] == reach[apart.columns]) & (apart.rows != apart.columns))
     taken = _joined_in_turn(links, apart, np.bincount(cores).tolist())
     return factorise(components(count, links.take(taken))[cores])[1]
 
 
 def _joined_in_turn(ranked: Pairs, apart: Pairs, sizes: list[int]) -> Ints:
     """The links that are taken, best first."""
-    votes: dict[int, Counter[int]] = defaultdict(Counter)
-    for pairs, vote in ((ranked, 1), (apart, -1)):
-        for one, other in zip(pairs.rows.tolist(), pairs.columns.tolist(), strict=True):
-            votes[one][other] += vote
-            votes[other][one] += vote
+    votes: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+    cast = ranked._replace(scores=np.ones(len(ranked.rows))).joined(apart)
+    for one, other, vote in zip(*(part.tolist() for part in cast), strict=True):
+        votes[one][other] += vote
+        votes[other][one] += vote
     joined_to: dict[int, int] = {}
 
     def group_of(member: int) -> int:

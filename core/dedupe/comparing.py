@@ -1,4 +1,7 @@
-"""Levels of agreement between two rows of plaintext, field by field."""
+"""Levels of agreement between two rows of plaintext, field by field.
+
+Close is one typo away. Alike is a start of the other value, such as an initial or a year.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -7,15 +10,24 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import OSA, JaroWinkler, Prefix
 from rapidfuzz.process import cpdist
 
-from nearlink.core.base.arrays import Floats, Ints, Mask
+from nearlink.core.base.arrays import Floats, Ints, Mask, distinct
 from nearlink.core.base.geo import distance_km
+from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.model.comparisons import (
+    ALIKE,
+    CLOSE,
+    DIFFERENT,
+    EQUAL,
+    PART,
+    SLIGHT,
+    Comparisons,
+    has_two_levels,
+    rarity_of,
+)
 from nearlink.core.records import Positions, Records, numbered
 from nearlink.core.schema.fields import Field
 
-MISSING, DIFFERENT, FAINT, ALIKE, PART, SLIP, EQUAL = range(7)
-"""PART is a start of the other value, such as an initial or a year. SLIP is one typo away."""
-LEVELS = EQUAL + 1
-_KM_FOR_LEVEL = {FAINT: 30.0, ALIKE: 3.0, SLIP: 0.3}
+_KM_FOR_LEVEL = {SLIGHT: 30.0, PART: 3.0, CLOSE: 0.3}
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,8 +62,10 @@ def levels_of(one: Column, rows: Ints, other: Column, columns: Ints) -> Ints:
     left, right = one.codes[rows], other.codes[columns]
     both = (left > 0) & (right > 0)
     levels = np.where((left == right) & (one is other), EQUAL, DIFFERENT).astype(np.uint8) * both
-    if one.field.kind in ("category", "suffix"):
+    if has_two_levels(one.field):
         return levels
+    if one.field.kind == "date":  # One year is no more than two alike dates.
+        levels[(levels == EQUAL) & (one.lengths[left] <= 6)] = ALIKE
     open_ = np.flatnonzero(levels == DIFFERENT)
     if one.positions:
         levels[open_] = _place_levels(
@@ -74,7 +88,7 @@ def _text_levels(one: Column, left: Ints, other: Column, right: Ints) -> Ints:
     longer = np.maximum(one.lengths[left], other.lengths[right])
     edits: Ints = cpdist(*texts, scorer=OSA.distance)
     if one.field.kind == "identifier":
-        return _highest({SLIP: edits == 1})
+        return _highest({CLOSE: edits == 1})
     starts: Mask = edits == longer - shorter
     starts[starts] = (
         cpdist(*(text[starts] for text in texts), scorer=Prefix.similarity) == shorter[starts]
@@ -88,22 +102,22 @@ def _text_levels(one: Column, left: Ints, other: Column, right: Ints) -> Ints:
         whole = shorter > 4
         return _highest(
             {
-                FAINT: same_year | (edits <= np.where(whole, 3, 1)),
-                ALIKE: whole & (edits == 2),
-                PART: starts | ((edits == 0) & ~whole),
-                SLIP: whole & ~starts & ((edits == 1) | swapped),
+                SLIGHT: same_year | (edits <= np.where(whole, 3, 1)),
+                PART: whole & (edits == 2),
+                ALIKE: starts,
+                CLOSE: whole & ~starts & ((edits == 1) | swapped),
             }
         )
     found = {
-        FAINT: edits <= 0.45 * longer,
-        ALIKE: edits <= 0.3 * longer,
-        PART: starts,
-        SLIP: (edits <= 1 + longer // 12) & (longer > 3),
+        SLIGHT: edits <= 0.45 * longer,
+        PART: edits <= 0.3 * longer,
+        ALIKE: starts,
+        CLOSE: (edits <= 1 + longer // 12) & (longer > 3),
         EQUAL: edits == 0,
     }
     if one.field.kind == "name":
         likeness: Floats = cpdist(*texts, scorer=JaroWinkler.similarity)
-        found |= {FAINT: likeness >= 0.72, ALIKE: likeness >= 0.85}
+        found |= {SLIGHT: likeness >= 0.72, PART: likeness >= 0.85}
     return _highest(found)
 
 
@@ -112,20 +126,41 @@ def _highest(reached: dict[int, Mask]) -> Ints:
     return np.maximum(levels, np.uint8(DIFFERENT))
 
 
-def compare(columns: list[Column], rows: Ints, others: Ints) -> Ints:
+def compare(columns: list[Column], pairs: Pairs) -> Ints:
     """[field, pair]. A given name and a surname that fit better crosswise are taken so."""
+    rows, others, _ = pairs
     levels = np.stack([levels_of(column, rows, column, others) for column in columns])
     index = {column.field.name: at for at, column in enumerate(columns)}
     if "given_name" in index and "surname" in index:
         names = [index["given_name"], index["surname"]]
         given, surname = (columns[at] for at in names)
-        poor = np.flatnonzero((levels[names] < ALIKE).all(axis=0))
+        poor = np.flatnonzero((levels[names] < PART).all(axis=0))
         crosswise = np.stack(
             [
                 levels_of(given, rows[poor], surname, others[poor]),
                 levels_of(surname, rows[poor], given, others[poor]),
             ]
         )
-        swapped = (crosswise >= SLIP).any(axis=0) & (crosswise != DIFFERENT).all(axis=0)
-        levels[np.ix_(names, poor[swapped])] = np.minimum(crosswise[:, swapped], SLIP)
+        swapped = (crosswise >= CLOSE).any(axis=0) & (crosswise != DIFFERENT).all(axis=0)
+        levels[np.ix_(names, poor[swapped])] = np.minimum(crosswise[:, swapped], CLOSE)
     return levels
+
+
+class Frequencies:
+    """How many people have each row's values."""
+
+    def __init__(self, columns: list[Column], person: Ints) -> None:
+        self._columns, self._holders, self._usual = columns, [], []
+        for column in columns:
+            held = distinct(column.codes.astype(np.int64) << 32 | person) >> 32
+            holders = np.bincount(held).astype(np.int32)
+            held = held[column.lengths[held] > 6] if column.field.kind == "date" else held[held > 0]
+            self._holders.append(holders[column.codes])
+            self._usual.append(float(np.maximum(holders[held] - 1, 1).mean()) if len(held) else 1)
+
+    def with_rarity(self, levels: Ints, pairs: Pairs) -> Comparisons:
+        rarity = np.empty(levels.shape, np.float16)
+        for at, (column, holders) in enumerate(zip(self._columns, self._holders, strict=True)):
+            ends = holders[pairs.rows], holders[pairs.columns]
+            rarity[at] = rarity_of(column.field, levels[at], *ends, self._usual[at])
+        return Comparisons(levels, rarity)

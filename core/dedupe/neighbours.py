@@ -9,6 +9,7 @@ from itertools import permutations
 import numpy as np
 
 from nearlink.core.base.arrays import Ints
+from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.dedupe.comparing import Column
 from nearlink.core.records import joint_codes
 
@@ -19,8 +20,10 @@ _MOST_FIELDS = 6
 _SMALL_BLOCK = 40
 
 
-def neighbours(columns: list[Column], person: Ints) -> tuple[Ints, Ints]:
+def neighbours(columns: list[Column], person: Ints) -> Pairs:
     """Distinct pairs of rows of different people."""
+    if len(person) < 2:
+        return Pairs.none()
     keys = _keys(columns)
     window = int(np.clip(_PAIRS // (len(keys) ** 2 * len(person)), _NARROWEST, _WIDEST))
     found = np.zeros(0, np.int64)
@@ -36,7 +39,8 @@ def neighbours(columns: list[Column], person: Ints) -> tuple[Ints, Ints]:
         # A stable sort merges two sorted runs in one pass.
         found = np.sort(np.concatenate([found, np.sort(np.concatenate(codes))]), kind="stable")
         found = found[np.diff(found, prepend=-1) > 0]
-    return (found >> 32).astype(np.int32), (found & 0xFFFFFFFF).astype(np.int32)
+    rows, others = (found >> 32).astype(np.int32), (found & 0xFFFFFFFF).astype(np.int32)
+    return Pairs(rows, others, np.zeros(len(found), np.float32))
 
 
 def _keys(columns: list[Column]) -> list[Ints]:

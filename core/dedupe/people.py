@@ -3,23 +3,27 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit, logit
 
-from nearlink.core.base.arrays import Floats, Ints, Mask, factorise
+from nearlink.core.base.arrays import Floats, Ints, Mask, distinct, factorise
 from nearlink.core.base.progress import Progress, silent
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.shortlists import Pairs, random_pairs
 from nearlink.core.dedupe.clusters import clusters, components
-from nearlink.core.dedupe.comparing import Column, compare
+from nearlink.core.dedupe.comparing import Column, Frequencies, compare
+from nearlink.core.dedupe.estimates import assess
 from nearlink.core.dedupe.neighbours import neighbours
-from nearlink.core.dedupe.weights import Compared, PairModel
 from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.errors import InputError
+from nearlink.core.matching.judged import NEAR_MISSES, Judged
+from nearlink.core.matching.known import Known
+from nearlink.core.model.assessment import Assessment
+from nearlink.core.model.pair_model import PairModel
+from nearlink.core.model.posterior import SURE, Posterior, Weighed
 from nearlink.core.records import Records, joint_codes
 from nearlink.core.schema.model import Schema
 
-_THRESHOLD = 0.5
-_BATCH, _PAIRS_TO_LEARN_FROM = 500_000, 200_000
-# The people that one pass finds give the next its frequencies.
-_PASSES = 2
+_BATCH = 500_000
+_ONE_FILE = (0, 0)
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,66 +35,110 @@ class People:
     scores: Floats
     """The chance that the row belongs with the rest. NaN where nothing was joined to it."""
     sure: Mask
+    judged: Judged
+    """Its people are the labels that the records came with, counted from 0 up."""
+    assessment: Assessment
+    """Of the pairs of rows that have one label."""
 
 
 def find_people(
-    records: Records, schema: Schema, threshold: float | None = None, progress: Progress = silent
+    records: Records,
+    schema: Schema,
+    threshold: float | None = None,
+    progress: Progress = silent,
+    known: Known | None = None,
 ) -> People:
     """Rows that share a label in `records.person` stay together."""
     if threshold is not None and not 0 < threshold <= 1:
         raise InputError("Within one file, the threshold is a probability above 0 and up to 1.")
-    known = factorise(records.person)[1]
-    rows = replace(records, person=known).with_aliases()
-    columns = [Column.of(rows, field) for field in schema.fields]
-    # Rows that are the same are compared once, as one.
-    kept = np.flatnonzero(identifiable(rows, schema))
-    kept = kept[
-        np.unique(
-            joint_codes([rows.person[kept], *(c.codes[kept] for c in columns)]), return_index=True
-        )[1]
-    ]
-    count = int(known.max(initial=-1)) + 1
-    links, sure = Pairs.none(), np.zeros(0, bool)
-    labels: Ints = np.arange(count)
-    if len(np.unique(rows.person[kept])) > 1:
-        columns = [column.take(kept) for column in columns]
-        links, sure, labels = _link(
-            columns, rows.person[kept], count, threshold or _THRESHOLD, progress
+    least = Posterior.threshold if threshold is None else float(logit(min(threshold, 1 - 1e-15)))
+    given = factorise(records.person)[1]
+    count, known = int(given.max(initial=-1)) + 1, known or Known.nothing()
+    file = _File(replace(records, person=given).with_aliases(), schema, progress)
+    # The people that one pass finds give the next its frequencies.
+    labels = _join(file.weigh(file.first_guess()), count, least, Known.nothing())[0]
+    weighed = file.weigh(labels[file.person])
+    same, different = known.decided(_ONE_FILE)
+    if known:
+        weighed = weighed.with_decisions(same, different, known.standing(_ONE_FILE))
+    labels, linked = _join(weighed, count, least, known)
+
+    pairs = weighed.pairs
+    inside = labels[pairs.rows] == labels[pairs.columns]
+    links, scores = weighed.take(inside & linked), np.full(count, np.nan)
+    least_chance, chance, _ = links.chances()
+    for ends in links.pairs[:2]:
+        np.fmax.at(scores, ends, chance)
+    sure = _sure(labels, links.pairs.take(least_chance >= SURE))
+    blank = count - len(distinct(file.person))
+    assessment = assess(weighed, labels, np.bincount(given, minlength=count), blank)
+    judged = _judged(weighed, inside, linked, same)
+    return People(_in_order(labels[given]), scores[given], sure[given], judged, assessment)
+
+
+class _File:
+    """The rows that say enough, and the levels of those pairs of them that are worth comparing."""
+
+    def __init__(self, rows: Records, schema: Schema, progress: Progress) -> None:
+        columns = [Column.of(rows, field) for field in schema.fields]
+        kept = np.flatnonzero(identifiable(rows, schema))
+        # A person's rows that are the same are compared once, as one.
+        values = joint_codes([rows.person[kept], *(column.codes[kept] for column in columns)])
+        kept = kept[np.unique(values, return_index=True)[1]]
+        self.person, self._schema = rows.person[kept], schema
+        self._columns = [column.take(kept) for column in columns]
+        self._pairs = neighbours(self._columns, self.person)
+        self._levels = np.empty((len(columns), len(self._pairs.rows)), np.uint8)
+        self._batches = [slice(at, at + _BATCH) for at in range(0, len(self._pairs.rows), _BATCH)]
+        for done, batch in enumerate(self._batches, 1):
+            self._levels[:, batch] = compare(self._columns, self._pairs.take(batch))
+            progress("Finding repeated people", done, len(self._batches))
+        self._random = random_pairs(*2 * [np.arange(len(kept))])
+        self._random_levels = compare(self._columns, self._random)
+
+    def first_guess(self) -> Ints:
+        """Without it, the values of someone with very many rows would look too common to tell."""
+        codes = [c.codes for c in self._columns if c.field.kind in ("name", "date")]
+        return joint_codes(codes if len(codes) > 2 else [c.codes for c in self._columns])
+
+    def weigh(self, guess: Ints) -> Weighed:
+        """`guess` has each row's person, so that values are counted among people and not rows."""
+        frequencies, people = Frequencies(self._columns, guess), len(distinct(self.person))
+        apart = guess[self._random.rows] != guess[self._random.columns]
+        random = frequencies.with_rarity(self._random_levels[:, apart], self._random.take(apart))
+        model = PairModel.from_sample(self._schema, random, people * (people - 1) / 2, people / 2)
+        comparisons = frequencies.with_rarity(self._levels, self._pairs)
+        ends = self.person[self._pairs.rows], self.person[self._pairs.columns]
+        return Weighed.fitted(
+            model, Pairs(np.minimum(*ends), np.maximum(*ends), self._pairs.scores), comparisons
         )
-    inside = labels[links.rows] == labels[links.columns]
-    links, sure = links.take(inside), sure[inside]
-    scores = np.full(count, np.nan)
-    for ends in links[:2]:
-        np.fmax.at(scores, ends, links.scores)
-    return People(_in_order(labels[known]), scores[known], _sure(labels, links.take(sure))[known])
 
 
-def _link(
-    columns: list[Column], person: Ints, count: int, threshold: float, progress: Progress
-) -> tuple[Pairs, Mask, Ints]:
-    """Links between the custodian's own people, which of them are sure, and each one's group."""
-    rows, others = neighbours(columns, person)
-    batches = [slice(at, at + _BATCH) for at in range(0, max(1, len(rows)), _BATCH)]
-    levels = np.empty((len(columns), len(rows)), np.uint8)
-    for done, batch in enumerate(batches, 1):
-        levels[:, batch] = compare(columns, rows[batch], others[batch])
-        progress("Finding repeated people", done, len(batches))
-    pairs, step = Compared(rows, others, levels), -(-max(1, len(rows)) // _PAIRS_TO_LEARN_FROM)
-    model = PairModel(columns, _first_guess(columns))
-    for _ in range(_PASSES):
-        model.fit(pairs.take(slice(None, None, step)), 1 / step)
-        judged = zip(*(model.judge(pairs.take(batch)) for batch in batches), strict=True)
-        chance, sure, apart = map(np.concatenate, judged)
-        people, linked = Pairs(person[rows], person[others], chance), chance >= threshold
-        labels = clusters(count, people.take(linked), people.take(apart & ~linked))
-        model.count_people(labels[person])
-    return people.take(linked), sure[linked], labels
+def _join(weighed: Weighed, count: int, least: float, known: Known) -> tuple[Ints, Mask]:
+    """Each person's group, and which pairs are links."""
+    pairs, (same, different) = weighed.pairs, known.decided(_ONE_FILE)
+    leaning = known.leaning(pairs, _ONE_FILE, least, Posterior.margin)
+    linked = (leaning.scores >= least) | np.isin(pairs.codes(), same.codes())
+    standing = known.standing(_ONE_FILE)
+    if known.earlier:  # A key that a reviewer has split is worked out afresh.
+        keys = known.earlier[0]
+        split = keys[different.rows][keys[different.rows] == keys[different.columns]]
+        standing = standing.take(~np.isin(keys[standing.rows], split))
+    others = weighed.take(~linked & (pairs.scores < -Posterior.margin / 2))
+    relatives = others.pairs.take(others.against_unrelated() > 0)
+    links = leaning._replace(scores=expit(leaning.scores)).take(linked)
+    return clusters(count, links, relatives, same.joined(standing), different), linked
 
 
-def _first_guess(columns: list[Column]) -> Ints:
-    """Without it, the values of someone with very many rows would look too common to tell."""
-    codes = [column.codes for column in columns if column.field.kind in ("name", "date")]
-    return joint_codes(codes) if len(codes) > 2 else joint_codes([c.codes for c in columns])
+def _judged(weighed: Weighed, inside: Mask, linked: Mask, same: Pairs) -> Judged:
+    misses = np.flatnonzero(~inside)
+    misses = misses[np.argsort(-weighed.pairs.scores[misses], kind="stable")[:NEAR_MISSES]]
+    at = np.append(np.flatnonzero(inside & linked), misses)
+    listed = weighed.take(at)
+    decided = np.isin(listed.pairs.codes(), same.codes())
+    return Judged.in_order(
+        [Judged.of(listed.pairs, _ONE_FILE, listed.evidence(), inside[at], decided)]
+    )
 
 
 def _sure(labels: Ints, sure_links: Pairs) -> Mask:

@@ -10,7 +10,7 @@ from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.similarity import Side
 from nearlink.core.compare.verdicts import FieldTags
-from nearlink.core.matching.candidates import Within
+from nearlink.core.model.single_score.candidates import Within
 
 _WITHIN_PAIRS, _FEWEST_WITHIN_RECORDS = 100_000_000, 4000
 
@@ -19,20 +19,19 @@ _WITHIN_PAIRS, _FEWEST_WITHIN_RECORDS = 100_000_000, 4000
 class DataSet:
     side: Side
     """What the search compares."""
-    within: Within
+    words: Words
+    """The filters as they were sent."""
     person: Ints
+    within: Within
     tags: list[FieldTags] = field(default_factory=list)
-    words: Words | None = None
-    """The filters as they were sent, where the search compares others."""
 
     @property
     def has_variants(self) -> bool:
         return not np.array_equal(self.person, np.arange(len(self.person)))
 
 
-def survey(side: Side, wanted: Search, person: Ints | None = None) -> DataSet:
+def survey(side: Side, wanted: Search, person: Ints) -> Within:
     """Compare a sample of a file with the rest of it, to see what strangers score."""
-    person = np.arange(len(side.words), dtype=np.int32) if person is None else person
     records = int(np.count_nonzero(side.terms[:, 2]))
     rows = sample_rows(side, max(_FEWEST_WITHIN_RECORDS, _WITHIN_PAIRS // max(1, records)))
     own_rows = int(np.bincount(person).max(initial=1))
@@ -42,4 +41,4 @@ def survey(side: Side, wanted: Search, person: Ints | None = None) -> DataSet:
     pairs = compare_all(side.take(rows), side, and_itself).pairs()
     pairs = Pairs(rows[pairs.rows], pairs.columns, pairs.scores)
     others = pairs.take(person[pairs.rows] != person[pairs.columns])
-    return DataSet(side, Within(others, len(rows) * max(0, records - 1), records), person)
+    return Within(others, len(rows) * max(0, records - 1), records)

@@ -1,93 +1,143 @@
-"""From candidates to links: choose a threshold, match one to one, and sum up."""
+"""From scored pairs to links: apply what is known, match one to one, and sum up."""
+
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from nearlink.core.base.arrays import Ints, Mask
+from nearlink.core.base.arrays import Floats, Ints, Mask
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.matching.candidates import Candidates
-from nearlink.core.matching.estimates import estimate
+from nearlink.core.matching.judged import NEAR_MISSES, Judged
+from nearlink.core.matching.known import Known
 from nearlink.core.matching.one_to_one import greedy, optimal
 from nearlink.core.matching.scoring import Scoring
-from nearlink.core.matching.summary import Comparison, Doubt
-from nearlink.core.matching.threshold import ErrorCurve
+from nearlink.core.matching.summary import Comparison
+from nearlink.core.model.assessment import Assessment, Doubt, Evidence
 
-_CLOSE_CALL = 0.05
 _BINS = 50
 
 
-def decide(found: Candidates, scoring: Scoring, sides: tuple[int, int]) -> tuple[Pairs, Comparison]:
+class Scored(Protocol):
+    """The candidates between two sets of people, and the model that was fitted to them."""
+
+    @property
+    def ranked(self) -> Pairs: ...
+    @property
+    def people(self) -> tuple[int, int]: ...
+    @property
+    def measure(self) -> str: ...
+    @property
+    def threshold(self) -> float: ...
+    @property
+    def margin(self) -> float:
+        """How much higher a score is when it is clearly better."""
+
+    @property
+    def blocking_loss(self) -> float | None: ...
+    @property
+    def identifiers_unrelated(self) -> bool: ...
+    def shown(self, scores: Floats) -> Floats:
+        """As users see them, from 0 to 1."""
+
+    def score_of(self, shown: float) -> float: ...
+    def complete(self, links: Pairs, threshold: float) -> Pairs:
+        """From the greedy links of the candidates, those of all pairs."""
+
+    def with_decisions(self, same: Pairs, different: Pairs, standing: Pairs) -> "Scored": ...
+    def sure(self, links: Pairs) -> Mask: ...
+    def evidence(self, pairs: Pairs) -> Evidence: ...
+    def assess(self, links: Pairs, threshold: float) -> Assessment: ...
+
+
+@dataclass(frozen=True, repr=False)
+class Decision:
+    links: Pairs
+    """Best first, with the scores that users see."""
+    sure: Mask
+    judged: Judged
+    comparison: Comparison
+
+
+def decide(found: Scored, scoring: Scoring, sides: tuple[int, int], known: Known) -> Decision:
+    same, different = known.decided(sides)
+    if known:
+        found = found.with_decisions(same, different, known.standing(sides))
     ranked, given = found.ranked, scoring.threshold
+    threshold = found.threshold if given is None else found.score_of(given)
     taken = greedy(ranked)
-    curve = error_curve(found, taken)
-    threshold = automatic = curve.best_threshold()
-    if given is not None:
-        threshold = _log_odds(given) if found.in_log_odds else given
-    passing = ranked.scores >= threshold
-    if scoring.solver == "optimal":
-        links = optimal(ranked.take(passing), threshold)
+    if known:
+        leaning = known.leaning(ranked, sides, threshold, found.margin)
+        leaning.scores[np.isin(ranked.codes(), same.codes())] = ranked.scores.max(initial=0) + 1e3
+        chosen = _solve(leaning.ranked(), threshold, scoring)
+        links = ranked.take(np.isin(ranked.codes(), chosen.codes()))
+    elif scoring.solver == "optimal":
+        links = _solve(ranked, threshold, scoring)
     else:
-        links = found.complete(ranked.take(taken & passing), threshold)
-    precision, recall, doubts = estimate(
-        curve, links.scores, threshold, automatic, _kept_apart(found.ruled_out, links)
-    )
+        links = found.complete(ranked.take(taken & (ranked.scores >= threshold)), threshold)
+
+    said = found.assess(links, threshold)
     best = found.shown(ranked.scores[taken])
     runners_up = found.shown(ranked.scores[_runners_up(ranked, taken)])
-    edges = np.linspace(0, 1, _BINS + 1)
-    unseen = Doubt.UNSEEN_SCORES in doubts
+    edges, automatic = np.linspace(0, 1, _BINS + 1), float(found.shown(np.array(found.threshold)))
     comparison = Comparison(
         sides=sides,
         measure=found.measure,
-        threshold=float(found.shown(np.array(threshold))) if given is None else given,
+        threshold=automatic if given is None else given,
         automatic=given is None,
         links=len(links.rows),
         close_calls=_close_calls(found, links, threshold),
-        estimated_precision=precision.likely if precision else None,
-        estimated_recall=recall.likely if recall else None,
+        estimated_precision=said.precision.likely if said.precision else None,
+        estimated_recall=said.recall.likely if said.recall else None,
         estimated_blocking_loss=found.blocking_loss,
         bin_edges=edges.tolist(),
         best_counts=np.histogram(best, edges)[0].tolist(),
         runner_up_counts=np.histogram(runners_up, edges)[0].tolist(),
-        precision_range=precision.range if precision else None,
-        recall_range=recall.range if recall else None,
-        doubts=doubts,
+        precision_range=said.precision.range if said.precision else None,
+        recall_range=said.recall.range if said.recall else None,
+        shared_range=(int(said.shared.low), min(int(np.ceil(said.shared.high)), *found.people)),
+        doubts=said.doubts,
         identifiers_unrelated=found.identifiers_unrelated,
-        automatic_threshold=None if unseen else float(found.shown(np.array(automatic))),
+        automatic_threshold=None if Doubt.UNSEEN_SCORES in said.doubts else automatic,
+        learnt=said.learnt,
     )
-    return links._replace(scores=found.shown(links.scores)), comparison
-
-
-def error_curve(found: Candidates, taken: Mask) -> ErrorCurve:
-    return ErrorCurve(found, taken)
-
-
-def _kept_apart(ruled_out: Pairs, links: Pairs) -> int:
-    """How many more links there would be, had no pair been ruled out."""
-    free = ruled_out.take(
-        ~np.isin(ruled_out.rows, links.rows) & ~np.isin(ruled_out.columns, links.columns)
+    listed = links.joined(_near_misses(ranked, links))
+    decided, linked = (
+        np.isin(listed.codes(), same.codes()),
+        np.arange(len(listed.rows)) < len(links.rows),
     )
-    return min(len(np.unique(free.rows)), len(np.unique(free.columns)))
+    return Decision(
+        links._replace(scores=found.shown(links.scores)),
+        found.sure(links) | decided[linked],
+        Judged.of(listed, sides, found.evidence(listed), linked, decided),
+        comparison,
+    )
 
 
-def _close_calls(found: Candidates, links: Pairs, threshold: float) -> int:
+def _solve(ranked: Pairs, threshold: float, scoring: Scoring) -> Pairs:
+    passing = ranked.take(ranked.scores >= threshold)
+    return (
+        optimal(passing, threshold)
+        if scoring.solver == "optimal"
+        else passing.take(greedy(passing))
+    )
+
+
+def _near_misses(ranked: Pairs, links: Pairs) -> Pairs:
+    """The best pairs that were not linked, but for those whose people both have another link."""
+    free = ~np.isin(ranked.rows, links.rows) | ~np.isin(ranked.columns, links.columns)
+    return ranked.take(np.flatnonzero(free)[:NEAR_MISSES])
+
+
+def _close_calls(found: Scored, links: Pairs, threshold: float) -> int:
     """Links that barely beat the threshold, or another candidate of either record."""
-    partners = np.full(found.sizes[0], -1)
+    partners = np.full(found.people[0], -1)
     partners[links.rows] = links.columns
     rivals = found.ranked.take(partners[found.ranked.rows] != found.ranked.columns)
-    to_beat = np.full(len(links.rows), threshold)
-    for size, ends, own in zip(found.sizes, rivals[:2], links[:2], strict=True):
-        best_rival = np.full(size, -np.inf)
-        np.maximum.at(best_rival, ends, rivals.scores)
-        to_beat = np.maximum(to_beat, best_rival[own])
-    margin = _CLOSE_CALL * (found.scale.sure - found.scale.stranger)
-    return int(np.count_nonzero(links.scores < to_beat + margin))
+    to_beat = np.maximum(threshold, rivals.best_beside(links, found.people))
+    return int(np.count_nonzero(links.scores < to_beat + found.margin / 2))
 
 
 def _runners_up(ranked: Pairs, taken: Mask) -> Ints:
     """Each record's best candidate that it was not matched with."""
     passed_over = np.flatnonzero(~taken)
     return passed_over[np.unique(ranked.rows[passed_over], return_index=True)[1]]
-
-
-def _log_odds(probability: float) -> float:
-    inside = min(max(probability, 1e-15), 1 - 1e-15)
-    return float(np.log(inside / (1 - inside)))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nearlink.core.base.arrays import Floats, Ints, Mask
+from nearlink.core.base.arrays import Floats, Mask
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.verdicts import DIFFERENT, EQUAL, NEAR, Verdicts
-from nearlink.core.matching.candidates import Scale
+from nearlink.core.model.single_score.candidates import Scale
 
 # These are shares of the way from a stranger's score to 1.
 _ALL_BUT_EQUAL = 0.95
@@ -13,21 +13,6 @@ _DESPITE_IDENTIFIER = 0.8
 # What an equal or nearly equal identifier leaves of the way still to go, as a power of it.
 _POWERS = {EQUAL: 3.0, NEAR: 1.25}
 _ONE_SUFFIX = 0.85
-_FEWEST_TO_DISTRUST, _OFTEN = 5, 0.01
-
-
-def are_unrelated(identifier: Ints) -> bool:
-    """From the verdicts on pairs that are clearly one person: if most differ, the two files hold
-    different kinds of number, and even an equal one is chance.
-    """
-    different, alike = int(np.sum(identifier == DIFFERENT)), int(np.sum(identifier >= NEAR))
-    return different >= max(_FEWEST_TO_DISTRUST, 3 * alike)
-
-
-def are_often_wrong(identifier: Ints) -> bool:
-    """From the same verdicts: whether one person often has two wholly different numbers."""
-    different = int(np.sum(identifier == DIFFERENT))
-    return different >= max(_FEWEST_TO_DISTRUST, _OFTEN * np.count_nonzero(identifier))
 
 
 def all_but_equal(scores: Floats, scale: Scale) -> Mask:

@@ -1,7 +1,7 @@
 """The linkage unit's whole job: CLKs in, groups out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -10,16 +10,15 @@ from nearlink.core.base.arrays import Filters, Floats, Ints, Mask, as_words, pop
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.base.workers import Threads, Workers
 from nearlink.core.compare.exhaustive import Search
-from nearlink.core.compare.fieldwise import in_either_order
+from nearlink.core.compare.fieldwise import for_searching
 from nearlink.core.compare.similarity import MEASURES, prepare
 from nearlink.core.compare.verdicts import read_tags
 from nearlink.core.errors import InputError
-from nearlink.core.matching.candidates import Candidates
 from nearlink.core.matching.data_set import DataSet, survey
-from nearlink.core.matching.decision import decide
-from nearlink.core.matching.grades import sure_groups, sure_links
-from nearlink.core.matching.groups import build_groups
-from nearlink.core.matching.persons import by_person
+from nearlink.core.matching.decision import Scored, decide
+from nearlink.core.matching.groups import build_groups, sure_groups
+from nearlink.core.matching.judged import Judged
+from nearlink.core.matching.known import Known
 from nearlink.core.matching.scoring import Scoring
 from nearlink.core.matching.search import find_candidates
 from nearlink.core.matching.summary import LinkageSummary
@@ -38,6 +37,7 @@ class Linkage:
     summary: LinkageSummary
     sure: Mask
     """Each group's grade: sure, or else possible."""
+    judged: Judged
 
 
 def link_filters(
@@ -47,6 +47,7 @@ def link_filters(
     workers: Workers | None = None,
     progress: Progress = silent,
     persons: Sequence[Ints] | None = None,
+    known: Known | None = None,
 ) -> Linkage:
     """Without a schema the filters are taken for plain CLKs, and scored with Dice.
 
@@ -65,47 +66,47 @@ def link_filters(
     )
     wanted = Search(MEASURES[similarity], floor, int(places), workers or Threads(), progress)
     sets = _data_sets(filters, labels, schema, similarity, wanted)
-    measure = "match probability" if per_field else similarity
     found = {
         (first, second): find_candidates(
-            sets[first], sets[second], wanted, scoring, schema, measure
+            sets[first], sets[second], wanted, scoring, schema, similarity
         )
         for first, second in combinations(range(len(sets)), 2)
     }
     length = schema.output_length if schema else 8 * filters[0].shape[1]
-    sizes = [popcounts(one.side.words if one.words is None else one.words) for one in sets]
+    sizes = [popcounts(one.words) for one in sets]
     return link_candidates(
         found,
         scoring,
         records=[len(size) for size in sizes],
         blank_records=[int(np.count_nonzero(size == 0)) for size in sizes],
         mean_fill=[float(size.sum() / max(1, np.count_nonzero(size)) / length) for size in sizes],
+        known=known,
     )
 
 
 def link_candidates(
-    found: Mapping[tuple[int, int], Candidates],
+    found: Mapping[tuple[int, int], Scored],
     scoring: Scoring,
     records: list[int],
     blank_records: list[int],
     mean_fill: list[float],
+    known: Known | None = None,
 ) -> Linkage:
     """`found` has each two data sets. The counts, one a set, are only passed to the summary."""
-    links, sure, comparisons = {}, {}, []
-    for sides, candidates in found.items():
-        people = by_person(candidates)
-        links[sides], comparison = decide(people, scoring, sides)
-        sure[sides] = links[sides].take(sure_links(people, links[sides]))
-        comparisons.append(comparison)
-    groups, scores = build_groups(links, len(records))
+    known = known or Known.nothing()
+    decided = {sides: decide(one, scoring, sides, known) for sides, one in found.items()}
+    links = {sides: one.links for sides, one in decided.items()}
+    sure = {sides: one.links.take(one.sure) for sides, one in decided.items()}
+    groups, scores = build_groups(links, len(records), known)
     summary = LinkageSummary(
         records=records,
         blank_records=blank_records,
         mean_fill=mean_fill,
         groups=len(groups),
-        comparisons=comparisons,
+        comparisons=[one.comparison for one in decided.values()],
     )
-    return Linkage(groups, scores, summary, sure_groups(groups, sure))
+    judged = Judged.in_order([one.judged for one in decided.values()])
+    return Linkage(groups, scores, summary, sure_groups(groups, sure), judged)
 
 
 def _data_sets(
@@ -116,11 +117,12 @@ def _data_sets(
     wanted: Search,
 ) -> list[DataSet]:
     clks = [some[:, : schema.clk_bytes] for some in rows] if schema else rows
-    swaps = schema is not None and schema.version > 1 and schema.layout == "fields"
-    searched = [in_either_order(some, schema) for some in clks] if schema and swaps else clks
+    per_field = schema if schema and schema.layout == "fields" else None
+    searched = [for_searching(some, per_field) for some in clks] if per_field else clks
     sets = []
     for index, side in enumerate(prepare(searched, similarity)):
-        one = survey(side, wanted, labels[index] if labels else None)
+        person = labels[index] if labels else np.arange(len(side.words), dtype=np.int32)
+        words = as_words(clks[index]) if per_field else side.words
         tags = read_tags(rows[index], schema) if schema else []
-        sets.append(replace(one, tags=tags, words=as_words(clks[index]) if swaps else None))
+        sets.append(DataSet(side, words, person, survey(side, wanted, person), tags))
     return sets

@@ -13,21 +13,22 @@ from nearlink.core.compare.similarity import Side, score_pairs
 from nearlink.core.compare.verdicts import (
     DIFFERENT,
     EQUAL,
+    NEAR,
     FieldTags,
     Verdicts,
     equal_identifiers,
     verdicts_of,
 )
-from nearlink.core.matching.candidates import Candidates, Scale, Within
 from nearlink.core.matching.data_set import DataSet
-from nearlink.core.matching.data_set import survey as survey
-from nearlink.core.matching.decision import error_curve
-from nearlink.core.matching.identifiers import all_but_equal, are_unrelated, judged
+from nearlink.core.matching.decision import Scored
+from nearlink.core.matching.identifiers import all_but_equal, judged
 from nearlink.core.matching.one_to_one import finish_greedy, greedy
-from nearlink.core.matching.persons import by_person
 from nearlink.core.matching.scoring import Scoring
-from nearlink.core.matching.tallies import heights
-from nearlink.core.matching.weighing import weighed
+from nearlink.core.matching.single_clk import SingleClk
+from nearlink.core.matching.weighing import weigh
+from nearlink.core.model.comparisons import are_unrelated
+from nearlink.core.model.single_score.candidates import Candidates, Scale, Within
+from nearlink.core.model.single_score.tallies import heights
 from nearlink.core.schema.model import Schema
 
 BLOCK_ABOVE_PAIRS = 2e10
@@ -41,7 +42,7 @@ _FEW_PIECES, _MOST_NAMESAKES = 3, 0.01
 
 def find_candidates(
     a: DataSet, b: DataSet, wanted: Search, scoring: Scoring, schema: Schema | None, measure: str
-) -> Candidates:
+) -> Scored:
     per_field = schema if schema and schema.layout == "fields" else None
     sides, scale = (a.side, b.side), _similarity_scale(a.side, b.side, wanted.measure)
     found = Candidates(
@@ -70,9 +71,9 @@ def find_candidates(
     if a.tags:
         found = replace(found, ranked=_with_equal_identifiers(found.ranked, a, b, wanted.measure))
     if per_field:
-        return weighed(found, (a, b), per_field)
+        return replace(weigh(found.ranked, a, b, per_field), blocking_loss=found.blocking_loss)
     found = _with_verdicts(found, a, b) if a.tags else found
-    return replace(found, strong=_strong_pairs(found, a, b, schema))
+    return SingleClk(replace(found, strong=_strong_pairs(found, a, b, schema)))
 
 
 def _with_equal_identifiers(ranked: Pairs, a: DataSet, b: DataSet, measure: int) -> Pairs:
@@ -85,7 +86,8 @@ def _with_equal_identifiers(ranked: Pairs, a: DataSet, b: DataSet, measure: int)
 
 def _with_verdicts(found: Candidates, a: DataSet, b: DataSet) -> Candidates:
     verdicts = verdicts_of(found.ranked, a.tags, b.tags)
-    unrelated = are_unrelated(verdicts.identifier[all_but_equal(found.ranked.scores, found.scale)])
+    clear = verdicts.identifier[all_but_equal(found.ranked.scores, found.scale)]
+    unrelated = are_unrelated(int(np.sum(clear >= NEAR)), int(np.sum(clear == DIFFERENT)))
 
     def judge(pairs: Pairs, verdicts: Verdicts) -> Pairs:
         return judged(pairs, verdicts.without_identifier() if unrelated else verdicts, found.scale)
@@ -135,11 +137,10 @@ def _links_worth_finding(
     found: Candidates, given: float | None, ranked: Pairs
 ) -> tuple[Pairs, float]:
     """A threshold near zero asks for chance links, which blocking does not chase."""
-    taken, people = greedy(ranked), by_person(replace(found, ranked=ranked))
-    threshold = error_curve(people, greedy(people.ranked)).best_threshold()
+    threshold = SingleClk(replace(found, ranked=ranked)).threshold
     if given is not None:
         threshold = max(given, min(threshold, (found.scale.stranger + 1) / 2))
-    return ranked.take(taken), threshold
+    return ranked.take(greedy(ranked)), threshold
 
 
 def _similarity_scale(a: Side, b: Side, measure: int) -> Scale:

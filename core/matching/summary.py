@@ -1,25 +1,8 @@
 """What the linkage unit reports. Run stores keep these, so a new key needs a default."""
 
-from enum import StrEnum
-
 import msgspec
 
-Range = tuple[float, float]
-
-
-class Doubt(StrEnum):
-    """Why a range is wide or low."""
-
-    FEW_LINKS = "few_links"
-    WEAK_FIELDS = "weak_fields"
-    REPEATS = "repeats"
-    LOW_THRESHOLD = "low_threshold"
-    HIGH_THRESHOLD = "high_threshold"
-    HIDDEN_MATCHES = "hidden_matches"
-    UNSEEN_SCORES = "unseen_scores"
-    UNOPENED = "unopened"
-    RULED_OUT = "ruled_out"
-    BLANKS = "blanks"
+from nearlink.core.model.assessment import Doubt, Learnt, Range
 
 
 class Comparison(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,11 +25,15 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     """The share of the links that are right, low and high. None with no links."""
     recall_range: Range | None = None
     """The share of the shared people who were linked. None with no sign that any are shared."""
+    shared_range: tuple[int, int] | None = None
+    """How many people are in both, linked or not."""
     doubts: list[Doubt] = []
     automatic_threshold: float | None = None
     """Also where another was given, unless the scores under that were not looked at."""
     identifiers_unrelated: bool = False
     """The two files' identifiers proved to be different kinds of number, and were not used."""
+    learnt: Learnt | None = None
+    """None for a single CLK."""
 
 
 class Opening(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,104 +1,91 @@
-"""Match weights for candidates whose filters, one a field, are at hand."""
-
-from dataclasses import replace
+"""From candidates whose filters, one a field, are at hand, to their posterior."""
 
 import numpy as np
 
-from nearlink.core.base.arrays import Floats, Ints, distinct, whole_rows
-from nearlink.core.base.randomness import stream_bytes
+from nearlink.core.base.arrays import Ints, distinct, popcounts, whole_rows
 from nearlink.core.compare.fieldwise import FieldFilters, field_similarities
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.shortlists import Pairs, random_pairs
 from nearlink.core.compare.verdicts import verdicts_of
-from nearlink.core.matching.candidates import LOG_ODDS, Candidates
 from nearlink.core.matching.data_set import DataSet
-from nearlink.core.matching.field_weights import FieldModel, Patterns
-from nearlink.core.matching.levels import EXACT, RELATED, both_in_use
+from nearlink.core.model.comparisons import (
+    ALIKE,
+    CLOSE,
+    DIFFERENT,
+    EQUAL,
+    MISSING,
+    PART,
+    Comparisons,
+    levels_of,
+    rarity_of,
+)
+from nearlink.core.model.pair_model import PairModel
+from nearlink.core.model.posterior import Posterior, Weighed
+from nearlink.core.schema.fields import DateField
 from nearlink.core.schema.model import Schema
 
-_RANDOM_PAIRS = 400_000
-_TWO_KNOWN_NAMES = -2.0
+_LEVEL_OF_VERDICT = {
+    "identifier": np.array([MISSING, DIFFERENT, CLOSE, EQUAL], np.uint8),
+    "suffix": np.array([MISSING, DIFFERENT, MISSING, EQUAL], np.uint8),
+}
+# A year alone sets half the bits of a whole date.
+_PARTIAL_DATE = 0.68
 
 
-def weighed(found: Candidates, data: tuple[DataSet, DataSet], schema: Schema) -> Candidates:
-    """The same candidates, scored by their log odds of being one person."""
-    if not len(found.ranked.rows):
-        return replace(found, scale=LOG_ODDS)
-    sets = [
-        FieldFilters(one.side.words if one.words is None else one.words, schema) for one in data
-    ]
-    holders, rarities = _frequencies(sets, [one.person for one in data])
-    names = [i for i, f in enumerate(schema.clk_fields) if f.kind == "name" and schema.version > 1]
-
-    def compare(pairs: Pairs, first: int, second: int) -> Patterns:
-        similarity = field_similarities(
-            sets[first], pairs.rows, sets[second], pairs.columns, schema
-        )
-        verdicts = verdicts_of(pairs, data[first].tags, data[second].tags)
-        patterns = Patterns.of(similarity, rarities[first][:, pairs.rows], verdicts)
-        for field in names:
-            one, other = holders[first][field, pairs.rows], holders[second][field, pairs.columns]
-            alike = (patterns.levels[field] >= RELATED) & (patterns.levels[field] < EXACT)
-            patterns.rarity[field] += _TWO_KNOWN_NAMES * (alike & both_in_use(one, other))
-        return patterns
-
-    def scored(pairs: Pairs, patterns: Patterns) -> Pairs:
-        return pairs._replace(scores=model.log_odds(patterns))
-
-    inside = [compare(own.pairs, index, index) for index, own in enumerate(found.within)]
-    people = [
-        round(one.within.records * len(np.unique(one.person)) / len(one.person)) for one in data
-    ]
-    model = FieldModel(
-        schema,
-        (people[0], people[1]),
-        strangers=compare(random_pairs(found.sizes), 0, 1),
-        within=inside,
-        looked_at=sum(own.looked_at for own in found.within),
+def weigh(candidates: Pairs, a: DataSet, b: DataSet, schema: Schema) -> Posterior:
+    comparer = _Comparer(schema, a, b)
+    usable = [np.flatnonzero(one.side.terms[:, 2]) for one in (a, b)]
+    first, second = (
+        len(distinct(one.person[rows])) for one, rows in zip((a, b), usable, strict=True)
     )
-    between = compare(found.ranked, 0, 1)
-    model.fit(data[0].person[found.ranked.rows], data[1].person[found.ranked.columns], between)
-    a, b = (
-        replace(
-            own,
-            pairs=scored(own.pairs, inside[index]).ranked(),
-            alike=scored(own.alike, compare(own.alike, index, index)).ranked(),
-        )
-        for index, own in enumerate(found.within)
-    )
-    pairs = scored(found.ranked, between)
-    return replace(
-        found,
-        ranked=pairs.ranked(),
-        within=(a, b),
-        scale=LOG_ODDS,
-        strong=pairs.take(model.is_strong(between, pairs.scores)),
-        ruled_out=model.ruled_out(pairs, between),
-        identifiers_unrelated=model.identifiers_unrelated,
-    )
+    random = comparer.compare(random_pairs(*usable))
+    model = PairModel.from_sample(schema, random, first * second, min(first, second))
+    people = Pairs(a.person[candidates.rows], b.person[candidates.columns], candidates.scores)
+    weighed = Weighed.fitted(model, people, comparer.compare(candidates))
+    sizes = int(a.person.max(initial=-1)) + 1, int(b.person.max(initial=-1)) + 1
+    blank = sizes[0] - first, sizes[1] - second
+    return Posterior(weighed, sizes, blank)
 
 
-def random_pairs(sizes: tuple[int, int]) -> Pairs:
-    count = min(_RANDOM_PAIRS, sizes[0] * sizes[1])
-    draws = np.frombuffer(stream_bytes(b"", "strangers", 8 * count), "<u4").reshape(2, count)
-    return Pairs(draws[0] % sizes[0], draws[1] % sizes[1], np.zeros(count))
+class _Comparer:
+    """Equal values have equal filters, so their holders can be counted without a key."""
 
+    def __init__(self, schema: Schema, a: DataSet, b: DataSet) -> None:
+        self._schema, self._tags = schema, (a.tags, b.tags)
+        self._filters = [FieldFilters(one.words, schema) for one in (a, b)]
+        person = np.concatenate([2 * a.person.astype(np.int64), 2 * b.person.astype(np.int64) + 1])
+        self._holders, self._usual, self._least_whole = [], [], []
+        for index, field in enumerate(schema.clk_fields):
+            length, least = len(schema.segment(field)), 1
+            if isinstance(field, DateField) and field.tokens in ("digits", "parts"):
+                least = int(-_PARTIAL_DATE * length * np.expm1(-schema.insertions(field) / length))
+            words = np.concatenate([one.words[index] for one in self._filters])
+            value = np.unique(whole_rows(words), return_inverse=True)[1]
+            holders = np.bincount(distinct(value << 32 | person) >> 32)[value].astype(np.int32)
+            others = np.maximum(holders[popcounts(words) >= least] - 1, 1)
+            self._holders.append(np.split(holders, [len(a.person)]))
+            self._usual.append(float(others.mean()) if len(others) else 1)
+            self._least_whole.append(least)
 
-def _frequencies(sets: list[FieldFilters], persons: list[Ints]) -> tuple[list[Ints], list[Floats]]:
-    """[field, row] for each set: how many people hold the value, and the log of its rarity.
+    def compare(self, pairs: Pairs) -> Comparisons:
+        schema, (a, b), (rows, columns, _) = self._schema, self._filters, pairs
+        levels = np.zeros((len(schema.fields), len(rows)), np.uint8)
+        rarity = np.zeros(levels.shape, np.float16)
+        similarities = field_similarities(a, rows, b, columns, schema)
+        for index, field in enumerate(schema.clk_fields):
+            at, (in_a, in_b) = schema.fields.index(field), self._holders[index]
+            levels[at] = levels_of(similarities[index])
+            if self._least_whole[index] > 1:
+                self._compare_years(levels[at], index, pairs)
+            rarity[at] = rarity_of(field, levels[at], in_a[rows], in_b[columns], self._usual[index])
+        for field, one, other in zip(schema.beside_fields, *self._tags, strict=True):
+            verdict = getattr(verdicts_of(pairs, [one], [other]), field.kind)
+            levels[schema.fields.index(field)] = _LEVEL_OF_VERDICT[field.kind][verdict]
+        return Comparisons(levels, rarity)
 
-    Equal values have equal filters, so they can be counted without a key.
-    """
-    holders, rarities = [], []
-    person = np.concatenate([2 * own.astype(np.int64) + side for side, own in enumerate(persons)])
-    for parts in zip(*(one.words for one in sets), strict=True):
-        filters = np.concatenate(parts)
-        value = np.unique(whole_rows(filters), return_inverse=True)[1]
-        copies, present = (
-            np.bincount(distinct(value << 32 | person) >> 32)[value],
-            filters.any(axis=1),
-        )
-        usual = copies[present].mean() if present.any() else 1
-        holders.append(copies.astype(np.int32))
-        rarities.append(np.log(usual / copies).astype(np.float32))
-    first_set = [len(persons[0])]
-    return np.hsplit(np.stack(holders), first_set), np.hsplit(np.stack(rarities), first_set)
+    def _compare_years(self, levels: Ints, index: int, pairs: Pairs) -> None:
+        """One year is no more than two alike dates, even where it is all that both records have."""
+        a, b = self._filters
+        least = np.minimum(a.sizes[index][pairs.rows], b.sizes[index][pairs.columns])
+        at = np.flatnonzero((least > 0) & (least < self._least_whole[index]))
+        shared = popcounts(a.words[index][pairs.rows[at]] & b.words[index][pairs.columns[at]])
+        levels[at] = np.where(shared == least[at], ALIKE, np.minimum(levels[at], PART))

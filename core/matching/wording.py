@@ -4,7 +4,8 @@ import math
 from string import ascii_lowercase
 
 from nearlink.core.matching.fill import fill_warning
-from nearlink.core.matching.summary import Comparison, Doubt, LinkageSummary, Range
+from nearlink.core.matching.summary import Comparison, LinkageSummary
+from nearlink.core.model.assessment import Doubt, Range
 
 _LOW = 0.8
 _FEW = 30

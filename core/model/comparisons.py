@@ -17,9 +17,14 @@ LEVELS = len(LEVEL_NAMES)
 _LEAST_SIMILARITY = (-np.inf, 0.15, 0.3, 0.45, 0.6, 0.8, 0.999)
 
 NO_CONTEXT, AFTER_DIFFERENT, AFTER_ALIKE, AFTER_CLOSE, AFTER_EQUAL = range(5)
-"""A field's context is the best level of the fields that it follows."""
+"""For m, a field's context is the best level of the fields that it follows."""
 CONTEXTS = AFTER_EQUAL + 1
-_CONTEXT_OF = np.array([0, 1, 1, 1, 2, 2, 3, 4], np.uint8)
+_DIGIT_OF, _BASE, _DIGITS = np.array([0, 1, 2, 2, 3, 3, 4, 5], np.uint16), 6, 4
+HISTORIES = _BASE**_DIGITS
+"""For u, which has far more pairs to learn from, it is the rough level of each, as digits."""
+CONTEXT_OF = np.array([0, 1, 1, 2, 3, 4], np.uint8)[
+    np.max(np.unravel_index(np.arange(HISTORIES), _DIGITS * [_BASE]), axis=0)
+]
 
 _FEWEST_HOLDERS, _TYPO_SHARE, _TWO_NAMES = 4, 0.05, -2.0
 
@@ -47,6 +52,12 @@ class Comparisons:
         rarity = None if self.rarity is None else self.rarity[:, pairs]
         return Comparisons(self.levels[:, pairs], rarity)
 
+    def padded(self, count: int) -> "Comparisons":
+        """With so many more pairs, of which nothing is known."""
+        after = ((0, 0), (0, count))
+        rarity = None if self.rarity is None else np.pad(self.rarity, after)
+        return Comparisons(np.pad(self.levels, after), rarity)
+
 
 def levels_of(similarity: Floats) -> Ints:
     """From 1 for equal values, about 0 for unrelated ones, and NaN where one is missing."""
@@ -54,6 +65,11 @@ def levels_of(similarity: Floats) -> Ints:
     for least in _LEAST_SIMILARITY:
         levels += similarity >= least
     return levels
+
+
+def are_unrelated(alike: int, different: int) -> bool:
+    """From the identifiers of pairs that agree in all else: whether they are of two kinds."""
+    return different >= max(5, 3 * alike)
 
 
 def has_two_levels(field: Field) -> bool:
@@ -90,36 +106,39 @@ def groups_of(schema: Schema) -> list[Group]:
     return [Group(role, fields) for role, fields in members.items()]
 
 
-def cells_of(schema: Schema, levels: Ints) -> Ints:
-    """[field, pair]: `LEVELS * context + level`.
+def in_context(schema: Schema, levels: Ints) -> tuple[Ints, Ints]:
+    """[field, pair]: each field's history, and its level.
 
     A field follows the earlier ones of its group, so what several columns repeat counts once.
     The sex follows the given name, which mostly tells it.
     """
-    cells = levels.astype(np.uint8)
+    levels, histories = levels.astype(np.uint8), np.zeros(levels.shape, np.uint16)
     for at, field in enumerate(schema.fields):
         if has_two_levels(field):
-            cells[at, (cells[at] > DIFFERENT) & (cells[at] < EQUAL)] = DIFFERENT
+            levels[at, (levels[at] > DIFFERENT) & (levels[at] < EQUAL)] = DIFFERENT
     groups = dict(groups_of(schema))
     for role, fields in groups.items():
-        best = np.zeros(levels.shape[1], np.uint8)
-        if role == "sex" and "given" in groups:
-            best = levels[groups["given"][0]]
+        earlier = groups.get("given", [])[:1] if role == "sex" else []
+        digits = [_DIGIT_OF.take(levels[at]) for at in earlier]
         for at in fields:
-            context, best = _CONTEXT_OF[best], np.maximum(best, cells[at])
-            cells[at] += LEVELS * context
-    return cells
+            if len(digits) > _DIGITS:
+                digits[-2:] = [np.maximum(*digits[-2:])]
+            for digit in digits:
+                histories[at] = _BASE * histories[at] + digit
+            digits.append(_DIGIT_OF.take(levels[at]))
+    return histories, levels
 
 
-def count_cells(cells: Ints, weights: Floats | None = None) -> Floats:
-    """[field, context, level]"""
-    counts = [np.bincount(row, weights, CONTEXTS * LEVELS) for row in cells]
-    return np.reshape(counts, (len(cells), CONTEXTS, LEVELS))
+def count_cells(cells: Ints, contexts: int, weights: Floats | None = None) -> Floats:
+    """[field, context, level], from [field, pair] of `LEVELS * context + level`."""
+    counts = [np.bincount(row, weights, contexts * LEVELS) for row in cells]
+    return np.reshape(counts, (len(cells), contexts, LEVELS))
 
 
 def count_levels(schema: Schema, levels: Ints) -> Ints:
-    """[field, context, level]: all that the model needs to know of a sample of random pairs."""
-    return count_cells(cells_of(schema, levels)).astype(np.int64)
+    """[field, history, level]: all that the model needs to know of a sample of random pairs."""
+    histories, levels = in_context(schema, levels)
+    return count_cells(LEVELS * histories + levels, HISTORIES).astype(np.int64)
 
 
 def rarity_of(field: Field, levels: Ints, holders: Ints, others: Ints, usual: float) -> Floats:

@@ -17,15 +17,19 @@ from nearlink.core.model.comparisons import (
     AFTER_CLOSE,
     ALIKE,
     CLOSE,
+    CONTEXT_OF,
+    CONTEXTS,
     DIFFERENT,
     EQUAL,
     LEVELS,
     MISSING,
     PART,
     Comparisons,
-    cells_of,
+    are_unrelated,
     count_cells,
+    count_levels,
     groups_of,
+    in_context,
 )
 from nearlink.core.model.priors import HOUSEMATES, ONE_PERSON, level_shares
 from nearlink.core.schema.model import Schema
@@ -43,8 +47,8 @@ class Parameters(NamedTuple):
     """[class, group]: the chance that the two have one value."""
     m: Floats
     """[field, context, level]"""
-    apart: Floats
-    """[class]: the odds that the two records give different homes."""
+    homes: Floats
+    """[class, 3]: the chances that two addresses are one home, are in one area, and are neither."""
     slips: Floats
     """How much commoner than independence says it is that 0, 1, 2 or more names and dates slip."""
 
@@ -61,12 +65,12 @@ class _Vectors(NamedTuple):
     """How much commoner than the product of its u it is among unrelated people."""
     other_number: Mask
     homes: Ints
-    """0 with no address, and otherwise 1 or 2."""
+    """0 with no address, and otherwise 1 to 3."""
     slips: Ints
 
 
 class PairModel:
-    def __init__(self, schema: Schema, random_pairs: Floats, pairs: float, people: float) -> None:
+    def __init__(self, schema: Schema, random_pairs: Ints, pairs: float, people: float) -> None:
         """`random_pairs` is from `count_levels`. Of so many `pairs` in all, up to about `people`
         can be matches. Until it is fitted, it judges by its priors.
         """
@@ -76,9 +80,7 @@ class PairModel:
         self._identity = [fields[0] for role, fields in self.groups if role in _IDENTITY]
         self.classes = [one for one in priors.CLASSES if one.needs in (None, *self._fields_of)]
         self.related = np.array([one.related for one in self.classes])
-        self.u, m = priors.from_random_pairs(schema, random_pairs)
-        apart = np.where(self.related, 1 / priors.SAME_VALUE["home"] - 1, 1e6)
-        apart[ONE_PERSON] = apart[HOUSEMATES]
+        self.u_alone, self.u, m = priors.from_random_pairs(schema, random_pairs)
         self.fitted = self._prior = Parameters(
             # Every class starts large, so that it is the files that make one small.
             counts=np.full(len(self.classes), self._people / 10),
@@ -86,13 +88,33 @@ class PairModel:
                 [[one.shares.get(role, 0.0) for role in self._fields_of] for one in self.classes]
             ),
             m=m,
-            apart=apart,
+            homes=priors.HOMES[[int("household" not in one.shares) for one in self.classes]],
             slips=np.ones(_SLIP_COUNTS),
         )
-        self.converged = False
+        self.found, self.converged = np.zeros(len(self.classes)), False
+        self._rarity_norm = np.ones((len(schema.fields), LEVELS))
+        self.unrelated_identifiers: list[int] = []
+
+    @classmethod
+    def from_sample(
+        cls, schema: Schema, random: Comparisons, pairs: float, people: float
+    ) -> "PairModel":
+        """In a small file one random pair in a few is a match, which would make u too large."""
+        first = cls(schema, count_levels(schema, random.levels), pairs, people)
+        random = random.take(first.log_odds(random) < 0)
+        model = cls(schema, count_levels(schema, random.levels), pairs, people)
+        if random.rarity is not None:
+            # Rarity moves weight between values, and adds none to a level as a whole.
+            for at, (levels, rarity) in enumerate(zip(random.levels, random.rarity, strict=True)):
+                total, count = (
+                    np.bincount(levels, w, LEVELS) for w in (np.exp(rarity, dtype=float), None)
+                )
+                model._rarity_norm[at] = (total + priors.PRIOR_PAIRS) / (count + priors.PRIOR_PAIRS)
+        return model
 
     def fit(self, candidates: Comparisons) -> "PairModel":
         """`candidates` are the pairs of people that were worth comparing, each once."""
+        self.unrelated_identifiers = self._of_two_kinds(candidates.levels)
         unrelated = self._in_batches(candidates, lambda rates: rates[-1] / rates.sum(axis=0))
         telling = np.flatnonzero(unrelated < 1 - _NEGLIGIBLE)
         step = -(-max(1, len(telling)) // _MOST_TO_FIT)
@@ -100,6 +122,10 @@ class PairModel:
         self.fitted, self.converged = _fixed_point(
             lambda now: self._em_step(now, vectors, step), self.fitted
         )
+        rates = self._rates(self.fitted, vectors)[0]
+        self.found = step * (rates[:-1] / rates.sum(axis=0)).sum(axis=1)
+        # The rare classes' counts are uncertain, and their mean is above the mode that was fitted.
+        self.fitted.counts[HOUSEMATES + 1 :] *= np.exp(self.count_spread**2 / 2)
         return self
 
     def log_odds(self, comparisons: Comparisons) -> Floats:
@@ -126,22 +152,42 @@ class PairModel:
         firmness = max(1, self.fitted.counts[ONE_PERSON] / priors.FIRM_COUNTS)
         return float(priors.COUNT_SPREAD / np.sqrt(firmness))
 
+    def _of_two_kinds(self, levels: Ints) -> list[int]:
+        """The identifiers that mostly differ where the names and the date are equal."""
+        own = levels[self._identity]
+        clear = (own == EQUAL).sum(axis=0) >= np.maximum(
+            np.count_nonzero(own, axis=0), len(own) - 1
+        )
+        seen = {at: levels[at, clear] for at in self._fields_of.get("personal", [])}
+        return [
+            at
+            for at, found in seen.items()
+            if are_unrelated(int((found >= CLOSE).sum()), int((found == DIFFERENT).sum()))
+        ]
+
     def _in_batches(self, comparisons: Comparisons, of: Callable[[Floats], Floats]) -> Floats:
         batches = (slice(at, at + _BATCH) for at in range(0, max(1, len(comparisons)), _BATCH))
         vectors = (self._vectors(comparisons.take(batch)) for batch in batches)
         return np.concatenate([of(self._rates(self.fitted, some)[0]) for some in vectors], axis=-1)
 
     def _vectors(self, comparisons: Comparisons) -> _Vectors:
-        cells = cells_of(self.schema, comparisons.levels)
-        u, levels = _look_up(self.u, cells), cells % LEVELS
+        levels = comparisons.levels.copy()
+        levels[self.unrelated_identifiers] = MISSING
+        histories, levels = in_context(self.schema, levels)
+        u = _look_up(self.u, LEVELS * histories + levels)
+        cells = LEVELS * CONTEXT_OF.take(histories) + levels
         if comparisons.rarity is not None:
             first_to_agree = (cells < LEVELS * AFTER_CLOSE) & (levels > MISSING)
-            u = np.minimum(1, u * np.exp(-comparisons.rarity * first_to_agree))
+            commonness = _look_up(self._rarity_norm, levels) * np.exp(
+                -comparisons.rarity, dtype=float
+            )
+            u = np.where(first_to_agree, np.minimum(1, u * commonness), u)
         unshared = np.ones((len(self.groups), len(comparisons)))
         for group, (role, (at, *_)) in enumerate(self.groups):
             if role in ("given", "personal"):
                 near = (levels[at] >= PART) & (levels[at] <= CLOSE)
                 unshared[group, near] = np.maximum(1, priors.ALIKE_IN_A_FAMILY / u[at, near])
+                unshared[group, levels[at] == EQUAL] = 0
         given, birth, numbers, address = (
             levels[self._fields_of.get(role, [])] for role in ("given", "birth", "personal", "home")
         )
@@ -154,8 +200,10 @@ class PairModel:
             group_u=np.stack([u[fields].prod(axis=0) for _, fields in self.groups]),
             unshared=unshared,
             beyond_u=np.where(of_its_time, priors.NAME_OF_ITS_TIME, 1),
-            other_number=numbers.any(axis=0) & (numbers < CLOSE).all(axis=0),
-            homes=address.any(axis=0) * (1 + (elsewhere | (address < EQUAL).all(axis=0))),
+            other_number=np.isin(numbers.max(axis=0, initial=MISSING), range(DIFFERENT, CLOSE)),
+            homes=np.select(
+                [~address.any(axis=0), (address < EQUAL).all(axis=0)], [0, 3], 1 + elsewhere
+            ),
             slips=np.minimum(_SLIP_COUNTS - 1, slipped.sum(axis=0)),
         )
 
@@ -165,7 +213,7 @@ class PairModel:
         """
         m = _look_up(now.m, vectors.cells)
         shared = np.stack([m[fields].prod(axis=0) for _, fields in self.groups]) / vectors.group_u
-        homes = np.stack([1 + now.apart, np.ones(len(now.apart)), now.apart]) / (1 + now.apart)
+        homes = np.pad(now.homes / now.homes[ONE_PERSON], ((0, 0), (1, 0)), constant_values=1)
         rates = np.empty((len(self.classes) + 1, len(vectors.slips)))
         rates[:-1], rates[-1] = now.counts[:, None], self.pairs * vectors.beyond_u
         rates[ONE_PERSON] *= now.slips[vectors.slips]
@@ -175,7 +223,7 @@ class PairModel:
             if share:
                 same = share * shared[group]
                 if self.groups[group].role == "home":
-                    same *= (homes[:, kind] / homes[:, ONE_PERSON])[vectors.homes]
+                    same *= homes[kind].take(vectors.homes)
                 either = either + same
                 if kind == HOUSEMATES and share < 1:
                     by_housemates[group] = same / either
@@ -199,12 +247,12 @@ class PairModel:
             counts=self._counts_step(found, shares),
             shares=shares,
             m=m,
-            apart=self._apart_step(vectors, chances, firmness),
+            homes=self._homes_step(vectors, chances, firmness),
             slips=self._slips_step(vectors, chances[ONE_PERSON], m, firmness),
         )
 
     def _m_step(self, vectors: _Vectors, chances: Floats, firmness: float) -> Floats:
-        seen = count_cells(vectors.cells, chances)
+        seen = count_cells(vectors.cells, CONTEXTS, chances)
         for at in self._fields_of.get("sex", []):  # It is as often wrong whatever the name.
             seen[at] = seen[at].sum(axis=0)
         m = level_shares(seen + firmness * priors.PRIOR_PAIRS * self._prior.m)
@@ -235,19 +283,16 @@ class PairModel:
                 counts[kind] = k * wrightomega(found[kind] / k + np.log(counts[kind] / k))
         return counts
 
-    def _apart_step(self, vectors: _Vectors, chances: Floats, firmness: float) -> Floats:
-        """Relatives give one home at least as often as one person does."""
-
-        def odds(kind: int, prior: float, pairs: float) -> float:
-            _, one, two = np.bincount(vectors.homes, chances[kind], 3)
-            imagined = firmness * pairs / (1 + prior)
-            return float((two + imagined * prior) / (one + imagined))
-
-        apart = self._prior.apart.copy()
-        own = apart[ONE_PERSON] = odds(ONE_PERSON, apart[ONE_PERSON], priors.PRIOR_PAIRS)
-        for kind in np.flatnonzero(self.related).tolist():
-            apart[kind] = min(own, odds(kind, own, priors.PRIOR_RELATIVES))
-        return apart
+    def _homes_step(self, vectors: _Vectors, chances: Floats, firmness: float) -> Floats:
+        """Relatives are apart as one person's addresses are, and no more often."""
+        seen = np.stack([np.bincount(vectors.homes, row, 4)[1:] for row in chances])
+        homes = self._prior.homes.copy()
+        own = seen[ONE_PERSON] + firmness * priors.PRIOR_PAIRS * homes[ONE_PERSON]
+        own = homes[ONE_PERSON] = own / own.sum()
+        seen = seen[self.related] + firmness * priors.PRIOR_RELATIVES * own
+        together = np.maximum(seen[:, :1] / seen.sum(axis=1, keepdims=True), own[0])
+        homes[self.related] = np.hstack([together, (1 - together) * own[1:] / own[1:].sum()])
+        return homes
 
     def _slips_step(self, vectors: _Vectors, chances: Floats, m: Floats, firmness: float) -> Floats:
         """In some files a record seldom has two slips, and in others one comes with more."""
@@ -260,9 +305,8 @@ class PairModel:
             independent[1:] += slipped
         imagined = firmness * priors.PRIOR_PAIRS
         seen = np.bincount(vectors.slips, chances, _SLIP_COUNTS)
-        return np.clip(
-            (seen + imagined) / (independent.sum(axis=1) + imagined), *priors.SLIP_FACTORS
-        )
+        factors: Floats = (seen + imagined) / (independent.sum(axis=1) + imagined)
+        return factors.clip(*priors.SLIP_FACTORS)
 
 
 def _look_up(tables: Floats, cells: Ints) -> Floats:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearlink.core.base.arrays import Floats
+from nearlink.core.base.arrays import Floats, Ints
 from nearlink.core.model.comparisons import (
     AFTER_ALIKE,
     AFTER_CLOSE,
     AFTER_DIFFERENT,
+    CONTEXT_OF,
     CONTEXTS,
     DIFFERENT,
     EQUAL,
@@ -42,6 +43,8 @@ SAME_VALUE: dict[Role, float] = {
 }
 """How often one person's two records mean the same value."""
 _SAME_AFTER_A_MOVE = 0.2
+HOMES = np.array([[0.6, 0.1, 0.3], [1e-6, 0.5, 0.5]])
+"""One home, one area, and neither: for a person or relatives, and for those who only look alike."""
 LEAST_AGREEMENT = 0.5
 SLIP_FACTORS = (0.1, 3)
 _TYPING = np.array([0, 0, 0.005, 0.015, 0.03, 0.06, 0.07, 0.82])
@@ -65,6 +68,8 @@ NAME_OF_ITS_TIME = 2.0
 REPEATED = 0.01
 """How many further rows of its person a linked record meets."""
 ODDS_MAY_BE_OFF = 2.0
+UNSEEN_AT_MOST, UNSEEN_BEYOND_PATCHY = 0.003, 3
+"""Matches that no search finds: a share of all, and so many for each doubtful one with gaps."""
 
 _RARE, _IN_A_FAMILY = 0.002, 0.007
 
@@ -116,8 +121,9 @@ def level_shares(counts: Floats) -> Floats:
     return shares
 
 
-def from_random_pairs(schema: Schema, counts: Floats) -> tuple[Floats, Floats]:
-    """[field, context, level]: u, and the prior for m, in which a value is kept or replaced."""
+def from_random_pairs(schema: Schema, counts: Ints) -> tuple[Floats, Floats, Floats]:
+    """u alone, u after each history, and the prior for m: a value is kept or replaced."""
+    alone = np.ones((len(counts), LEVELS))
     u, m = np.ones((2, len(counts), CONTEXTS, LEVELS))
     only = np.eye(LEVELS)
     for role, fields in groups_of(schema):
@@ -128,20 +134,26 @@ def from_random_pairs(schema: Schema, counts: Floats) -> tuple[Floats, Floats]:
             typing, unequal, equal = _TYPING, _UNEQUAL, _EQUAL_BY_CHANCE[role]
             if has_two_levels(schema.fields[at]):
                 typing, unequal, equal = only[EQUAL], only[DIFFERENT], _EQUAL_BY_CHANCE["sex"]
-            usual = _sampled(counts[at].sum(axis=0), (1 - equal) * unequal + equal * only[EQUAL])
+            usual = alone[at] = _sampled(
+                counts[at].sum(axis=0), (1 - equal) * unequal + equal * only[EQUAL]
+            )
             for context in range(CONTEXTS):
                 # Until the sample shows otherwise, a field repeats one that it follows.
                 repeats = same[context] * (
                     context >= AFTER_CLOSE and role not in ("given", "family")
                 )
                 prior = repeats * typing + (1 - repeats) * usual
-                u[at, context] = _sampled(counts[at, context], prior)
+                u[at, context] = _sampled(counts[at, context == CONTEXT_OF].sum(axis=0), prior)
             m[at] = same * typing + (1 - same) * (usual if role == "sex" else u[at])
     m[..., MISSING] = 1
-    return np.maximum(u, 1e-12), np.maximum(m, 1e-12)
+    return (
+        np.maximum(alone, 1e-12),
+        np.maximum(_sampled(counts, u[:, CONTEXT_OF]), 1e-12),
+        np.maximum(m, 1e-12),
+    )
 
 
-def _sampled(counts: Floats, prior: Floats) -> Floats:
+def _sampled(counts: Ints, prior: Floats) -> Floats:
     """A level too rare for the sample to show keeps its prior."""
-    floor = np.minimum(prior, 1 / (counts[DIFFERENT:].sum() + 1))
-    return np.maximum(level_shares(counts + PRIOR_PAIRS * prior), floor)
+    floor = np.minimum(prior, 1 / (counts[..., DIFFERENT:].sum(axis=-1, keepdims=True) + 1))
+    return np.asarray(np.maximum(level_shares(counts + PRIOR_PAIRS * prior), floor))

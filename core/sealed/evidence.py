@@ -7,9 +7,9 @@ from scipy.special import expit, logit
 
 from nearlink.core.base.arrays import Ints
 from nearlink.core.compare.shortlists import Pairs
-from nearlink.core.matching.candidates import LOG_ODDS, Candidates, Within
 from nearlink.core.model.comparisons import Comparisons
 from nearlink.core.model.pair_model import PairModel
+from nearlink.core.model.posterior import Posterior, Weighed
 from nearlink.core.sealed.join import Met
 from nearlink.core.sealed.layout import Layout
 
@@ -40,23 +40,21 @@ class Evidence:
         return self.pairs[likely[np.argsort(-self.log_odds[likely], kind="stable")]]
 
     def never_met(self) -> float:
-        """How many matches met under no key, by Chao's estimate from those with one and two."""
+        """The share of matches that met under no key: Chao's estimate from those with 1 and 2."""
         once, twice = (expit(self.log_odds[self.keys_met == keys]).sum() for keys in (1, 2))
-        return float(once * max(0, once - 1) / (2 * (twice + 1)))
+        unmet = once * max(0, once - 1) / (2 * (twice + 1))
+        return float(unmet / (unmet + expit(self.log_odds).sum() + 1))
 
-    def candidates(self, opened: Ints, rows: Ints, columns: Ints) -> Candidates:
+    def posterior(self, opened: Ints, rows: Ints, columns: Ints) -> Posterior:
         """`opened` are pairs of `met`, and the others their people."""
         at = np.searchsorted(self.pairs, opened)
-        unopened = np.delete(self.log_odds, at)
-        within = (Within(Pairs.none(), 0, self.people[0]), Within(Pairs.none(), 0, self.people[1]))
-        return Candidates(
-            Pairs(rows.astype(np.int32), columns.astype(np.int32), self.log_odds[at]).ranked(),
+        pairs = Pairs(rows.astype(np.int32), columns.astype(np.int32), self.log_odds[at])
+        weighed = Weighed(self.model, pairs, self.comparisons.take(at))
+        return Posterior(
+            weighed.take(pairs.best_of_each(pairs.scores)),
             self.people,
-            within,
-            LOG_ODDS,
-            "match probability",
-            unopened=self.never_met() + float(expit(unopened).sum()),
-            least_automatic=float(logit(OPEN_FROM)),
+            unopened=self.comparisons.take(np.delete(np.arange(len(self.pairs)), at)),
+            never_met=self.never_met(),
         )
 
     def _best_variants(self, comparisons: Comparisons) -> tuple[Ints, Ints]:

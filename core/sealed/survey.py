@@ -4,8 +4,8 @@ import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Mask
 from nearlink.core.model.comparisons import (
-    CONTEXTS,
     DIFFERENT,
+    HISTORIES,
     LEVELS,
     MISSING,
     count_levels,
@@ -23,7 +23,7 @@ _REPLACED, _PRIOR_PAIRS = 0.05, 20
 
 
 def survey_shape(layout: Layout) -> tuple[int, int, int]:
-    return len(layout.blocks), CONTEXTS, LEVELS
+    return len(layout.blocks), HISTORIES, LEVELS
 
 
 def pairs_to_survey(rows: int) -> int:

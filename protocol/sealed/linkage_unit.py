@@ -13,9 +13,9 @@ import msgspec
 import numpy as np
 
 from nearlink.core.base.arrays import Ints
-from nearlink.core.matching.candidates import Candidates
 from nearlink.core.matching.link import Linkage, link_candidates
 from nearlink.core.matching.summary import Opening
+from nearlink.core.model.posterior import Posterior
 from nearlink.core.sealed.evidence import OPEN_FROM, Evidence
 from nearlink.core.sealed.keystream import Keystream
 from nearlink.core.sealed.layout import Layout
@@ -133,7 +133,8 @@ class LinkageUnit(LinkageUnitSession):
 
         def link() -> Linkage:
             unknown = [0] * len(rows)
-            linkage = link_candidates(found, self.plan.scoring, rows, unknown, [0.0] * len(rows))
+            fills, known = [0.0] * len(rows), self._known()
+            linkage = link_candidates(found, self.plan.scoring, rows, unknown, fills, known)
             summary = msgspec.structs.replace(linkage.summary, openings=openings)
             return replace(linkage, summary=summary)
 
@@ -142,7 +143,7 @@ class LinkageUnit(LinkageUnitSession):
 
 def _conclude(
     couple: Couple, persons: list[Ints], evidence: Evidence, opened: Opened
-) -> tuple[Candidates, Opening]:
+) -> tuple[Posterior, Opening]:
     real = (opened.a_rows < couple.a_rows) & (opened.b_rows < couple.b_rows)
     ends = [persons[couple.a][opened.a_rows[real]], persons[couple.b][opened.b_rows[real]]]
     opening = Opening(
@@ -154,4 +155,4 @@ def _conclude(
         floor=OPEN_FROM,
     )
     first, second = ends if couple.a < couple.b else ends[::-1]
-    return evidence.candidates(opened.pairs[real], first, second), opening
+    return evidence.posterior(opened.pairs[real], first, second), opening

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from nearlink.core.matching.link import Linkage, link_filters
 from nearlink.core.matching.scoring import Scoring
-from nearlink.core.matching.summary import Range
 from nearlink.core.matching.wording import warnings
+from nearlink.core.model.assessment import Range
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.scenarios.experiments.in_process import encode_all
 from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files

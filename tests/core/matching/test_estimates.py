@@ -9,8 +9,8 @@ import pytest
 
 from nearlink.core.matching.link import link_filters
 from nearlink.core.matching.scoring import Scoring
-from nearlink.core.matching.summary import Doubt
 from nearlink.core.matching.wording import range_text, warnings
+from nearlink.core.model.assessment import Doubt
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.schemas import shared_schema
@@ -72,8 +72,11 @@ def test_matches_that_a_wrong_number_rules_out_are_allowed_for(preset):
         wrong = side * (people % 3 == 0)
         records.text["identifier"] = numbers[wrong, people].tolist()
     outcome = check(Case("", lambda: replace(files, schema=schema)), seed=1)
-    assert outcome.recall.true < 0.9
-    assert not outcome.miss and outcome.warned
+    assert not outcome.miss
+    if preset == "fields":  # The model learns how often a number is wrong.
+        assert outcome.recall.true > 0.98
+    else:
+        assert outcome.recall.true < 0.9 and outcome.warned
 
 
 def test_a_small_file_full_of_split_twins_is_not_far_outside_its_range():

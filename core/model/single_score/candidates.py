@@ -1,11 +1,9 @@
-"""What a search of two data sets found. Every protocol ends in this, and `decision.py` takes it."""
+"""What a search of two sets of CLKs found."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from nearlink.core.base.arrays import Floats, Ints
+from nearlink.core.base.arrays import Ints
 from nearlink.core.compare.shortlists import Pairs
 
 _SURE = 0.85
@@ -35,9 +33,6 @@ class Scale:
         return cls(stranger, stranger + _SURE * (1 - stranger))
 
 
-LOG_ODDS = Scale(stranger=-10, sure=9)
-
-
 def _as_they_are(links: Pairs, threshold: float) -> Pairs:
     return links
 
@@ -56,22 +51,10 @@ class Candidates:
     complete: Callable[[Pairs, float], Pairs] = _as_they_are
     """From the greedy links of these pairs at a threshold, those of all pairs."""
     persons: tuple[Ints, Ints] | None = None
-    """Each row's person. None where rows are people, as they are by the time of `decide`."""
-    strong: Pairs | None = None
-    """The pairs whose own evidence is enough for a sure link. None takes `scale.sure` and up."""
+    """Each row's person. None where rows are people."""
+    strong: Pairs = field(default_factory=Pairs.none)
+    """The pairs whose own evidence is enough for a sure link."""
     ruled_out: Pairs = field(default_factory=Pairs.none)
     """Pairs alike enough to link, but for signs of two people, which a mistake can also give."""
     identifiers_unrelated: bool = False
     """The two files' identifiers were found to be of different kinds, and were not used."""
-    unopened: float = 0.0
-    """The most matches that the sealed protocol may have left with no field scores."""
-    least_automatic: float = -np.inf
-    """Where too few strangers were seen to show it, the lowest threshold that may be chosen."""
-
-    @property
-    def in_log_odds(self) -> bool:
-        return self.scale == LOG_ODDS
-
-    def shown(self, scores: Floats) -> Floats:
-        """Users see a match weight as a probability."""
-        return (1 + np.tanh(scores / 2)) / 2 if self.in_log_odds else scores

@@ -5,36 +5,25 @@ from typing import NamedTuple
 import numpy as np
 
 from nearlink.core.base.arrays import Floats
-from nearlink.core.matching.candidates import Candidates
-from nearlink.core.matching.false_links import (
-    Bounds,
-    count_noise,
+from nearlink.core.model.assessment import WORTH_SAYING, Assessment, Bounds, Doubt, count_noise
+from nearlink.core.model.single_score.candidates import Candidates
+from nearlink.core.model.single_score.false_links import (
     namesakes,
     row_pairs_a_person,
     true_links,
     unseen_relatives,
 )
-from nearlink.core.matching.hidden_matches import (
+from nearlink.core.model.single_score.hidden_matches import (
     clear_band,
     cut_short,
     fewest_under,
     hidden_matches,
     weakness,
 )
-from nearlink.core.matching.mixture import chance_of
-from nearlink.core.matching.summary import Doubt
-from nearlink.core.matching.threshold import ErrorCurve
+from nearlink.core.model.single_score.threshold import ErrorCurve
 
 # Blank records are the tip of a heap of nearly blank ones, which are missed too.
 _MISSED_WITH_A_BLANK = 3
-# A share of the links, or of the matches, that is worth a warning.
-_WORTH_SAYING = 0.05
-
-
-class Estimate(NamedTuple):
-    precision: Bounds | None
-    recall: Bounds | None
-    doubts: list[Doubt]
 
 
 class _Matches(NamedTuple):
@@ -50,9 +39,9 @@ class _Matches(NamedTuple):
         return sum(part.likely for part in self)
 
 
-def estimate(
+def assess(
     curve: ErrorCurve, links: Floats, threshold: float, automatic: float, kept_apart: int
-) -> Estimate:
+) -> Assessment:
     """`links` are the scores of those that were made at `threshold`, by either solver.
 
     `kept_apart` more would have been made, but for signs of relatives or namesakes.
@@ -63,14 +52,22 @@ def estimate(
         low, likely, high = matches.linked
         # With repeats, the low ends allow that only one pair of a person's rows is the right one.
         row_pairs, relatives = row_pairs_a_person(curve), unseen_relatives(curve, links)
-        precision = _shares((low - relatives) / count / row_pairs, likely / count, high / count)
+        precision = Bounds.of_shares(
+            (low - relatives) / count / row_pairs, likely / count, high / count
+        )
         recall = _recall(
             curve.found, matches, row_pairs, kept_apart, may_all_be_false=low <= relatives
         )
     elif matches.cut.low:
         recall = Bounds(0, 0, 0)
     doubts = _doubts(curve, links, matches, threshold - automatic, kept_apart)
-    return Estimate(precision, recall, doubts)
+    fewest = sum(part.low for part in matches) - unseen_relatives(curve, links)
+    most = sum(part.high for part in matches) + kept_apart
+    most *= (1 + _MISSED_WITH_A_BLANK * _blank_share(curve.found)) / max(
+        0.01, 1 - 2 * (curve.found.blocking_loss or 0)
+    )
+    shared = Bounds(max(0, fewest) / row_pairs_a_person(curve), matches.likely, most)
+    return Assessment(precision, recall, shared, doubts)
 
 
 def _matches(curve: ErrorCurve, links: Floats, threshold: float) -> _Matches:
@@ -103,15 +100,15 @@ def _recall(
 ) -> Bounds:
     linked, cut, hidden = matches
     blank_share, loss = _blank_share(found), found.blocking_loss or 0
-    most = linked.low + cut.high + hidden.high + found.unopened + kept_apart
+    most = linked.low + cut.high + hidden.high + kept_apart
     if blank_share:
         blank = blank_share * min(most, *found.sizes)
         most += _MISSED_WITH_A_BLANK * blank + count_noise(blank)
     # The loss is measured on a sample, and only among the pairs that blocking chases.
     most /= max(0.01, 1 - 2 * loss - (0.002 if loss else 0))
-    likely = (matches.likely + found.unopened / 2) * (1 + blank_share) / max(0.01, 1 - loss)
+    likely = matches.likely * (1 + blank_share) / max(0.01, 1 - loss)
     fewest = linked.high + (cut.low + hidden.low) / row_pairs
-    return _shares(
+    return Bounds.of_shares(
         0 if may_all_be_false else linked.low / min(most, *found.sizes) / row_pairs,
         linked.likely / max(1, min(likely, *found.sizes)),
         linked.high / max(fewest, 1e-9) * (1 - loss / 2),
@@ -122,37 +119,31 @@ def _doubts(
     curve: ErrorCurve, links: Floats, matches: _Matches, raised_by: float, kept_apart: int
 ) -> list[Doubt]:
     linked, cut, hidden = matches
-    count, worth_saying = len(links), _WORTH_SAYING * max(1, matches.likely)
+    count, worth_saying = len(links), WORTH_SAYING * max(1, matches.likely)
     best = curve.scores[curve.scores >= curve.tallies.edges[clear_band(curve)]]
     weak = _too_weak(curve, best)
-    repeats = (row_pairs_a_person(curve) - 1) * len(best) > _WORTH_SAYING * len(best) + 2
+    repeats = (row_pairs_a_person(curve) - 1) * len(best) > WORTH_SAYING * len(best) + 2
     least_true = linked.low - unseen_relatives(curve, links)
     applies = {
         Doubt.WEAK_FIELDS: weak,
         Doubt.REPEATS: repeats and not weak,
         Doubt.FEW_LINKS: 0 < count < 100 and least_true < 0.6 * count,
-        Doubt.LOW_THRESHOLD: raised_by < 0 and count - linked.likely > 2 * _WORTH_SAYING * count,
+        Doubt.LOW_THRESHOLD: raised_by < 0 and count - linked.likely > 2 * WORTH_SAYING * count,
         Doubt.HIGH_THRESHOLD: raised_by > 0 and cut.likely > worth_saying and cut.low > 0,
         Doubt.UNSEEN_SCORES: cut_short(curve),
         Doubt.HIDDEN_MATCHES: hidden.likely > worth_saying + 1
         and linked.low + cut.low > 0
         and not cut_short(curve),
-        Doubt.UNOPENED: curve.found.unopened > worth_saying + 2,
         Doubt.RULED_OUT: kept_apart > 2 * worth_saying + 2,
-        Doubt.BLANKS: _blank_share(curve.found) > _WORTH_SAYING / 2,
+        Doubt.BLANKS: _blank_share(curve.found) > WORTH_SAYING / 2,
     }
     return [doubt for doubt, holds in applies.items() if holds]
 
 
 def _too_weak(curve: ErrorCurve, best: Floats) -> bool:
     """Whether even the links that stand clearest are often between namesakes."""
-    if curve.found.in_log_odds:
-        # Repeats lower the weights too, but seldom this far.
-        likely = curve.scores[curve.scores > 0]
-        doubtful = chance_of(-likely).sum()
-        return bool(weakness(curve) > 0.6 and doubtful > _WORTH_SAYING * len(likely) + 2)
     alike = namesakes(curve, best)
-    mistaken = alike.likely > max(_WORTH_SAYING * len(best) + 2, alike.high / 4)
+    mistaken = alike.likely > max(WORTH_SAYING * len(best) + 2, alike.high / 4)
     return mistaken or weakness(curve) > 0.5
 
 
@@ -163,9 +154,3 @@ def _blank_share(found: Candidates) -> float:
         for size, own in zip(found.sizes, found.within, strict=True)
     )
     return a * b - 1
-
-
-def _shares(low: float, likely: float, high: float) -> Bounds:
-    high = float(np.clip(high, 0, 1))
-    low = float(np.clip(low, 0, high))
-    return Bounds(low, float(np.clip(likely, low, high)), high)

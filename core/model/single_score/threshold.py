@@ -1,11 +1,12 @@
 """Choosing the threshold from the scores alone."""
 
 import numpy as np
+from scipy.special import expit
 
 from nearlink.core.base.arrays import Floats, Mask
-from nearlink.core.matching.candidates import Candidates
-from nearlink.core.matching.mixture import chance_of, fit_mixture
-from nearlink.core.matching.tallies import heights, lowest_seen, tally
+from nearlink.core.model.single_score.candidates import Candidates
+from nearlink.core.model.single_score.mixture import fit_mixture
+from nearlink.core.model.single_score.tallies import heights, lowest_seen, tally
 
 _STEPS = 400
 # A link raises F1 if its chance of being right is over half of F1. Where F1 is poor whatever we
@@ -34,9 +35,7 @@ class ErrorCurve:
         thresholds = np.linspace(scale.sure, min(scale.sure, self._lowest_threshold()), _STEPS)
         cautious = self.mixture.log_odds - _CAUTION * self.mixture.spread
         log_odds = np.interp(thresholds, middles, cautious)
-        if self.found.in_log_odds:
-            log_odds += thresholds - thresholds.clip(middles[0], middles[-1])
-        right = chance_of(log_odds)
+        right = expit(log_odds)
         links = np.searchsorted(-self.scores, -thresholds, side="right")
         added = np.diff(links, prepend=0)
         true = np.cumsum(added * right)
@@ -47,7 +46,7 @@ class ErrorCurve:
         best = int(np.argmax(gain + 1e-6 * np.cumsum(right - worthwhile)))
         noise = np.sqrt((added * right * (1 - right))[: best + 1].sum())
         threshold = float(thresholds[best if links[0] or gain[best] > noise / 2 else 0])
-        return threshold if self.found.in_log_odds else self._above_any_gap(threshold)
+        return self._above_any_gap(threshold)
 
     def _above_any_gap(self, threshold: float) -> float:
         """Matches grow no rarer as the score rises. So under a wide stretch with no link, where
@@ -66,4 +65,4 @@ class ErrorCurve:
         records = min(own.records for own in self.found.within)
         nearly_all = self.mixture.right() @ self.tallies.links >= _NEARLY_ALL * records
         lowest = self.found.scale.stranger if nearly_all else float(self.tallies.edges[0])
-        return max(lowest, lowest_seen(self.found), self.found.least_automatic)
+        return max(lowest, lowest_seen(self.found))

@@ -1,48 +1,28 @@
 """How many of some links are false: at least, most likely, and at most."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from nearlink.core.base.arrays import Floats
-from nearlink.core.matching.mixture import chance_of
-from nearlink.core.matching.summary import Range
-from nearlink.core.matching.tallies import BANDS, heights, sampled_records
-from nearlink.core.matching.threshold import ErrorCurve
+from nearlink.core.model.assessment import Bounds, count_noise
+from nearlink.core.model.single_score.tallies import BANDS, heights, sampled_records
+from nearlink.core.model.single_score.threshold import ErrorCurve
 
 # How far the fitted log odds may be off, beyond their standard error. The witnesses overstate
 # chance more often than they understate it.
 _MAY_BE_WORSE, _MAY_BE_BETTER = 0.25, 0.7
-_STANDARD_ERRORS = 1.6
-# From this height, or these log odds, up, the fit may have taken namesakes for repeats.
-_ALIKE_HEIGHT, _ALIKE_LOG_ODDS = 0.75, 3
+# From this height up, the fit may have taken namesakes for repeats.
+_ALIKE_HEIGHT = 0.75
 # So many links may be between people who agree on every field, however strong the fields look.
 _ALIKE_RELATIVES = 0.2
 # Where the nearest strangers score under this, it is the hash's noise, and tells nothing of them.
 _NOISE_HEIGHT = 0.15
 # Relatives split between the files leave no trace within either. They score in the middle.
-_MIDDLING_HEIGHT, _MIDDLING_LOG_ODDS = 0.8, 6
+_MIDDLING_HEIGHT = 0.8
 _RELATIVES_OF_MIDDLING, _RELATIVES_OF_ALL = 0.25, 0.025
 # A small file may be full of families. So many may have split, at one for 10 unlinked records.
 _ONE_FAMILY, _MOST_FAMILIES, _UNLINKED_A_FAMILY = 3.5, 22, 10
 # Between these sizes, a file comes to be like the population.
 _SMALL_FILE, _LARGE_FILE = 5000, 10_000
-
-
-class Bounds(NamedTuple):
-    low: float
-    likely: float
-    high: float
-
-    @property
-    def range(self) -> Range:
-        """Rounded outwards."""
-        return float(np.floor(1000 * self.low) / 1000), float(np.ceil(1000 * self.high) / 1000)
-
-
-def count_noise(expected: float) -> float:
-    """How far a count of rare events may stray from what is expected."""
-    return float(_STANDARD_ERRORS * np.sqrt(expected) + 1)
 
 
 def true_links(curve: ErrorCurve, links: Floats) -> Bounds:
@@ -71,7 +51,7 @@ def namesakes(curve: ErrorCurve, links: Floats) -> Bounds:
     share = in_band / np.maximum(1, np.maximum(in_band, tallies.links))
     unexplained = tallies.witnessed - tallies.links * (1 - curve.mixture.right())
     witnessed = max(0, float(unexplained @ (share * (tallies.edges >= _alike_from(curve)))))
-    expected = _namesakes_expected(curve, links)
+    expected = _namesakes_expected(curve)
     if expected is None:
         return Bounds(0, 0, 1.2 * witnessed)
     # The witnesses are namesakes' records more often than other records are, so they overstate.
@@ -79,11 +59,9 @@ def namesakes(curve: ErrorCurve, links: Floats) -> Bounds:
     return Bounds(0, min(0.7 * witnessed, expected), most)
 
 
-def _namesakes_expected(curve: ErrorCurve, links: Floats) -> float | None:
+def _namesakes_expected(curve: ErrorCurve) -> float | None:
     """From how near ordinary strangers come, which repeats hardly change."""
     found = curve.found
-    if found.in_log_odds:
-        return float(chance_of(-links).sum())
     height = float(heights(found, curve.tallies.edges[:1])[0])
     if height < _NOISE_HEIGHT:
         return None
@@ -97,10 +75,7 @@ def _namesakes_expected(curve: ErrorCurve, links: Floats) -> float | None:
 def unseen_relatives(curve: ErrorCurve, links: Floats) -> float:
     """The most false links that no witness would show."""
     found = curve.found
-    if found.in_log_odds:
-        middling = np.count_nonzero(links < _MIDDLING_LOG_ODDS)
-    else:
-        middling = np.count_nonzero(heights(found, links) < _MIDDLING_HEIGHT)
+    middling = np.count_nonzero(heights(found, links) < _MIDDLING_HEIGHT)
     usual = min(_RELATIVES_OF_MIDDLING * middling, _RELATIVES_OF_ALL * len(links))
     at_size = np.interp(min(found.sizes), (_SMALL_FILE, _LARGE_FILE), (_MOST_FAMILIES, _ONE_FAMILY))
     most_families = np.clip(middling / 2, _ONE_FAMILY, at_size)
@@ -118,6 +93,4 @@ def row_pairs_a_person(curve: ErrorCurve) -> float:
 
 
 def _alike_from(curve: ErrorCurve) -> float:
-    if curve.found.in_log_odds:
-        return _ALIKE_LOG_ODDS
     return curve.found.scale.stranger + _ALIKE_HEIGHT * (1 - curve.found.scale.stranger)

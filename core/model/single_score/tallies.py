@@ -10,12 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Mask
-from nearlink.core.matching.candidates import Candidates, Within
+from nearlink.core.model.single_score.candidates import Candidates, Within
 
 BANDS = 40
 # Exact copies pile up at 1, so the last band starts short of it and is judged by itself.
 _TOP = 0.97
-_LEAST_TOP_ODDS = 3
 _LOWEST, _HIGHEST_BOTTOM = 0.08, 0.6
 # A record keeps only its best eight pairs, so counts fall short well before they reach that.
 _UNCUT_PAIRS_A_RECORD = 3
@@ -64,7 +63,7 @@ class Tallies:
 
 def tally(found: Candidates, taken: Mask) -> Tallies:
     scores = found.ranked.scores
-    edges = _edges(found, scores[taken])
+    edges = _edges(found)
     links = _counts(scores[taken], edges)
     linked = _above(links) + links / 2
     free = [np.maximum(1, own.records - linked) for own in found.within]
@@ -86,7 +85,7 @@ def heights(found: Candidates, similarities: Floats) -> Floats:
 
 
 def lowest_seen(found: Candidates) -> float:
-    return found.floor if found.floor and not found.in_log_odds else -np.inf
+    return found.floor if found.floor else -np.inf
 
 
 def sampled_records(own: Within) -> float:
@@ -97,14 +96,9 @@ def all_scores(own: Within) -> Floats:
     return np.concatenate([own.alike.scores, own.pairs.scores])
 
 
-def _edges(found: Candidates, links: Floats) -> Floats:
+def _edges(found: Candidates) -> Floats:
     """From what a record's nearest few strangers score, with the narrowest bands there."""
     stranger = found.scale.stranger
-    if found.in_log_odds:
-        # Weak fields put a ceiling on the weights, and the last band must hold the usual match.
-        likely = links[links > 0]
-        top = np.median(likely) if len(likely) else found.scale.sure
-        return np.linspace(stranger, np.clip(top, _LEAST_TOP_ODDS, found.scale.sure), BANDS)
     usual = [np.median(own.pairs.scores) for own in found.within if len(own.pairs.scores)]
     bottom = heights(found, np.array(min(usual, default=stranger))).clip(_LOWEST, _HIGHEST_BOTTOM)
     edges: Floats = stranger + (1 - stranger) * np.geomspace(bottom, _TOP, BANDS)

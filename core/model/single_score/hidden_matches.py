@@ -8,20 +8,16 @@ those get an allowance of their own.
 
 import numpy as np
 
-from nearlink.core.matching.false_links import Bounds, count_noise
-from nearlink.core.matching.tallies import BANDS, heights, lowest_seen, sampled_records
-from nearlink.core.matching.threshold import ErrorCurve
+from nearlink.core.model.assessment import Bounds, count_noise
+from nearlink.core.model.single_score.tallies import BANDS, heights, lowest_seen, sampled_records
+from nearlink.core.model.single_score.threshold import ErrorCurve
 
 _CLEAR = 0.6
 _FEWEST_BANDS, _NEXT_BANDS = 8, 4
 _LEAST_POWER = 0.8
-# Match weights have no floor, so there the curve is exponential, with this many to a unit.
-_WEIGHTS_A_UNIT = 12
 _LOW, _LIKELY, _HIGH = 0.4, 0.8, 1.5
 # Fields are weak as the nearest stranger's height goes from the first of these to the second.
 _WEAK_HEIGHTS = (0.4, 0.65)
-# Or as the usual match weight falls this far short of sure.
-_WEAK_SHORTFALL = 4
 _RUINED_IF_WEAK = 0.45
 
 
@@ -67,7 +63,7 @@ def matches_under(curve: ErrorCurve, band: int) -> float:
 def cut_short(curve: ErrorCurve) -> bool:
     """Whether the search stopped while nearly every link was still a match."""
     found, floor = curve.found, np.array([lowest_seen(curve.found)])
-    if found.in_log_odds or heights(found, floor)[0] < 0.6:
+    if heights(found, floor)[0] < 0.6:
         return False
     return bool(curve.mixture.right()[curve.tallies.band_of(floor)[0]] > 0.8)
 
@@ -75,8 +71,6 @@ def cut_short(curve: ErrorCurve) -> bool:
 def weakness(curve: ErrorCurve) -> float:
     """From 0 to 1: how nearly one spoilt field is enough to sink a match among the strangers."""
     found = curve.found
-    if found.in_log_odds:
-        return float(min(1, (found.scale.sure - curve.tallies.edges[-1]) / _WEAK_SHORTFALL) ** 2)
     halves = [(own.pairs.scores, int(sampled_records(own) / 2)) for own in found.within]
     nearest = [np.sort(scores)[-half] for scores, half in halves if len(scores) > half > 0]
     height = heights(found, np.array(min(nearest, default=0)))
@@ -86,16 +80,13 @@ def weakness(curve: ErrorCurve) -> float:
 def _width(curve: ErrorCurve) -> float:
     """Of one band, in logarithms of the height."""
     edges = curve.tallies.edges[:2]
-    if curve.found.in_log_odds:
-        return float(np.diff(edges)[0] / _WEIGHTS_A_UNIT)
     return float(np.diff(np.log(heights(curve.found, edges)))[0])
 
 
 def _power(curve: ErrorCurve, band: int) -> float:
-    found, matches, last = curve.found, curve.mixture.matches, BANDS - 2
-    if not found.in_log_odds:
-        rising = int(np.count_nonzero(heights(found, curve.tallies.edges) <= 0.8))
-        last = max(_FEWEST_BANDS, rising - 1)
+    found, matches = curve.found, curve.mixture.matches
+    rising = int(np.count_nonzero(heights(found, curve.tallies.edges) <= 0.8))
+    last = max(_FEWEST_BANDS, rising - 1)
     first = min(band, last - _FEWEST_BANDS)
     # With few fields the scores come in heaps, and `last` may fall between two.
     rise = np.log(matches[first : last + 1].max() / matches[first]) / (last - first)

@@ -9,11 +9,12 @@ grow rarer as the score rises, and matches do not.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from nearlink.core.base.arrays import Floats
-from nearlink.core.matching.candidates import Candidates
-from nearlink.core.matching.count_fit import Beliefs, Cause, fit_counts
-from nearlink.core.matching.tallies import BANDS, Tallies, heights
+from nearlink.core.model.single_score.candidates import Candidates
+from nearlink.core.model.single_score.count_fit import Beliefs, Cause, fit_counts
+from nearlink.core.model.single_score.tallies import BANDS, Tallies, heights
 
 _KNOTS = 14
 # One slip costs a record a tenth or more, so few matches score between this and an exact copy.
@@ -21,8 +22,6 @@ _ONE_SLIP = 0.8
 _FIRM = 0.05
 _FEW_REPEATS = -5.5
 _TELLING_REPEATS = 0.12
-# How far, in log odds, a weight near 0 may be from the truth.
-_WEIGHT_ERROR = 2.2
 
 # The parameters, all logarithms. Each curve has its knots and then its last band. Each witness
 # has a bias and its slope, and a rate of repeats and its slope.
@@ -51,11 +50,7 @@ class Mixture:
 
     def right(self, shift: Floats | float = 0) -> Floats:
         """The share of links that are matches, with the log odds moved by `shift`."""
-        return chance_of(self.log_odds + shift)
-
-
-def chance_of(log_odds: Floats) -> Floats:
-    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
+        return np.asarray(expit(self.log_odds + shift))
 
 
 def fit_mixture(found: Candidates, tallies: Tallies) -> Mixture:
@@ -98,16 +93,9 @@ def _beliefs(found: Candidates, tallies: Tallies, repeats: bool) -> Beliefs:
     bands = np.linspace(0, BANDS - 2, _KNOTS)
     knots = np.interp(bands, np.arange(BANDS), tallies.edges)
     _of_strangers(beliefs, records, humps=not repeats)
-    if found.in_log_odds:
-        _of_matches(beliefs, records, _KNOTS - 1, span=2)
-        # A match weight is itself a claim about the odds, and the more so the nearer to even.
-        free = np.log(np.interp(bands, np.arange(BANDS), tallies.free_pairs))
-        for contrast, weight, pairs in zip(_MATCHES - _STRANGERS, knots, free, strict=False):
-            beliefs.about(contrast, weight + pairs, _WEIGHT_ERROR * (1 + abs(weight) / 4))
-    else:
-        high = heights(found, knots)
-        last = int(np.count_nonzero(high <= _ONE_SLIP)) - 1
-        _of_matches(beliefs, records, last, span=np.log(high[-1] / high[0]))
+    high = heights(found, knots)
+    last = int(np.count_nonzero(high <= _ONE_SLIP)) - 1
+    _of_matches(beliefs, records, last, span=np.log(high[-1] / high[0]))
     _of_witnesses(beliefs)
     return beliefs
 
