@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearlink.core.base.arrays import Filters, Ints, Mask, Words, places_in_runs, run_starts
+from nearlink.core.model.comparisons import DIFFERENT, SLIGHT
 from nearlink.core.sealed.addresses import FILLER
 from nearlink.core.sealed.keystream import fractions, mixed
 from nearlink.core.sealed.layout import ABSENT, FIRST_FIXED, HASHES, OWN_ROLES, Form, Layout
@@ -44,7 +45,9 @@ def decoys_of_b(sketches: Sketches, layout: Layout, sizes: Sizes) -> Decoys:
     bands = _bands(sizes)
     starts = [layout.blocks[at].start for at in layout.compared[:, 1]]
     present = sketches.slots[:, starts][sketches.order] != ABSENT
-    present = present[np.lexsort(present.T)] if len(present) else np.ones((1, len(starts)), bool)
+    if not len(present):
+        present = np.ones((1, len(starts)), bool)
+    present = present[np.lexsort((*present.T, present[:, _own_fields(layout)].sum(axis=1)))]
     typical = present[(2 * np.arange(bands) + 1) * len(present) // (2 * bands)]
     holders = np.minimum(np.arange(sizes.decoys) // max(1, sizes.decoys // bands), bands - 1)
     return Decoys(holders, typical * layout.all_equal, np.ones(bands, np.uint64))
@@ -128,4 +131,13 @@ def _invented(
     pairs = np.arange(len(rows))
     readings = layout.readings_within(np.vstack([slots, housemates]), pairs, pairs + len(rows))
     people = (sketches.person[rows].astype(np.int64) << 32 | 0xFFFFFFFF).view(np.uint64)
-    return readings, meetings, mixed(sketches.content[rows]), people
+    # An honest unit must not take them for one person, so they differ plainly, and go in the upper
+    # bands, where B takes out least.
+    levels = layout.levels(readings)[_own_fields(layout)]
+    meetings *= (levels.max(axis=0, initial=0) <= SLIGHT) & (levels == DIFFERENT).any(axis=0)
+    meetings *= 2 * np.count_nonzero(levels, axis=0) > len(levels)
+    return readings, meetings, mixed(sketches.content[rows]) | np.uint64(1 << 63), people
+
+
+def _own_fields(layout: Layout) -> list[int]:
+    return [at for at, block in enumerate(layout.blocks) if block.role in OWN_ROLES]

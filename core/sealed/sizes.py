@@ -14,7 +14,7 @@ A, B = 0, 1
 _SHAPES_BY_ROWS = ((6000, 128), (30_000, 80), (200_000, 48))
 FEWEST_SHAPES = 32
 _SHAPES_A_DECOY = 8
-_ROWS_A_BUDGETED_DECOY = 300
+_ROWS_A_BUDGETED_DECOY = 150
 _STAGE_GROWTH = 1.2
 
 
@@ -48,7 +48,7 @@ class Sizes:
     @property
     def budget(self) -> int:
         """How many decoys a request may hold before the rest of it stays shut."""
-        return 1 + self.b_rows // _ROWS_A_BUDGETED_DECOY
+        return max(1, self.b_rows // _ROWS_A_BUDGETED_DECOY)
 
     @cached_property
     def stages(self) -> Ints:
