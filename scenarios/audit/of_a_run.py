@@ -15,11 +15,12 @@ from nearlink.protocol.wire.frames import Kind, Message, to_frame
 from nearlink.scenarios.attacks.base import attack_named, known_attacks
 from nearlink.scenarios.audit.lab import Lab, NotTriedError, Outcome
 from nearlink.scenarios.audit.results import beats_guessing, share, trial_of
+from nearlink.scenarios.audit.sealed_trials import attack_a_run
 from nearlink.scenarios.audit.subjects import OwnFile
 from nearlink.scenarios.audit.trials import try_attack
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.simulator.network import Network
-from nearlink.scenarios.simulator.views import PooledView, view_of
+from nearlink.scenarios.simulator.views import WIRETAP, PooledView, view_of
 
 Truth: TypeAlias = Mapping[str, Mapping[str, object]]
 """For each custodian, who the record with each id is."""
@@ -67,6 +68,8 @@ def attack_run(
         if name in _ON_LINK_IDS:
             trial, learns = _ON_LINK_IDS[name]
             outcome = trial(network, seat, on, truth)
+        elif CLK not in attack_named(name).protocols:
+            outcome, learns = _on_envelopes(network, name, seat, on, given), trial_of(name).learns
         else:
             outcome, learns = _on_clks(network, name, seat, on, given), trial_of(name).learns
     except NotTriedError as reason:
@@ -80,6 +83,19 @@ def attack_run(
         words=f"With {outcome.setting}, it {learns.format(share(outcome.success))}. Guessing gets "
         f"{share(outcome.chance)}.",
     )
+
+
+def _on_envelopes(
+    network: Network, name: str, seat: PooledView, on: str, given: Mapping[str, Any]
+) -> Outcome:
+    if network.cast.plan.protocol == CLK:
+        raise NotTriedError("It needs envelopes, and the clk protocol sends none.")
+    attack = attack_named(name)
+    pairs = given.get("pairs", attack.setup.get("pairs", 0))
+    if given.keys() - {"pairs"} or not isinstance(pairs, int) or pairs < 0:
+        raise InputError(f"On a simulation, {name!r} takes only `pairs`, a whole number.")
+    seats = [LINKAGE_UNIT if one == WIRETAP else one for one in seat.seats]
+    return attack_a_run(network, attack, seats, on, pairs)
 
 
 def _on_clks(

@@ -108,7 +108,7 @@ def attack_a_run(
     network: Network, attack: Attack, seats: Collection[str], on: str, pairs: int
 ) -> Outcome:
     """On a script's own run. Her list is custodian `on`'s people, and she knows `pairs` of them."""
-    if attack.trial not in ("sealed-names", "sealed-fishing") or len(network.machines) != 3:
+    if attack.trial != "sealed-names" or len(network.machines) != 3:
         raise NotTriedError("It needs runs of its own, of two files. Use `audit` or `sweep`.")
     view = sealed_view(network, seats)
     if LINKAGE_UNIT not in seats or not view.parts("rows", A, True):

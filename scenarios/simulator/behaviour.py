@@ -5,9 +5,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 
 from nearlink.core.base.arrays import Ints
 from nearlink.core.errors import InputError
+from nearlink.protocol.protocols import SEALED
 from nearlink.protocol.session.ledger import Effects
 from nearlink.protocol.session.linkage_unit import LinkageUnitSession
 from nearlink.protocol.session.machine import Machine
@@ -18,6 +20,7 @@ from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.simulator.cast import Cast
 from nearlink.scenarios.simulator.messages import OpenMessage, opened
 from nearlink.scenarios.simulator.network import Fault, Network
+from nearlink.scenarios.simulator.sealed import Steps
 
 if TYPE_CHECKING:
     from nearlink.core.matching.link import Linkage
@@ -29,6 +32,10 @@ class Behaviour:
     def submits(self, table: Any) -> Any:
         """The table that a custodian links, in place of the one that it was given."""
         return table
+
+    def opens(self, pairs: pl.DataFrame, wanted: Ints) -> Ints:
+        """Which of a sealed run's anonymous `pairs` the linkage unit asks to open, best first."""
+        return wanted
 
     def links(self, groups: Ints) -> Ints:
         """What the linkage unit releases. A row has a person of each custodian's, or -1."""
@@ -78,6 +85,8 @@ class CheatingNetwork(Network):
                 return lambda linkage: release(self._as_released(linkage))
 
             vars(machine)["_releaser"] = releaser
+            if self.cast.plan.protocol == SEALED:
+                Steps().asking(self.behaviours[name].opens)(machine)
         return machine
 
     def _as_released(self, linkage: "Linkage") -> "Linkage":

@@ -75,7 +75,7 @@ def _rules(plan: Plan) -> Iterator[_Rule]:
             yield f"names of {one}", "graph-matching", [f"CLKs of {one}", _LIST]
         else:
             yield f"envelopes of {one}", "reading", [_message("envelopes", one, unit)]
-            yield f"names of {one}", "known-key", [f"envelopes of {one}", "keys", _LIST]
+            yield f"names of {one}", "shared-keys", [f"envelopes of {one}", "keys", _LIST]
     for one, other in combinations(names, 2):
         pair = f"of {one} and {other}"
         yield f"links {pair}", "joining", [f"link ids of {one}", f"link ids of {other}"]

@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from nearlink.core.base.arrays import Ints, Words
+from nearlink.core.errors import InputError
+from nearlink.core.model.comparisons import LEVEL_NAMES
 from nearlink.core.sealed.envelopes import Envelopes
 from nearlink.core.sealed.evidence import Evidence
 from nearlink.core.sealed.mailing import Mailing
@@ -85,6 +88,25 @@ class Steps:
             return evidence.pairs[choose(evidence, enquiry.sizes)]
 
         return self._with({"wanted": wanted, "shuffle_seed": lambda _: bytes(32)}, {})
+
+    def asking(self, opens: Callable[[pl.DataFrame, Ints], Ints]) -> "Steps":
+        """The same for a script, which gets a table of the pairs and the honest choice."""
+
+        def wanted(enquiry: Enquiry, evidence: Evidence) -> Ints:
+            met, pairs = evidence.met, evidence.pairs
+            levels = enquiry.layout.levels(met.readings[pairs])
+            columns = [
+                pl.Series(field.name, LEVEL_NAMES, pl.Enum(LEVEL_NAMES)).gather(own)
+                for field, own in zip(enquiry.layout.schema.fields, levels, strict=True)
+            ]
+            table = pl.DataFrame(columns).with_columns(keys_met=met.keys_met[pairs])
+            honest = np.searchsorted(pairs, Enquiry.wanted(enquiry, evidence))
+            chosen = np.asarray(opens(table, honest))
+            if chosen.ndim != 1 or len(np.intersect1d(chosen, range(len(pairs)))) < len(chosen):
+                raise InputError("`opens` must return row numbers of `pairs`, each at most once.")
+            return pairs[chosen.astype(np.int64)]
+
+        return self._with({"wanted": wanted}, {})
 
     # Controls. Each takes away one guard, to show that an attack wins without it.
 

@@ -103,11 +103,9 @@ def test_a_coalition_reaches_a_fact_exactly_when_an_attack_gets_it(protocol, set
     simulation = nearlink.simulate(MANY, protocol=protocol, **settings)
     attacks = {
         "size of b": ["file-size"],
-        "names of b": ["known-key", "graph-matching"],
+        "names of b": ["known-key", "shared-keys", "graph-matching"],
         "who is in both a and b": ["link-ids", "membership"],
     }
-    if protocol == "sealed":
-        del attacks["names of b"]  # No attack reads envelopes with the keys.
     for seats in [*combinations(SEATS, 1), *combinations(SEATS[:3], 2)]:
         reached = simulation.reach(*seats)
         assert ("keys" in reached) == bool(simulation.view(*seats).keys)
@@ -208,3 +206,19 @@ def test_what_link_and_match_return_comes_as_a_graph_too():
     a, b, score = matches.pairs.select("a_id", "b_id", "score").row(0)
     assert matches.graph.edges[("a", a), ("b", b)] == {"score": score}
     assert matches.graph.number_of_edges() == len(matches)
+
+
+def test_a_linkage_unit_that_opens_what_it_likes_is_stopped_by_the_decoys():
+    class Greedy(nearlink.Behaviour):
+        def opens(self, pairs, wanted):
+            self.asked = [*wanted, *(row for row in range(len(pairs)) if row not in wanted)]
+            assert (pairs[wanted]["surname"] == "equal").mean() > 0.6
+            return self.asked
+
+    people, cheat = nearlink.generate(150, seed=1), Greedy()
+    run = nearlink.simulate(people, protocol="sealed", behaviours={"linkage-unit": cheat})
+    assert (run.outcome, len(cheat.asked) > 100) == ("done", True)
+    assert run.attack("opened-pairs", on="b", pairs=50).success < 0.1
+    assert run.attack("shared-keys", by=["linkage-unit", "a"], on="b").success > 0.95
+    assert "needs the keys" in run.attack("shared-keys").words
+    assert not run.attack("opened-pairs", by="a").tried
