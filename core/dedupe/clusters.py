@@ -25,7 +25,7 @@ def clusters(count: int, links: Pairs, apart: Pairs, same: Pairs, different: Pai
     """Near-certain links make cores, which the others join if they have enough support.
 
     So a patchy row that fits two people joins one of them, and not the two to each other.
-    `apart` are pairs taken for two people, such as twins. They vote against a join. `same` and
+    `apart` are pairs that are surely two people. They vote against a join. `same` and
     `different` are beyond any vote.
     """
     apart = apart._replace(scores=np.full(len(apart.rows), -1.0))

@@ -18,7 +18,7 @@ from nearlink.core.matching.judged import NEAR_MISSES, Judged
 from nearlink.core.matching.known import Known
 from nearlink.core.model.assessment import Assessment
 from nearlink.core.model.pair_model import PairModel
-from nearlink.core.model.posterior import SURE, Posterior, Weighed
+from nearlink.core.model.posterior import HOPELESS, SURE, Posterior, Weighed
 from nearlink.core.records import Records, joint_codes
 from nearlink.core.schema.model import Schema
 
@@ -71,7 +71,7 @@ def find_people(
         np.fmax.at(scores, ends, chance)
     sure = _sure(labels, links.pairs.take(least_chance >= SURE))
     blank = count - len(distinct(file.person))
-    assessment = assess(weighed, labels, np.bincount(given, minlength=count), blank)
+    assessment = assess(weighed.hopeful(), labels, np.bincount(given, minlength=count), blank)
     judged = _judged(weighed, inside, linked, same)
     return People(_in_order(labels[given]), scores[given], sure[given], judged, assessment)
 
@@ -124,14 +124,13 @@ def _join(weighed: Weighed, count: int, least: float, known: Known) -> tuple[Int
         keys = known.earlier[0]
         split = keys[different.rows][keys[different.rows] == keys[different.columns]]
         standing = standing.take(~np.isin(keys[standing.rows], split))
-    others = weighed.take(~linked & (pairs.scores < -Posterior.margin / 2))
-    relatives = others.pairs.take(others.against_unrelated() > 0)
+    apart = pairs.take(~linked & (pairs.scores <= -logit(SURE)))
     links = leaning._replace(scores=expit(leaning.scores)).take(linked)
-    return clusters(count, links, relatives, same.joined(standing), different), linked
+    return clusters(count, links, apart, same.joined(standing), different), linked
 
 
 def _judged(weighed: Weighed, inside: Mask, linked: Mask, same: Pairs) -> Judged:
-    misses = np.flatnonzero(~inside)
+    misses = np.flatnonzero(~inside & (weighed.pairs.scores > HOPELESS))
     misses = misses[np.argsort(-weighed.pairs.scores[misses], kind="stable")[:NEAR_MISSES]]
     at = np.append(np.flatnonzero(inside & linked), misses)
     listed = weighed.take(at)

@@ -40,7 +40,7 @@ def weigh(candidates: Pairs, a: DataSet, b: DataSet, schema: Schema) -> Posterio
     random = comparer.compare(random_pairs(*usable))
     model = PairModel.from_sample(schema, random, first * second, min(first, second))
     people = Pairs(a.person[candidates.rows], b.person[candidates.columns], candidates.scores)
-    weighed = Weighed.fitted(model, people, comparer.compare(candidates))
+    weighed = Weighed.fitted(model, people, comparer.compare(candidates)).hopeful()
     sizes = int(a.person.max(initial=-1)) + 1, int(b.person.max(initial=-1)) + 1
     blank = sizes[0] - first, sizes[1] - second
     return Posterior(weighed, sizes, blank)

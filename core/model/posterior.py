@@ -45,7 +45,10 @@ class Weighed:
             best = pairs.best_of_each(model.log_odds(comparisons))
             pairs, comparisons = pairs.take(best), comparisons.take(best)
         scores = model.fit(comparisons).log_odds(comparisons)
-        return cls(model, pairs._replace(scores=scores), comparisons).take(scores > HOPELESS)
+        return cls(model, pairs._replace(scores=scores), comparisons)
+
+    def hopeful(self) -> "Weighed":
+        return self.take(self.pairs.scores > HOPELESS)
 
     def take(self, which: Ints | Mask) -> "Weighed":
         return Weighed(self.model, self.pairs.take(which), self.comparisons.take(which))
@@ -75,11 +78,6 @@ class Weighed:
         worse = _OFF + np.log1p(classes * np.expm1(2 * self.model.count_spread))
         scores = self.pairs.scores
         return np.asarray(expit(np.stack([scores - worse, scores, scores + worse])))
-
-    def against_unrelated(self) -> Floats:
-        """The log odds, if there were no relatives or namesakes."""
-        unrelated = self.model.alternatives(self.comparisons)[0]
-        return np.asarray(self.pairs.scores - np.log(np.maximum(unrelated, 1e-30)))
 
     def evidence(self) -> Evidence:
         model, comparisons = self.model, self.comparisons
@@ -251,7 +249,7 @@ class Posterior:
             return self.alone.take(np.zeros(0, np.int64))
         model, nameless = self.alone.model, np.zeros(len(self.unopened), np.int32)
         pairs = Pairs(nameless, nameless, model.log_odds(self.unopened))
-        return Weighed(model, pairs, self.unopened).take(pairs.scores > HOPELESS)
+        return Weighed(model, pairs, self.unopened).hopeful()
 
     @property
     def _blank_odds(self) -> float:
