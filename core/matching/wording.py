@@ -5,10 +5,11 @@ from string import ascii_lowercase
 
 from nearlink.core.matching.fill import fill_warning
 from nearlink.core.matching.summary import Comparison, LinkageSummary
-from nearlink.core.model.assessment import Doubt, Range
+from nearlink.core.model.assessment import WORTH_SAYING, Assessment, Doubt, Range
 
 _LOW = 0.8
-_FEW = 30
+_FEW, _MANY = 30, 300
+_FEW_LINKS = "Few links make the ranges wide: a handful of relatives would change them much."
 _HIDDEN_AMONG = 100
 
 _ADVICE = {
@@ -27,8 +28,8 @@ _ADVICE = {
         "Have the custodians check each one before it is used."
     ),
     Doubt.LOW_THRESHOLD: (
-        "Many links may be false, because strangers reach this threshold. Raise --threshold, or "
-        "leave it out{automatic}."
+        "Many links may be false, because non-matches reach this threshold. Raise --threshold, "
+        "or leave it out{automatic}."
     ),
     Doubt.HIGH_THRESHOLD: (
         "Recall is low, because many clear matches score under this threshold. Lower "
@@ -39,8 +40,8 @@ _ADVICE = {
         "without --threshold to see what it leaves out."
     ),
     Doubt.HIDDEN_MATCHES: (
-        "Recall may be low: matches are still common where strangers' scores begin, so more lie "
-        "among the strangers and cannot be counted. Add a field or fill in missing values{preset}."
+        "Recall may be low: matches are still common where non-matches' scores begin, so more "
+        "lie among those and cannot be linked. Add a field or fill in missing values{preset}."
     ),
     Doubt.UNOPENED: (
         "Recall may be low: matches are still common at the lowest score that was opened. Add a "
@@ -137,20 +138,51 @@ def _warnings_of(one: Comparison) -> list[str]:
             "The files' identifiers differ even where all else agrees, so they were not used. "
             "Check that both columns hold the same kind of number."
         )
-    explained = {Doubt.WEAK_FIELDS, Doubt.REPEATS, Doubt.FEW_LINKS} & set(one.doubts)
-    if not explained and Doubt.LOW_THRESHOLD not in one.doubts and _low(one.precision_range, one):
-        found.append(
-            "Many links may be false: strangers and matches score alike near the threshold. Use "
+    if not found and (_low(one.precision_range, one) or _low(one.recall_range, one)):
+        found.append(_why_wide(one))
+    if not found and 0 < one.links < _FEW:
+        found.append(_FEW_LINKS)
+    return found
+
+
+def _why_wide(one: Comparison) -> str:
+    """A cause is named only if the likeliest figure shows it, and not just the range's end."""
+    if (one.estimated_precision or 1) < 1 - 2 * WORTH_SAYING:
+        return (
+            "Many links may be false: non-matches and matches score alike near the threshold. Use "
             "the links graded sure, raise --threshold, or add a field."
         )
-    if not one.doubts and _low(one.recall_range, one):
-        found.append(
+    if (one.estimated_recall or 1) < 1 - 2 * WORTH_SAYING:
+        return (
             "Recall may be low: with these fields, a match that has one of them wrong or missing "
-            "can score like a stranger. Add a field or fill in missing values."
+            "can score like a non-match. Add a field or fill in missing values."
         )
-    if not found and 0 < one.links < _FEW:
-        found.append("With so few links the scores say little, so the ranges are wide.")
-    return found
+    if one.links < _MANY:
+        return _FEW_LINKS
+    return (
+        "A range is wide, because these fields leave room for relatives and for matches that "
+        "cannot be seen. Another field would narrow it."
+    )
+
+
+def one_file_line(said: Assessment) -> str:
+    """Empty where nobody seems to be repeated."""
+    recall = said.recall and f"recall {range_text(said.recall.range)} (such pairs that were found)."
+    if not said.precision:
+        return f"Estimated {recall}" if recall else ""
+    return (
+        f"Of the pairs of rows with one key: estimated precision {range_text(said.precision.range)}"
+        f" (pairs that are one person), and {recall}"
+    )
+
+
+def one_file_warnings(said: Assessment) -> list[str]:
+    weak = (
+        "These fields cannot tell everyone apart: rows that agree in all of them may be relatives "
+        "or namesakes, so some true repeats may be left apart and some joins may be false. Add a "
+        "field, such as the date of birth or an identifier."
+    )
+    return [weak if doubt == Doubt.WEAK_FIELDS else _ADVICE[doubt] for doubt in said.doubts]
 
 
 def _low(bounds: Range | None, one: Comparison) -> bool:

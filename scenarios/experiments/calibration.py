@@ -5,17 +5,27 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from nearlink.core.matching.judged import Judged
 from nearlink.core.matching.link import Linkage, link_filters
 from nearlink.core.matching.scoring import Scoring
 from nearlink.core.matching.wording import warnings
 from nearlink.core.model.assessment import Range
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.scenarios.experiments.in_process import encode_all
-from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files
+from nearlink.scenarios.experiments.known_files import (
+    KnownFiles,
+    files_in,
+    generated_files,
+    with_split_families,
+)
 from nearlink.scenarios.people.records import GENERATED_FIELDS
 from nearlink.scenarios.simulator.linking import Run, link_in_memory
 
 _SEALED_RECORDS = 500
+_PROBABILITY_BANDS = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
+_FAMILIES = {"households": [], "couples": ["phone", "email"], "twins": ["date_of_birth"]}
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,16 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class Band:
+    """The pairs that were given about one probability."""
+
+    pairs: int
+    said: float
+    """The sum of their probabilities."""
+    right: int
+
+
+@dataclass(frozen=True)
 class Outcome:
     links: int
     precision: Claim | None
@@ -49,6 +69,8 @@ class Outcome:
     recall: Claim | None
     """None if the files share nobody."""
     warned: bool
+    bands: list[Band]
+    """Empty for a single CLK, whose scores are no probabilities."""
 
     @property
     def claims(self) -> list[Claim]:
@@ -80,7 +102,17 @@ def check(case: Case, seed: int) -> Outcome:
         precision=Claim(said.precision_range, true.precision) if said.links else None,
         recall=Claim(said.recall_range, true.recall) if len(files.truth) else None,
         warned=bool(warnings(linkage.summary)),
+        bands=_bands(linkage.judged, files) if isinstance(linkage, Linkage) and said.learnt else [],
     )
+
+
+def _bands(judged: Judged, files: KnownFiles) -> list[Band]:
+    right = files.people[0][judged.pairs[:, 1]] == files.people[1][judged.pairs[:, 3]]
+    band = np.searchsorted(_PROBABILITY_BANDS, judged.probability)
+    return [
+        Band(int(own.sum()), float(judged.probability[own].sum()), int(right[own].sum()))
+        for own in (band == at + 1 for at in range(len(_PROBABILITY_BANDS)))
+    ]
 
 
 def generated_cases(preset: str, records: int, seed: int) -> Iterator[Case]:
@@ -97,10 +129,18 @@ def generated_cases(preset: str, records: int, seed: int) -> Iterator[Case]:
         kept = [field for field in GENERATED_FIELDS if field not in dropped]
         yield Case("no " + " or ".join(dropped).replace("_", " "), partial(usual, fields=kept))
     yield Case("a third repeated", partial(usual, repeated=(1 / 3, 1 / 3)))
+    for name, shared in _FAMILIES.items():
+        yield Case(f"split {name}", partial(_split_families, usual, preset, shared, seed))
     for threshold in (0.5, 0.95, 0.99):
         yield Case(f"threshold {threshold}", usual, threshold)
     small = partial(generated_files, preset, min(records, _SEALED_RECORDS), seed)
     yield Case("sealed protocol", small, sealed=True)
+
+
+def _split_families(
+    files: Callable[[], KnownFiles], preset: str, shared: list[str], seed: int
+) -> KnownFiles:
+    return with_split_families(files(), preset, shared, seed)
 
 
 def cases_in(

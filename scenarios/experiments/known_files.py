@@ -102,6 +102,32 @@ def generated_files(
     return KnownFiles(schema, [records_of(table, schema) for table in tables], people)
 
 
+def with_split_families(
+    files: KnownFiles, preset: str, shared: Collection[str], seed: int
+) -> KnownFiles:
+    """A fifth of those in one file only get a relative in the other, with whom they share the
+    surname, the address and the fields `shared`. Everyone gets a phone and an email, if named.
+    """
+    schema = preset_schema(preset, {*(field.name for field in files.schema.fields), *shared})
+    rng, (a, b) = (
+        np.random.default_rng(seed),
+        (one.take(np.arange(one.count)) for one in files.sets),
+    )
+    for name in {"phone", "email"} & set(shared):
+        values = rng.integers(10**9, 10**10, max(map(max, files.people)) + 1).astype(str)
+        a.text[name], b.text[name] = (values[people].tolist() for people in files.people)
+    alone = [np.flatnonzero(~np.isin(*pair)) for pair in (files.people, files.people[::-1])]
+    rows, columns = (own[: min(map(len, alone)) // 5] for own in alone)
+    for field in schema.fields:
+        if field.kind == "location":
+            for axis, degrees in vars(b.positions[field.name]).items():
+                degrees[columns] = getattr(a.positions[field.name], axis)[rows]
+        elif field.address or field.name in ("surname", *shared):
+            for row, column in zip(rows, columns, strict=True):
+                b.text[field.name][column] = a.text[field.name][row]
+    return KnownFiles(schema, [a, b], files.people)
+
+
 _NO_MISTAKES = ErrorRates(0, 0, 0, 0, 0)
 
 

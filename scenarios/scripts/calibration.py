@@ -5,7 +5,7 @@ It links generated people in easy and hard cases, or --data DIR with a.csv, b.cs
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -18,6 +18,7 @@ from nearlink.core.matching.wording import range_text
 from nearlink.parties.console import progress_display
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.scenarios.experiments.calibration import (
+    Band,
     Claim,
     Outcome,
     cases_in,
@@ -80,6 +81,15 @@ def run(
             f"Each upright line is one run's range of {name}. It holds the truth if it touches "
             "the diagonal. A range wholly above the diagonal promised too much.",
         )
+    if bands := pooled_bands(outcomes):
+        report.heading("The probabilities against the truth")
+        report.figure(
+            "probabilities",
+            plot_bands(bands),
+            "The links and near misses of all the runs with one filter a field, in bands of their "
+            "probability. A point above the diagonal was right more often than the model said. "
+            "Each is labelled with its number of pairs.",
+        )
     report.heading("Every run")
     report.table(
         [*map(str.title, labels[0]), *_COLUMNS],
@@ -91,7 +101,11 @@ def run(
     total = totals(outcomes)
     report.write(
         finding(outcomes),
-        total | {"runs": [a | asdict(b) for a, b in zip(labels, outcomes, strict=True)]},
+        total
+        | {
+            "bands": list(map(asdict, bands)),
+            "runs": [a | asdict(b) for a, b in zip(labels, outcomes, strict=True)],
+        },
         seed,
     )
 
@@ -105,6 +119,12 @@ def totals(outcomes: Sequence[Outcome]) -> dict[str, object]:
         "with_links": sum(one.links > 0 for one in outcomes),
         "declined": sum(one.declined for one in outcomes),
     }
+
+
+def pooled_bands(outcomes: Sequence[Outcome]) -> list[Band]:
+    each = zip(*(one.bands for one in outcomes if one.bands), strict=True)
+    pooled = (Band(*map(sum, zip(*map(astuple, bands), strict=True))) for bands in each)
+    return [band for band in pooled if band.pairs]
 
 
 def finding(outcomes: Sequence[Outcome]) -> str:
@@ -137,4 +157,15 @@ def plot(name: str, claims: Sequence[Claim]) -> Axes:
             axes.plot([true] * 2, said, color=colour, marker=marker, label=None if index else label)
     if any(one.said for one in claims):
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    return axes
+
+
+def plot_bands(bands: Sequence[Band]) -> Axes:
+    axes = new_axes("Probability given (mean)", "Pairs that are one person (share)", height=4.8)
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1)
+    points = [(band.said / band.pairs, band.right / band.pairs) for band in bands]
+    axes.plot(*zip(*points, strict=True), color=BLUE, marker="o")
+    for band, point in zip(bands, points, strict=True):
+        axes.annotate(f"{band.pairs:,}", point, (-6, 6), textcoords="offset points", ha="right")
+    axes.set(xlim=(-0.08, 1.02), ylim=(0, 1.08))
     return axes
