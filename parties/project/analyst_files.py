@@ -6,7 +6,7 @@ import numpy as np
 
 from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.protocol.plan import LINK_ID_BYTES, Plan
-from nearlink.protocol.session.link_ids import DOUBT, GRADE, link_id_texts
+from nearlink.protocol.session.link_ids import GRADE, link_id_texts
 from nearlink.protocol.session.persons import CHANGE_BYTES
 
 
@@ -31,18 +31,6 @@ def grades_text(packed: bytes) -> str:
     )
     lines = (f"{id_},{'sure' if sure else 'possible'},{score:.4f}\n" for id_, sure, score in rows)
     return "link_id,grade,score\n" + "".join(lines)
-
-
-def review_text(packed: bytes, plan: Plan) -> str:
-    doubts, names = np.frombuffer(packed, DOUBT), np.array(list(plan.custodians))
-    columns: list[list[str]] = []
-    for end in (doubts["a"], doubts["b"]):
-        columns += [names[end["custodian"]].tolist(), link_id_texts(end["link_id"])]
-    columns.append([""] * len(doubts))
-    columns.append(np.where(doubts["linked"], "yes", "no").tolist())
-    columns.append([f"{probability:.4f}" for probability in doubts["probability"].tolist()])
-    lines = (",".join(cells) + "\n" for cells in zip(*columns, strict=True))
-    return "a_file,a_id,b_file,b_id,decision,linked,probability\n" + "".join(lines)
 
 
 def changes_text(packed: bytes) -> str:

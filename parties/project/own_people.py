@@ -12,12 +12,14 @@ import polars as pl
 from nearlink.core.base.arrays import Ints, Mask
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.errors import InputError
+from nearlink.core.matching.known import Known
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.load import Intake, load_records
 from nearlink.parties.project import decisions as deciding
 from nearlink.parties.project.decisions import Decision, Row
 from nearlink.parties.project.memory import CustodianMemory, Withdrawn
-from nearlink.parties.project.pseudonyms import Pseudonyms, name_people
+from nearlink.parties.project.pseudonyms import Pseudonyms, name_people, recognise_rows
+from nearlink.parties.project.review import Judgements, within_file
 from nearlink.parties.project.settings import stored_reading
 from nearlink.parties.project.withdrawal import Withdrawal, find_removal, was_withdrawn
 from nearlink.parties.tables.options import ReadOptions
@@ -47,8 +49,8 @@ class OwnPeople:
     pseudonyms: Pseudonyms
     repeats: pl.DataFrame | None
     """With --dedupe: row, id, grade and score, for the rows that it joined to others."""
-    doubtful: pl.DataFrame | None
-    """With --dedupe: a_row, b_row, probability and linked, for the pairs to review."""
+    judged: Judgements | None
+    """With --dedupe: its joins and near misses, as file "a"."""
     left_out: Ints
     """The places among the file's records of those who were withdrawn."""
 
@@ -107,13 +109,14 @@ class OwnFile:
         terms = msgspec.json.encode(
             [self._schema.digest(), self._options.dedupe, threshold, linking]
         )
-        intake, doubtful = self._joined(decisions, terms, threshold, progress)
+        intake, labels = self._joined(decisions, terms, threshold, progress)
         salt = private_key(seed, "withdrawn")
         removal = find_removal(intake, self._name, instructions.withdrawals, self._earlier, salt)
+        judged = None
+        if intake.repeats:
+            judged = within_file(intake.repeats.judged, intake.ids, labels, ~removal.rows, "a")
         if len(left_out := np.flatnonzero(removal.rows)):
             intake = self._without(intake, removal.rows)
-        if doubtful is not None:
-            doubtful = _among_kept(doubtful, ~removal.rows)
         repeats = _repeats_table(intake) if intake.repeats else None
         gone = removal.ids, removal.numbers
         named = name_people(intake, self._name, seed, run_id, self._earlier, terms, gone)
@@ -131,7 +134,7 @@ class OwnFile:
             withdrawn=removal.withdrawn,
             file_digest=intake.digest,
         )
-        return OwnPeople(intake, replace(named, memory=memory), repeats, doubtful, left_out)
+        return OwnPeople(intake, replace(named, memory=memory), repeats, judged, left_out)
 
     @cached_property
     def _row_of_id(self) -> dict[str, int]:
@@ -174,19 +177,27 @@ class OwnFile:
 
     def _joined(
         self, decisions: list[Decision], terms: bytes, threshold: float | None, progress: Progress
-    ) -> tuple[Intake, pl.DataFrame | None]:
-        """The intake with its people, and the pairs of rows that --dedupe was unsure of."""
+    ) -> tuple[Intake, Ints]:
+        """The intake with its people, and each row's person before --dedupe."""
         intake, person = self.intake, self.intake.records.person
-        same, _ = self._decided_rows(decisions)
+        same, different = self._decided_rows(decisions)
         if len(same):
             person = _merged(person, person[same])
-        intake = _with_people(intake, person)
+            intake = _with_people(intake, person)
         if not self._options.dedupe:
-            return intake, None
+            return intake, person
         from nearlink.core.dedupe.people import find_people  # Brings in numba, which loads slowly.
 
-        found, doubtful = find_people(intake.records, self._schema, threshold, progress), None
-        return replace(_with_people(intake, found.person), repeats=found), doubtful
+        known = None
+        if self._earlier or len(different):
+            earlier, settled = recognise_rows(intake, self._earlier, terms)
+            anew = [self.row_of(row) for one in decisions if one.line for row in one.rows]
+            touched = person[[row for row in anew if row is not None]]
+            settled &= ~np.isin(earlier, earlier[touched])
+            apart = np.insert(person[different], [0, 1], 0, axis=1)
+            known = Known(np.zeros((0, 4), int), apart, [earlier], [settled])
+        found = find_people(intake.records, self._schema, threshold, progress, known)
+        return replace(_with_people(intake, found.person), repeats=found), person
 
     def _decided_rows(self, decisions: Sequence[Decision]) -> tuple[Ints, Ints]:
         """The pairs of rows that are the same, and different, also through an absent one."""
@@ -249,12 +260,6 @@ def _in_order(labels: Ints) -> Ints:
     """From 0 up, in the order of each label's first row."""
     _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse]
-
-
-def _among_kept(pairs: pl.DataFrame, kept: Mask) -> pl.DataFrame:
-    place = pl.Series(np.where(kept, np.cumsum(kept) - 1, -1))
-    moved = pairs.with_columns(place.gather(pairs[n]).alias(n) for n in ("a_row", "b_row"))
-    return moved.filter(pl.min_horizontal("a_row", "b_row") >= 0)
 
 
 def _repeats_table(intake: Intake) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+import polars as pl
 
 from nearlink.core.base.arrays import Filters
 from nearlink.core.base.progress import Progress
@@ -14,14 +15,17 @@ from nearlink.core.base.randomness import DeriveKey
 from nearlink.core.encoding.encoder import encode
 from nearlink.core.encoding.variants import pick_variants
 from nearlink.core.errors import InputError
+from nearlink.core.matching.wording import one_file_warnings
 from nearlink.core.records import Records
 from nearlink.parties.console import note
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.network.address import Address
 from nearlink.parties.network.tls import Pins
 from nearlink.parties.network.transport import keep_dialling
+from nearlink.parties.project.analyst_files import review_file
 from nearlink.parties.project.memory import CustodianMemory, memory_bytes, memory_file, recall
 from nearlink.parties.project.own_people import NO_INSTRUCTIONS, Instructions, OwnFile
+from nearlink.parties.project.review import review_table
 from nearlink.parties.project.settings import (
     earlier_reading,
     inherit_reading,
@@ -203,7 +207,8 @@ def _take_in(
     summary = CustodianSummary(intake.report, intake.notes)
     if people:
         named = people.pseudonyms
-        notes = intake.notes + named.notes
+        cautions = one_file_warnings(intake.repeats.assessment) if intake.repeats else []
+        notes = intake.notes + named.notes + [f"{stored.file}: {one}" for one in cautions]
         summary = CustodianSummary(intake.report, notes, named.returning, people.left_out.tolist())
     for line in summary.notes:
         note(line)
@@ -213,6 +218,11 @@ def _take_in(
         write_whole(memory_file(folder, plan.run_id), memory, private=True)
     if people and people.repeats is not None:
         write_csv(repeats_file(folder, plan), people.repeats.to_dict())
+    # Someone may have filled it in since an earlier start.
+    if people and people.judged and plan.keeps_keys and not review_file(folder, plan).exists():
+        review = review_table(people.judged, {"a": (stored.file, stored.options)}, plan.schema)
+        review = review.with_columns(a_file=pl.lit(name), b_file=pl.lit(name))
+        write_csv(review_file(folder, plan), review.to_dict())
     possible = people.possible if people and stored.options.dedupe else None
     stored.keep(intake, count, clk_of_row, possible, records)
     return outgoing

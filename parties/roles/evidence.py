@@ -1,13 +1,12 @@
 """One party's account of a run, for an ethics committee. Its transcript has no personal value."""
 
-import os
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
 from nearlink.core.matching.summary import LinkageSummary
 from nearlink.parties.roles.briefing import describe_exposure
-from nearlink.parties.roles.supervision import SUPERVISED
+from nearlink.parties.roles.supervision import is_supervised
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.parties.storage.transcript import Entry, read_transcript
@@ -24,7 +23,7 @@ _CONTENTS = {
     **dict.fromkeys(("offer", "share", "confirm"), _KEYS),
     **dict.fromkeys(("manifest", "release"), _LISTS),
     **dict.fromkeys(("refusal", "abort"), _TROUBLE),
-    "question": ("Requests", "Which sealed part the linkage unit wants next"),
+    "question": ("Requests", "Which part is wanted, and sealed parts from another custodian"),
     "answer": ("Sealed parts", "People's details under masks, and the replies to requests"),
 }
 _IDS = {
@@ -47,7 +46,7 @@ def write_evidence(
     folder: PartyFolder, plan: Plan, name: str, what: int | LinkageSummary | None
 ) -> None:
     """The simulator writes its parties' pages itself, which spares each from loading Jinja."""
-    if SUPERVISED in os.environ:
+    if is_supervised():
         return
     entries = read_transcript(folder.transcript_file(plan))
     write_whole(report_file(folder, plan), evidence_page(plan, name, entries, what), private=True)
@@ -92,7 +91,7 @@ def evidence_page(
     )
     page.heading(f"What {name} deleted")
     page.table(
-        ["What", "Deleted by"],
+        ["What", "No later than"],
         _deleted(plan, entries, is_unit),
         "The run's store overwrites what it deletes, but a disk may keep old blocks. A log cannot "
         "show that nobody took a copy first.",
@@ -142,6 +141,9 @@ def _custodian_showed(plan: Plan, name: str, rows: object) -> list[str]:
         sent = _flowing(plan.terms.custodian_sends(plan.schema, rows, plan.chunk_bytes))
         sent = sent.replace("your own", f"{name}'s own")
         lines.append(f"Under the plan, {unit} gets {sent}")
+    if plan.protocol != CLK:
+        lines += ["This run only counts, so no row number is opened."] * (plan.release == "count")
+        lines.append("The custodians learn how many rows each other sent.")
     lines += _of_pseudonyms(plan)
     lines.append(f"{name} saw no record of another custodian. {_SHOWN_TO_CUSTODIAN[plan.release]}")
     if plan.previous and plan.keeps_keys:
@@ -159,7 +161,7 @@ def _unit_learnt(plan: Plan, summary: object) -> list[str]:
     lines.append(
         f"{unit} learns how many rows each file sent, and about how many people they share."
     )
-    if plan.release != "count":
+    if plan.release != "count" or plan.protocol == CLK:
         lines.append(f"{unit} learns which rows belong together, and not their ids.")
     custodians = f"Each custodian sees no record of another. {_SHOWN_TO_CUSTODIAN[plan.release]}"
     return [*lines, *_of_pseudonyms(plan), custodians]
@@ -212,10 +214,7 @@ def _facts(plan: Plan, entries: Sequence[Entry]) -> list[list[str]]:
     return [
         ["Run", plan.run_id],
         ["Follows run", plan.previous.run_id if plan.previous else "None"],
-        [
-            "Fingerprint of the plan",
-            " ".join(plan.fingerprint[n : n + 16] for n in range(0, 64, 16)),
-        ],
+        ["Fingerprint of the plan", plan.fingerprint],
         ["First entry in the log", _time(entries[0].time) if entries else "None"],
         ["Last entry", _time(entries[-1].time) if entries else "None"],
         ["Times started", f"{events.count('started'):,}"],

@@ -21,7 +21,6 @@ from nearlink.parties.project.analyst_files import (
     grades_file,
     grades_text,
     review_file,
-    review_text,
 )
 from nearlink.parties.project.decisions import Decision
 from nearlink.parties.project.memory import UnitMemory, memory_bytes, memory_file, recall
@@ -34,7 +33,7 @@ from nearlink.parties.roles.stored_instructions import (
     check_instructions,
     instructions_digest,
 )
-from nearlink.parties.roles.supervision import LISTENING
+from nearlink.parties.roles.supervision import LISTENING, is_supervised
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.parties.storage.run_store import RunStore
@@ -43,11 +42,11 @@ from nearlink.protocol.plan import Plan
 from nearlink.protocol.protocols import role_of
 from nearlink.protocol.session.linkage_unit import (
     CHANGES,
-    DOUBTS,
     EARLIER,
     EARLIER_HISTORY,
     GRADES,
     HISTORY,
+    JUDGEMENTS,
     OVERRULED,
     REMEMBERED,
     LinkageUnitSession,
@@ -158,8 +157,12 @@ def _write_results(plan: Plan, folder: PartyFolder, store: RunStore) -> None:
     if plan.previous:
         write_whole(changes_file(folder, plan), changes_text(store[CHANGES]), private=True)
     # Someone may have filled it in since this run first finished.
-    if DOUBTS in store and not review_file(folder, plan).exists():
-        write_whole(review_file(folder, plan), review_text(store[DOUBTS], plan), private=True)
+    if JUDGEMENTS in store and not (is_supervised() or review_file(folder, plan).exists()):
+        from nearlink.parties.project.review import doubtful, pairs_by_link_id, review_by_key
+        from nearlink.parties.storage.spreadsheet import write_csv
+
+        pairs = pairs_by_link_id(store[JUDGEMENTS], list(plan.custodians))
+        write_csv(review_file(folder, plan), review_by_key(doubtful(pairs)).to_dict())
     if overruled := int(store.get(OVERRULED, b"0")):
         note(
             f"{overruled:,} earlier decisions were not followed, because a custodian has since "

@@ -13,6 +13,10 @@ LISTENING = "Listening on "
 _PROGRESS = "progress"
 
 
+def is_supervised() -> bool:
+    return SUPERVISED in os.environ
+
+
 def die_with_supervisor() -> None:
     """The supervisor holds our standard input open, and even SIGKILL closes it."""
 
@@ -21,13 +25,13 @@ def die_with_supervisor() -> None:
             pass
         os._exit(1)
 
-    if SUPERVISED in os.environ:
+    if is_supervised():
         threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
 def party_progress() -> Iterator[Progress]:
-    if SUPERVISED in os.environ:
+    if is_supervised():
         yield _write_progress
     else:
         with progress_display() as progress:

@@ -16,7 +16,13 @@ class LinkageUnit(LinkageUnitSession):
 
             with self._open_workers() as workers:
                 linkage = link_filters(
-                    filters, plan.scoring, plan.schema, workers, self._progress, persons
+                    filters,
+                    plan.scoring,
+                    plan.schema,
+                    workers,
+                    self._progress,
+                    persons,
+                    self._known(),
                 )
             return release(linkage)
 

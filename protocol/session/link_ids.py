@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nearlink.core.base.arrays import Filters, Floats, Ints, Mask, run_starts, whole_rows
+from nearlink.core.base.arrays import Filters, Floats, Ints, Mask, whole_rows
 from nearlink.core.base.randomness import stream_bytes
 from nearlink.protocol.plan import LINK_ID_BYTES, Release
 
 GRADE = np.dtype([("link_id", np.uint8, LINK_ID_BYTES), ("sure", "?"), ("score", ">f8")])
-_SIDE = [("custodian", np.uint8), ("link_id", np.uint8, LINK_ID_BYTES)]
-DOUBT = np.dtype([("a", _SIDE), ("b", _SIDE), ("probability", ">f8"), ("linked", "?")])
 
 
 def assign_link_ids(
@@ -37,16 +35,6 @@ def pack_grades(tables: Sequence[Filters], groups: Ints, sure: Mask, scores: Flo
     for ids, members in zip(tables, groups.T, strict=True):
         grades["link_id"][members >= 0] = ids[members[members >= 0]]
     return grades[np.argsort(whole_rows(grades["link_id"]))].tobytes()
-
-
-def pack_doubts(tables: Sequence[Filters], pairs: Ints, probability: Floats, linked: Mask) -> bytes:
-    """A `DOUBT` for each of the `pairs` whose two people were given a link id."""
-    doubts = np.zeros(len(pairs), DOUBT)
-    doubts["probability"], doubts["linked"] = probability, linked
-    ids, starts = np.concatenate(tables), run_starts(np.array([len(own) for own in tables]))
-    for end, (sides, people) in zip("ab", (pairs.T[:2], pairs.T[2:]), strict=True):
-        doubts[end]["custodian"], doubts[end]["link_id"] = sides, ids[starts[sides] + people]
-    return doubts[doubts["a"]["link_id"].any(axis=1) & doubts["b"]["link_id"].any(axis=1)].tobytes()
 
 
 def link_id_texts(ids: Filters) -> list[str]:

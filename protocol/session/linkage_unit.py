@@ -13,6 +13,7 @@ from nearlink.core.base.workers import Threads, Workers
 from nearlink.core.matching.known import Known
 from nearlink.core.matching.summary import LinkageSummary
 from nearlink.protocol.plan import LINK_ID_BYTES, Plan
+from nearlink.protocol.session.judgements import pack_judgements
 from nearlink.protocol.session.ledger import record_name, table_records
 from nearlink.protocol.session.link_ids import assign_link_ids, pack_grades
 from nearlink.protocol.session.machine import DONE, NEW, ROUNDS, SCRATCH, SEED, Machine, Phase
@@ -33,7 +34,9 @@ OpenWorkers: TypeAlias = Callable[[], AbstractContextManager[Workers]]
 EARLIER, REMEMBERED = "secret/earlier/", "remembered/"
 """Then a custodian's name: its link ids from the previous run, and those for the next."""
 EARLIER_HISTORY, HISTORY = "secret/history", "history"
-GRADES, CHANGES, DOUBTS, OVERRULED = "grades", "changes", "doubts", "overruled"
+GRADES, CHANGES, JUDGEMENTS, OVERRULED = "grades", "changes", "judgements", "overruled"
+EXPLAIN = "explain"
+"""A store that starts with this record keeps the evidence of every link, not only the doubtful."""
 
 
 def _every_core() -> AbstractContextManager[Workers]:
@@ -41,7 +44,7 @@ def _every_core() -> AbstractContextManager[Workers]:
 
 
 def _lasting_ids(
-    plan: Plan, key: bytes, linkage: "Linkage", roster: Roster
+    plan: Plan, key: bytes, linkage: "Linkage", roster: Roster, explain: bool
 ) -> tuple[list[Filters], dict[str, bytes]]:
     """Each custodian's link ids, one a row, and the records for the analyst and the next run."""
     groups, persons = linkage.groups, roster.persons
@@ -53,6 +56,7 @@ def _lasting_ids(
     records = {
         GRADES: pack_grades(lasting.ids, groups, sure, linkage.scores),
         CHANGES: lasting.changes.tobytes(),
+        JUDGEMENTS: pack_judgements(lasting.ids, linkage.judged, every=explain),
         HISTORY: msgspec.msgpack.encode(History(roster.lasting_decisions(), released)),
         OVERRULED: str(roster.overruled).encode(),
     }
@@ -131,14 +135,14 @@ class LinkageUnitSession(Machine):
         # A seeded run must not draw again the ids that it drew last time.
         label = f"link ids after {plan.previous.run_id}" if plan.previous else "link ids"
         key = private_key(self._read(SEED), label)
-        roster = self._roster()
+        roster, explain = self._roster(), self._has(EXPLAIN)
 
         def release(linkage: "Linkage") -> dict[str, bytes]:
             results = {"summary": msgspec.json.encode(linkage.summary)}
             if plan.release == "count":
                 tables = [np.zeros((count, LINK_ID_BYTES), np.uint8) for count in counts]
             elif roster:
-                tables, kept = _lasting_ids(plan, key, linkage, roster)
+                tables, kept = _lasting_ids(plan, key, linkage, roster, explain)
                 results |= kept
             else:
                 tables = assign_link_ids(key, counts, linkage.groups, plan.release)

@@ -92,7 +92,7 @@ def link(
         if len(sources) > 1:
             _check_parties_can_load(job.schema)
         warn(job.surprises)
-        outcome = link_files(job, seed=seed, by=by)
+        outcome = link_files(job, seed=seed, by=by, explain=True)
     notes = (note for own in outcome.run.notes.values() for note in own)
     warn(notes)
     warn(outcome.left_out.warnings + outcome.after_withdrawal)

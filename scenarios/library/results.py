@@ -16,17 +16,22 @@ from nearlink.core.errors import InputError
 from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema
 from nearlink.parties.offline.clk_file import Clks
-from nearlink.parties.project.memory import memory_bytes
+from nearlink.parties.project.hand_over import hand_over
+from nearlink.parties.project.issued_keys import link_keys
+from nearlink.parties.project.memory import MEMORY_FILE, memory_bytes
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.outputs import PAGE, check_output, replacing
 from nearlink.parties.storage.scratch import scratch_folder
-from nearlink.scenarios.library.arguments import File
+from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
+from nearlink.scenarios.library.arguments import File, Table, with_ids
+from nearlink.scenarios.library.explanation import Explanation, explain_pair
 from nearlink.scenarios.library.graphs import links_graph
+from nearlink.scenarios.library.wording import python_errors
 from nearlink.scenarios.reports.notebook import notebook_html
 from nearlink.scenarios.runner.counting import Count
 from nearlink.scenarios.runner.launcher import RunResult
 from nearlink.scenarios.runner.one_file import OneFile
-from nearlink.scenarios.runner.previous import MEMORY_FILE, Previous, keys_folder, read_previous
+from nearlink.scenarios.runner.previous import Previous, keys_folder, read_previous
 from nearlink.scenarios.runner.simulation import OUTPUTS, Outcome
 from nearlink.scenarios.runner.summary import cautions, finding
 
@@ -147,6 +152,31 @@ class Links:
             self._outcome.write(draft)
         self._saved.append(out.absolute() / MEMORY_FILE)
 
+    def explain(self, a_id: str | int, b_id: str | int, files: str = "ab") -> Explanation:
+        """The evidence of a link or a near miss. `files` has the letters of the two ids' tables."""
+        keys = self._outcome.keys
+        letters = "aa" if isinstance(self._outcome.run, OneFile) else files
+        if len(letters) != 2:
+            raise InputError('`files` is two letters, such as "ac".')
+        ends = zip(letters, (str(a_id), str(b_id)), strict=True)
+        return explain_pair(keys.judged if keys else None, *ends)
+
+    @python_errors()
+    def hand_over(
+        self,
+        table: Table,
+        *,
+        file: str | None = None,
+        keep: Sequence[str] = (),
+        drop: Sequence[str] = (),
+        options: ReadOptions = DEFAULT_OPTIONS,
+    ) -> pl.DataFrame:
+        """The table's rows with their keys and grades, as `nearlink hand-over` writes them."""
+        files = link_keys(self.people.cast({"id": pl.String}), self._outcome.memory, file)
+        (source,), _ = with_ids([table], [options])
+        named = ([one] if isinstance(one, str) else one for one in (keep, drop))
+        return hand_over(source, files, options, *named).table
+
     @cached_property
     def _digest(self) -> str:
         memory = self._outcome.memory
@@ -167,7 +197,7 @@ class Links:
             return [run.finding(), *unused]
         changes = [] if self.changes is None else [run.keys.describe_changes()]
         if isinstance(run, OneFile):
-            return [run.finding(), run.doubts(), *unused, *changes]
+            return [*run.lines(), *unused, *changes]
         return [
             finding(run.summary, run.keys.counts),
             *unused,

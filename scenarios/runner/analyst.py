@@ -1,13 +1,14 @@
 """The analyst's part: joining the custodians' link ids and the linkage unit's grades."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
 
 from nearlink.parties.project.memory import LinkMemory
+from nearlink.parties.project.review import Judgements
 
 _GRADED = {"grade": pl.String, "score": pl.Float64}
 
@@ -22,8 +23,10 @@ class PersonKeys:
     """change, old and new, for the keys of a previous run that were merged or split."""
     memory: LinkMemory | None
     """None under a version 1 schema."""
-    doubts: pl.DataFrame | None = None
-    """The pairs to review: a_file, a_id, b_file, b_id, linked and probability, by link id."""
+    judged: Judgements | None = None
+    """The links and near misses with their evidence. None under a version 1 schema."""
+    own_reviews: Sequence[pl.DataFrame] = ()
+    """What each custodian would review of its own repeats."""
 
     @cached_property
     def counts(self) -> dict[str, dict[str, int]]:

@@ -19,10 +19,11 @@ from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.report import IntakeReport
 from nearlink.parties.intake.schemas import schema_text
 from nearlink.parties.plugins import loaded_files
-from nearlink.parties.project.analyst_files import changes_file, grades_file
+from nearlink.parties.project.analyst_files import changes_file, grades_file, review_file
 from nearlink.parties.project.decisions import Decision
 from nearlink.parties.project.memory import LinkMemory, Settings, memory_file
 from nearlink.parties.project.own_people import NO_INSTRUCTIONS, Instructions
+from nearlink.parties.project.review import Judgements, pairs_by_link_id
 from nearlink.parties.project.settings import stored_reading
 from nearlink.parties.roles.custodian_files import (
     CustodianSummary,
@@ -35,7 +36,7 @@ from nearlink.parties.roles.stored_input import INSTRUCTIONS, READING
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.parties.storage.scratch import scratch_folder
-from nearlink.parties.storage.spreadsheet import read_id_columns
+from nearlink.parties.storage.spreadsheet import read_id_columns, unguarded
 from nearlink.parties.storage.transcript import read_transcript
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.termination import tidy_termination
@@ -48,7 +49,7 @@ from nearlink.protocol.plan import (
     parse_plan,
 )
 from nearlink.protocol.protocols import CLK
-from nearlink.protocol.session.linkage_unit import EARLIER_HISTORY
+from nearlink.protocol.session.linkage_unit import EARLIER_HISTORY, EXPLAIN, JUDGEMENTS
 from nearlink.scenarios.runner.analyst import PersonKeys, file_people, join_link_ids
 from nearlink.scenarios.runner.counting import Count
 from nearlink.scenarios.runner.instructing import deal, link_memory, without_own_decisions
@@ -96,6 +97,7 @@ class _Arguments(TypedDict, total=False):
     protocol: str
     previous: LinkMemory | None
     instructions: Instructions
+    explain: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -144,11 +146,13 @@ def _run(
     protocol: str = CLK,
     previous: LinkMemory | None = None,
     instructions: Instructions = NO_INSTRUCTIONS,
+    explain: bool = False,
 ) -> Iterator[_Finished]:
     """`transcripts` gets NAME.jsonl for each party, even if the run fails.
 
     `keep` is a new folder to hold the plan and the parties' folders, which are otherwise removed.
     `tap` sees every frame. `options` are used as they are, and inherit nothing from `previous`.
+    With `explain`, the evidence of every link is kept, and not only that of the doubtful.
     """
     if not 2 <= len(files) <= MAX_CUSTODIANS:
         raise InputError(f"Linking takes 2 to {MAX_CUSTODIANS} files, not {len(files)}.")
@@ -164,7 +168,7 @@ def _run(
         plan_file = root / "plan.json"
         plan = _prepare(plan_file, folders, schema, scoring, release, seed, protocol, previous)
         inputs = dict(zip(names, zip(files, readings, strict=True), strict=True))
-        decisions = _fill_stores(plan, folders, inputs, seed, previous, instructions)
+        decisions = _fill_stores(plan, folders, inputs, seed, previous, instructions, explain)
         if transcripts:
             stack.callback(_copy_transcripts, plan, folders, transcripts)
 
@@ -229,6 +233,7 @@ def _fill_stores(
     seed: int | None,
     previous: LinkMemory | None,
     instructions: Instructions,
+    explain: bool,
 ) -> list[Decision]:
     """Each party finds its seed, flags and instructions already there, as it would after a crash.
 
@@ -246,11 +251,12 @@ def _fill_stores(
         }
         for name, (_, options) in inputs.items()
     }
+    records[LINKAGE_UNIT] = {EXPLAIN: b""} if explain else {}
     if dealt.history:
-        records[LINKAGE_UNIT] = {EARLIER_HISTORY: msgspec.msgpack.encode(dealt.history)}
+        records[LINKAGE_UNIT][EARLIER_HISTORY] = msgspec.msgpack.encode(dealt.history)
     for name, folder in folders.items():
         with folder.open_run(plan, name, seeds[name]) as store:
-            store.commit({k: value for k, value in records.get(name, {}).items() if k not in store})
+            store.commit({k: value for k, value in records[name].items() if k not in store})
     return dealt.decisions
 
 
@@ -322,7 +328,7 @@ def _person_keys(run: _Finished, links: Mapping[str, dict[str, list[str]]]) -> P
     ]
     people = pl.concat(rows for rows, _ in each)
     repeats = [joined for _, joined in each if joined is not None]
-    memory = None
+    memory = judged = None
     if plan.knows_people:
         files = {n: memory_file(folder, plan.run_id).read_bytes() for n, folder in folders.items()}
         units = files.pop(LINKAGE_UNIT)
@@ -332,8 +338,13 @@ def _person_keys(run: _Finished, links: Mapping[str, dict[str, list[str]]]) -> P
         memory = link_memory(
             plan.run_id, files, units, people, settings, run.decisions, run.previous
         )
+        with unit.open_run(plan, LINKAGE_UNIT) as store:
+            pairs = pairs_by_link_id(store[JUDGEMENTS], list(plan.custodians))
+        judged = Judgements(pairs, people.select("file", "id", key="person"))
     changes = _read_table(changes_file(unit, plan))
-    return PersonKeys(people, pl.concat(repeats) if repeats else None, changes, memory)
+    reviews = (_read_table(review_file(folders[name], plan)) for name in links)
+    own = [review for review in reviews if review is not None]
+    return PersonKeys(people, pl.concat(repeats) if repeats else None, changes, memory, judged, own)
 
 
 def _read_table(path: Path) -> pl.DataFrame | None:
@@ -341,5 +352,6 @@ def _read_table(path: Path) -> pl.DataFrame | None:
     if not path.exists():
         return None
     table = pl.read_csv(path.read_bytes(), infer_schema=False)
-    numbers = {"row": pl.Int64, "score": pl.Float64}
+    numbers = {"row": pl.Int64} | dict.fromkeys(("score", "probability", "doubt"), pl.Float64)
+    table = table.with_columns(pl.all().map_batches(unguarded))
     return table.with_columns(pl.col(n).cast(kind) for n, kind in numbers.items() if n in table)

@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from nearlink.core.base.progress import Progress
+from nearlink.core.matching.wording import one_file_line, one_file_warnings
+from nearlink.core.model.assessment import Assessment
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.left_out import LeftOut
 from nearlink.parties.intake.report import IntakeReport
@@ -22,6 +24,7 @@ from nearlink.protocol.session.link_ids import assign_link_ids, link_id_texts
 from nearlink.protocol.session.persons import REMEMBERED_BYTES, keep_link_ids
 from nearlink.protocol.session.roster import History, Roster
 from nearlink.protocol.wire.hashing import private_key
+from nearlink.scenarios.reports.learnt import add_learnt
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.runner.analyst import PersonKeys, file_people
 from nearlink.scenarios.runner.instructing import (
@@ -43,10 +46,16 @@ class OneFile:
     keys: PersonKeys
     reports: dict[str, IntakeReport]
     notes: dict[str, list[str]]
+    assessment: Assessment
 
     def finding(self) -> str:
         counts = self.keys.counts[_NAME]
         return f"{counts['rows']:,} rows are {counts['people']:,} people."
+
+    def lines(self) -> list[str]:
+        cautions = (f"Warning: {one}" for one in one_file_warnings(self.assessment))
+        said = [self.finding(), self.doubts(), one_file_line(self.assessment), *cautions]
+        return list(filter(None, said))
 
     def doubts(self) -> str:
         assert self.keys.repeats is not None
@@ -98,8 +107,10 @@ def deduplicate(job: Job, seed: int | None, progress: Progress) -> OneFile:
         run_id, custodians, memory_bytes(unit), people, settings, decisions, previous
     )
     changes = pl.read_csv(log, infer_schema=False) if previous else None
-    keys = PersonKeys(people, repeats, changes, memory)
-    return OneFile(keys, {_NAME: intake.report}, {_NAME: intake.notes + named.notes})
+    keys = PersonKeys(people, repeats, changes, memory, found.judged)
+    assert intake.repeats
+    notes = {_NAME: intake.notes + named.notes}
+    return OneFile(keys, {_NAME: intake.report}, notes, intake.repeats.assessment)
 
 
 def write_one_file_report(
@@ -112,12 +123,10 @@ def write_one_file_report(
         f"The rows were compared in plain text on this machine, by "
         f"{', '.join(field.name for field in schema.fields)}. Nothing was sent anywhere.",
     )
-    for caution in left_out.warnings:
+    said = result.assessment
+    for caution in left_out.warnings + one_file_warnings(said):
         report.caution(caution)
-    report.text(
-        f"{result.doubts()} repeats.csv lists them, for review. There is no estimate of how many "
-        "joins are false or missed."
-    )
+    report.text(f"{result.doubts()} repeats.csv lists them, and review.csv has the doubtful pairs.")
     report.define("Sure", "The evidence leaves little doubt that the rows are one person's.")
     report.define("Possible", "More likely one person than two, and worth a look.")
     if result.keys.changes is not None:
@@ -134,6 +143,8 @@ def write_one_file_report(
         bands,
         "A person with very many rows may be several people: check them in repeats.csv.",
     )
+    if said.learnt:
+        add_learnt(report, said.learnt)
     report.heading("Missing and unreadable values")
     report.table(
         ["Field", "Missing", "Unreadable"],
@@ -146,4 +157,10 @@ def write_one_file_report(
     counts["left_out"] = left_out.columns
     if result.keys.changes is not None:
         counts["changes"] = result.keys.change_counts()
-    report.write(result.finding(), {"protocol": None} | counts, seed)
+    estimates = {
+        "protocol": None,
+        "precision_range": said.precision and said.precision.range,
+        "recall_range": said.recall and said.recall.range,
+        "doubts": said.doubts,
+    }
+    report.write(f"{result.finding()} {one_file_line(said)}".strip(), estimates | counts, seed)

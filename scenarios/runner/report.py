@@ -14,6 +14,7 @@ from nearlink.parties.intake.left_out import LeftOut
 from nearlink.parties.intake.report import IntakeReport
 from nearlink.protocol.protocols import CLK
 from nearlink.scenarios.reports.figures import BLUE, INK, ORANGE, log_scale, new_axes
+from nearlink.scenarios.reports.learnt import add_learnt
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.reports.terms import CLK_IN_A_SENTENCE
 from nearlink.scenarios.runner.launcher import RunResult
@@ -49,6 +50,9 @@ def write_link_report(
     _add_estimates(report, result)
     for one in summary.comparisons:
         _add_histogram(report, one, sealed=bool(summary.openings))
+    for one in summary.comparisons:
+        if one.learnt:
+            add_learnt(report, one.learnt, files_of(one) if len(summary.comparisons) > 1 else "")
     if groups:
         _add_groups(report, *groups)
     report.heading("What was read and sent")

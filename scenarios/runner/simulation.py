@@ -23,6 +23,7 @@ from nearlink.parties.project.memory import (
     memory_bytes,
     parse_memory,
 )
+from nearlink.parties.project.review import merged, review_table
 from nearlink.parties.project.withdrawal import WHAT_REMAINS, without_rows
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.spreadsheet import write_csv
@@ -117,7 +118,7 @@ class Outcome:
             lines = [*count_lines(self.run.summary, list(self.run.reports)), *unused, wrote]
         else:
             wrote = f"Wrote people.csv, repeats.csv and report.html to {out}"
-            lines = [self.run.finding(), self.run.doubts(), *unused, wrote]
+            lines = [*self.run.lines(), *unused, wrote]
         if self.review is not None and len(self.review):
             lines.append(
                 f"review.csv has {len(self.review):,} pairs to decide, the most useful first. It "
@@ -139,6 +140,7 @@ def link_files(
     threads: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
+    explain: bool = False,
 ) -> Outcome:
     """One file alone is de-duplicated."""
     files, schema, options = job.files, job.schema, job.options
@@ -163,12 +165,17 @@ def link_files(
             scheduler=scheduler,
             progress=progress,
             protocol=job.protocol,
+            explain=explain,
         )
     if isinstance(run, Count):
         return Outcome(run, schema, job.origin, files, seed, unused)
     shares = _shares(run, groups) if groups and isinstance(run, RunResult) else None
     remains = _what_remains(job, run.keys) if job.instructions.withdrawals else []
-    return Outcome(run, schema, job.origin, files, seed, unused, by, shares, None, remains)
+    review = None
+    if run.keys.judged:
+        inputs = dict(zip(run.reports, zip(files, options, strict=True), strict=True))
+        review = merged([review_table(run.keys.judged, inputs, schema), *run.keys.own_reviews])
+    return Outcome(run, schema, job.origin, files, seed, unused, by, shares, review, remains)
 
 
 def _shares(run: RunResult, groups: list[pl.Series | None]) -> pl.DataFrame:
@@ -190,9 +197,9 @@ def _what_remains(job: Job, keys: PersonKeys) -> list[str]:
         parse_memory(memory.linkage_unit, UnitMemory, "--previous").link_ids
         for memory in (job.previous.memory, keys.memory)
     )
-    merged = [] if keys.changes is None else keys.changes["old"].to_list()
+    retired = [] if keys.changes is None else keys.changes["old"].to_list()
     gone = {key for name, own in before.items() for key in _keys_in(own) - _keys_in(after[name])}
-    stay = keys.people.filter(pl.col("person").is_in(list(gone - set(merged))))
+    stay = keys.people.filter(pl.col("person").is_in(list(gone - set(retired))))
     if len(stay):
         some = ", ".join(f"{f},{id_!r}" for f, id_ in stay["file", "id"][:_PARTNERS_LISTED].rows())
         lines.append(

@@ -107,7 +107,7 @@ def test_a_custodian_that_lost_its_store_never_gets_new_keys(cast, state):
 
 def test_no_clk_or_secret_is_kept_after_the_run(cast):
     kept = {name.split("/")[0] for name in fault_free(cast).stores[LINKAGE_UNIT]}
-    lasting = ["changes", "remembered", "history", "overruled"]
+    lasting = ["changes", "remembered", "history", "judgements", "overruled"]
     results = {"summary", "grades", *lasting * cast.plan.knows_people}
     assert kept == {"state", "welcome", *results, *(kind.label for kind in SIGNED)}
 
