@@ -152,11 +152,13 @@ def simulate(
     faults: Sequence[Fault] = (),
     chunk_bytes: int = CHUNK_BYTES,
     processes: bool = False,
+    previous: Simulation | None = None,
 ) -> Simulation:
     """Link tables through the parties' own machines, on a network in memory.
 
     `behaviours` is by party: "a", "b" and so on, and "linkage-unit". The others are honest.
-    With `processes`, the real programs run over TLS instead.
+    With `processes`, the real programs run over TLS instead. With `previous`, each party remembers
+    that run, and link ids last.
     """
     given, behaviours = unpacked(tables), behaviours or {}
     if not 2 <= len(given) <= MAX_CUSTODIANS:
@@ -166,7 +168,7 @@ def simulate(
     if not isinstance(faults, Sequence) or not all(isinstance(one, Fault) for one in faults):
         raise InputError("`faults` is a list of nearlink.Fault.")
     if processes:
-        check_real_parties_can(behaviours, bool(faults) or chunk_bytes != CHUNK_BYTES)
+        check_real_parties_can(behaviours, bool(faults or previous) or chunk_bytes != CHUNK_BYTES)
     each = options_for_each(options, len(given))
     # The schema is agreed before anyone cheats.
     agreed = as_schema(schema, list(map(as_source, given)), each)
@@ -184,6 +186,7 @@ def simulate(
         options=each,
         schema=agreed,
         scoring=scoring_from(None, threshold, "greedy", exhaustive=False),
+        previous=previous._network if previous else None,
     )
     rows = sum(records.count for records in cast.records.values())
     if protocol != CLK and rows > _MOST_SEALED_ROWS:

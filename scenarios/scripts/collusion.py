@@ -7,9 +7,7 @@ import nearlink
 COALITIONS = (("a",), ("linkage-unit",), ("linkage-unit", "a"))
 ATTACKS = {
     "link-ids": "Looks for custodian a's link ids among custodian b's.",
-    "known-key": nearlink.explain("known-key"),
-    "graph-matching": nearlink.explain("graph-matching"),
-}
+} | {name: nearlink.explain(name) for name in ("known-key", "shared-keys", "graph-matching")}
 
 
 def run(out: Path, seed: int = 1, records: int = 300) -> None:

@@ -60,6 +60,27 @@ class Behaviour:
         """How many steps late this goes out."""
         return 0
 
+    def _adapt(self, machine: Machine) -> None:
+        """Puts the choices that no single message carries into the party's own machine."""
+        if not isinstance(machine, LinkageUnitSession):
+            return
+        honest = machine._releaser
+
+        def releaser() -> Any:
+            release = honest()
+            return lambda linkage: release(self._as_released(linkage))
+
+        vars(machine)["_releaser"] = releaser
+        if machine.plan.protocol == SEALED:
+            Steps().asking(self.opens)(machine)
+
+    def _as_released(self, linkage: "Linkage") -> "Linkage":
+        groups = np.asarray(self.links(linkage.groups.copy()))
+        if groups.dtype.kind != "i" or groups.shape[1:] != linkage.groups.shape[1:]:
+            raise InputError("`links` must return whole numbers, in a column for each custodian.")
+        sure, scores = np.resize(linkage.sure, len(groups)), np.resize(linkage.scores, len(groups))
+        return replace(linkage, groups=groups, sure=sure, scores=scores)
+
 
 class _StoppedError(Exception):
     """The party does no more of what it was doing."""
@@ -76,25 +97,8 @@ class CheatingNetwork(Network):
         super().__init__(cast, faults, cast.seed)
 
     def _machine(self, name: str) -> Machine:
-        machine = super()._machine(name)
-        if isinstance(machine, LinkageUnitSession):
-            honest = machine._releaser
-
-            def releaser() -> Any:
-                release = honest()
-                return lambda linkage: release(self._as_released(linkage))
-
-            vars(machine)["_releaser"] = releaser
-            if self.cast.plan.protocol == SEALED:
-                Steps().asking(self.behaviours[name].opens)(machine)
+        self.behaviours[name]._adapt(machine := super()._machine(name))
         return machine
-
-    def _as_released(self, linkage: "Linkage") -> "Linkage":
-        groups = np.asarray(self.behaviours[LINKAGE_UNIT].links(linkage.groups.copy()))
-        if groups.dtype.kind != "i" or groups.shape[1:] != linkage.groups.shape[1:]:
-            raise InputError("`links` must return whole numbers, in a column for each custodian.")
-        sure, scores = np.resize(linkage.sure, len(groups)), np.resize(linkage.scores, len(groups))
-        return replace(linkage, groups=groups, sure=sure, scores=scores)
 
     def _hand_over(self, name: str, peer: str, message: Message) -> Effects:
         self.behaviours[name].hears(opened(message, self.cast.plan), peer)

@@ -15,6 +15,7 @@ from nearlink.protocol.plan import CHUNK_BYTES
 from nearlink.protocol.session.linkage_unit import LinkageUnitSession
 from nearlink.protocol.session.machine import DONE, Machine
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
+from nearlink.scenarios.simulator.behaviour import Behaviour, CheatingNetwork
 from nearlink.scenarios.simulator.cast import Cast
 from nearlink.scenarios.simulator.network import Network
 from nearlink.scenarios.simulator.views import view_of
@@ -45,14 +46,12 @@ class Run:
         return linked
 
 
-class _Altered(Network):
-    def __init__(self, cast: Cast, alter: Callable[[Machine], None]) -> None:
+class _Altered(Behaviour):
+    def __init__(self, alter: Callable[[Machine], None]) -> None:
         self._alter = alter
-        super().__init__(cast, seed=cast.seed)
 
-    def _machine(self, name: str) -> Machine:
-        self._alter(machine := super()._machine(name))
-        return machine
+    def _adapt(self, machine: Machine) -> None:
+        self._alter(machine)
 
 
 def link_in_memory(
@@ -76,7 +75,7 @@ def link_in_memory(
         scoring=scoring,
         previous=previous,
     )
-    network = _Altered(cast, alter).run()
+    network = CheatingNetwork(cast, dict.fromkeys(cast.identities, _Altered(alter))).run()
     for name, machine in network.machines.items():
         if machine.state != DONE:
             raise RunError(f"{name} stopped at {machine.state!r}: {machine.failure}")

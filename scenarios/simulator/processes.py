@@ -17,7 +17,7 @@ from nearlink.scenarios.simulator.network import Event, Network
 _FROM_OUTSIDE = ("submits", "hears")
 
 
-def check_real_parties_can(behaviours: Mapping[str, Behaviour], has_faults: bool) -> None:
+def check_real_parties_can(behaviours: Mapping[str, Behaviour], other_settings: bool) -> None:
     hooks = [name for name in vars(Behaviour) if name[0] != "_" and name not in _FROM_OUTSIDE]
     changed = [
         name
@@ -25,8 +25,8 @@ def check_real_parties_can(behaviours: Mapping[str, Behaviour], has_faults: bool
         for name in hooks
         if getattr(getattr(behaviour, name), "__func__", None) is not vars(Behaviour)[name]
     ]
-    if changed or has_faults:
-        what = f"`{changed[0]}`" if changed else "`faults` or `chunk_bytes`"
+    if changed or other_settings:
+        what = f"`{changed[0]}`" if changed else "`faults`, `chunk_bytes` or `previous`"
         raise InputError(
             f"The real programs cannot be given {what}: only a behaviour's `submits` and `hears` "
             "reach them. Leave out `processes`."

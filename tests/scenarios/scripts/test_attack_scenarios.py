@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.scripts import attack_controls, location_leak, privacy_utility
 from support.browser import report_faults
 
@@ -32,17 +31,16 @@ def test_privacy_utility_shows_the_trade(tmp_path, monkeypatch):
     both = {name: privacy_utility.SCHEMAS[name] for name in ("standard", "hardened")}
     monkeypatch.setattr(privacy_utility, "SCHEMAS", both)
     privacy_utility.run(tmp_path, records=450, attacked=150)
-    standard, hardened, *sealed = result_in(tmp_path)["encodings"].values()
+    result = result_in(tmp_path)
+    standard, hardened, sealed = map(result["encodings"].get, ("standard", "hardened", "sealed"))
     assert standard["f1"] > hardened["f1"] > 0.9
-    assert standard["strongest"] > 0.9 > 0.2 > hardened["strongest"]
-    assert "tuple-matching" in [one["name"] for one in hardened["attacks"]]
-    named = [one["success"] for one in hardened["attacks"] if one["name"] != "geolocation"]
-    assert hardened["strongest"] == max(named)
-    assert [one["protocol"] for one in sealed] == ["sealed"] * 2
-    assert sealed[0]["f1"] > 0.9 > 0.2 > sealed[0]["strongest"]
-    attacks = {one["name"] for one in sealed[1]["attacks"]}
-    assert {"opened-pairs", "opened-homes"} <= attacks
-    assert attacks.isdisjoint(["graph-matching", "open-control"])
+    assert standard["success"] > 0.9 > 0.2 > hardened["success"]
+    tried = {
+        one["attack"]: one["success"] for one in result["attacks"] if one["schema"] == "hardened"
+    }
+    assert "tuple-matching" in tried and tried.pop("geolocation") == hardened["placed"]
+    assert hardened["success"] == max(tried.values())
+    assert sealed["f1"] > 0.9 > 0.2 > sealed["success"]
     page = (tmp_path / "report.html").read_text()
     assert all(f"<dfn>{name}</dfn>" in page for name in result_in(tmp_path)["encodings"])
     assert "A published attack breaks" in page
@@ -50,10 +48,7 @@ def test_privacy_utility_shows_the_trade(tmp_path, monkeypatch):
 
 
 def test_privacy_utility_explains_every_label():
-    meanings = {
-        privacy_utility.meaning(name, Lab(schema))
-        for name, schema in privacy_utility.SCHEMAS.items()
-    }
+    meanings = set(map(privacy_utility.meaning, privacy_utility.SCHEMAS))
     assert len(meanings) == len(privacy_utility.SCHEMAS) and min(map(len, meanings)) > 40
 
 
