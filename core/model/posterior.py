@@ -11,6 +11,7 @@ from nearlink.core.base.arrays import Floats, Ints, Mask
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.model import priors
 from nearlink.core.model.assessment import (
+    STANDARD_ERRORS,
     WORTH_SAYING,
     Assessment,
     Bounds,
@@ -75,7 +76,7 @@ class Weighed:
         classes may also be off by as much as the prior lets their counts be.
         """
         classes = 1 - self.model.alternatives(self.comparisons)[0]
-        worse = _OFF + np.log1p(classes * np.expm1(2 * self.model.count_spread))
+        worse = _OFF + np.log1p(classes * np.expm1(STANDARD_ERRORS * self.model.count_spread))
         scores = self.pairs.scores
         return np.asarray(expit(np.stack([scores - worse, scores, scores + worse])))
 
@@ -105,10 +106,11 @@ class Weighed:
 
     def unseen_at_most(self, matches: float, stakes: Floats | float = 1) -> float:
         """Matches with gaps fade out among the non-matches, and the faintest are never compared."""
-        patchy = np.zeros(len(self.comparisons), bool)
-        for role, fields in self.model.groups:
-            if role in ("given", "family", "birth", "home"):
-                patchy |= ~self.comparisons.levels[fields].any(axis=0)
+        levels, pieces = self.comparisons.levels, ("given", "family", "birth", "home")
+        present = [
+            levels[fields].any(axis=0) for role, fields in self.model.groups if role in pieces
+        ]
+        patchy = np.sum(present, axis=0) < max(len(present), len(pieces) - 1)
         doubtful = float(
             (stakes * expit(self.pairs.scores))[patchy & (self.pairs.scores < 0)].sum()
         )

@@ -19,8 +19,8 @@ _NOISE_HEIGHT = 0.15
 # Relatives split between the files leave no trace within either. They score in the middle.
 _MIDDLING_HEIGHT = 0.8
 _RELATIVES_OF_MIDDLING, _RELATIVES_OF_ALL = 0.25, 0.025
-# A small file may be full of families. So many may have split, at one for 10 unlinked records.
-_ONE_FAMILY, _MOST_FAMILIES, _UNLINKED_A_FAMILY = 3.5, 22, 10
+# A small file may be full of families. So many may have split, at one for 4 unlinked records.
+_ONE_FAMILY, _MOST_FAMILIES, _UNLINKED_A_FAMILY = 3.5, 22, 4
 # Between these sizes, a file comes to be like the population.
 _SMALL_FILE, _LARGE_FILE = 5000, 10_000
 
@@ -78,7 +78,7 @@ def unseen_relatives(curve: ErrorCurve, links: Floats) -> float:
     middling = np.count_nonzero(heights(found, links) < _MIDDLING_HEIGHT)
     usual = min(_RELATIVES_OF_MIDDLING * middling, _RELATIVES_OF_ALL * len(links))
     at_size = np.interp(min(found.sizes), (_SMALL_FILE, _LARGE_FILE), (_MOST_FAMILIES, _ONE_FAMILY))
-    most_families = np.clip(middling / 2, _ONE_FAMILY, at_size)
+    most_families = np.clip(middling, _ONE_FAMILY, at_size)
     families = (min(found.sizes) - len(links)) / _UNLINKED_A_FAMILY
     return float(usual + np.clip(families, 0.5, most_families))
 

@@ -36,13 +36,32 @@ def test_each_trouble_gets_its_right_result(case, preset):
     assert len(errors) <= 2
 
 
-def test_no_brother_links_to_his_sister_and_no_twins_are_sure():
-    folder = SAMPLES / "cases" / "twins"
-    links = links_of(files_in(folder), "fields")
-    sex = dict(pl.concat(map(pl.read_csv, files_in(folder))).select("id", "sex").rows())
-    twins = [(a, b) for a, b in links if "T" in a + b]
-    assert not any(links[a, b] or sex[a] != sex[b] for a, b in twins)
-    assert true_pairs(folder) <= set(links)
+@pytest.mark.parametrize(
+    ("case", "dropped"),
+    [
+        ("couples-contact", []),
+        ("couples-contact", ["dob", "sex", "phone", "email"]),
+        ("jan-first", []),
+        ("nhs-differs", []),
+        ("twins", []),
+    ],
+)
+def test_relatives_and_lookalikes_stay_apart_with_one_filter_a_field(case, dropped, tmp_path):
+    folder = SAMPLES / "cases" / case
+    tables = [pl.read_csv(file, infer_schema=False).drop(dropped) for file in files_in(folder)]
+    assert set(links_of(saved(tmp_path, tables), "fields")) == true_pairs(folder)
+
+
+def test_identifiers_of_two_kinds_are_not_held_against_anyone(tmp_path):
+    people, rng = generate(300, seed=3), np.random.default_rng(1)
+    tables = [
+        table["id", "given_name", "surname", "date_of_birth"].with_columns(
+            ssn=rng.integers(10**8, 10**9, 300)
+        )
+        for table in people.tables
+    ]
+    links = links_of(saved(tmp_path, tables), "fields")
+    assert f1(links, set(zip(*people.truth_ids().values(), strict=True))) > 0.97
 
 
 @pytest.mark.slow

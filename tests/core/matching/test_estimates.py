@@ -54,13 +54,20 @@ def test_matches_that_score_like_strangers_are_allowed_for(preset):
     assert not outcome.miss and not outcome.declined and outcome.warned
 
 
-@pytest.mark.parametrize("preset", ["standard", "fields"])
-@pytest.mark.parametrize("threshold", [None, 0.95])
+@pytest.mark.parametrize(
+    ("preset", "threshold", "widest"),
+    [
+        ("standard", None, 0.06),
+        ("standard", 0.95, 0.06),
+        ("fields", None, 0.03),
+        ("fields", 0.95, 0.06),
+    ],
+)
 @pytest.mark.slow
-def test_the_ranges_are_narrow_on_large_files_with_strong_fields(preset, threshold):
+def test_the_ranges_are_narrow_on_large_files_with_strong_fields(preset, threshold, widest):
     outcome = check(Case("", partial(generated_files, preset, 10_000, 1), threshold), seed=1)
     assert not outcome.miss
-    assert max(claim.said[1] - claim.said[0] for claim in outcome.claims) <= 0.06
+    assert max(claim.said[1] - claim.said[0] for claim in outcome.claims) <= widest
 
 
 @pytest.mark.parametrize("preset", ["standard", "fields"])
@@ -79,10 +86,30 @@ def test_matches_that_a_wrong_number_rules_out_are_allowed_for(preset):
         assert outcome.recall.true < 0.9 and outcome.warned
 
 
-def test_a_small_file_full_of_split_twins_is_not_far_outside_its_range():
-    outcome = check(Case("", partial(files_in, SAMPLES / "cases/twins", "standard")), seed=1)
-    assert outcome.precision.true < 0.85
-    assert outcome.miss <= 0.05
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", ["standard", "fields"])
+def test_a_small_file_full_of_split_twins_is_inside_its_range(preset):
+    files = files_in(SAMPLES / "cases/twins", preset)
+    assert not any(check(Case("", lambda: files), seed).miss for seed in range(10))
+
+
+def test_few_links_are_named_as_the_cause_of_a_wide_range():
+    summary = summary_of(standard(300, 1, overlap=0.15))
+    (said,) = summary.comparisons
+    assert said.links >= 30 and said.precision_range[0] < 0.8 < 0.95 < said.estimated_precision
+    assert [warning[:9] for warning in warnings(summary)] == ["Few links"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "widest"),
+    [("febrl4", 0.04), ("historical", 0.12), ("rldata10000", 0.12), ("opencr-uganda", 0.04)],
+)
+def test_the_ranges_of_outside_sets_hold_and_are_narrow_enough_to_plan_by(name, widest):
+    options = ReadOptions(columns=RLDATA_COLUMNS if name == "rldata10000" else {})
+    outcome = check(Case("", partial(files_in, shared_path(f"eval/{name}"), "fields", options)), 1)
+    assert not outcome.miss
+    assert max(claim.said[1] - claim.said[0] for claim in outcome.claims) <= widest
 
 
 def test_usual_files_get_no_warning():
