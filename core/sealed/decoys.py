@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from nearlink.core.base.arrays import Filters, Ints, Mask, Words, places_in_runs, run_starts
-from nearlink.core.model.comparisons import DIFFERENT, SLIGHT
 from nearlink.core.sealed.addresses import FILLER
 from nearlink.core.sealed.keystream import fractions, mixed
 from nearlink.core.sealed.layout import ABSENT, FIRST_FIXED, HASHES, OWN_ROLES, Form, Layout
@@ -32,6 +31,7 @@ class Decoys(NamedTuple):
     """[row, comparison]. Two decoys that meet show what is equal in both."""
     tags: Words
     """Two that meet show the product of theirs."""
+    invented: int = 0
 
 
 def sample_for_decoys(sketches: Sketches, sizes: Sizes) -> Mask:
@@ -43,14 +43,15 @@ def sample_for_decoys(sketches: Sketches, sizes: Sizes) -> Mask:
 def decoys_of_b(sketches: Sketches, layout: Layout, sizes: Sizes) -> Decoys:
     """Each band lacks what a share of B's rows lack, or a gap would prove a pair real."""
     bands = _bands(sizes)
+    own = [at for at, block in enumerate(layout.blocks) if block.role in OWN_ROLES]
     starts = [layout.blocks[at].start for at in layout.compared[:, 1]]
     present = sketches.slots[:, starts][sketches.order] != ABSENT
     if not len(present):
         present = np.ones((1, len(starts)), bool)
-    present = present[np.lexsort((*present.T, present[:, _own_fields(layout)].sum(axis=1)))]
+    present = present[np.lexsort((*present.T, present.sum(axis=1) + present[:, own].sum(axis=1)))]
     typical = present[(2 * np.arange(bands) + 1) * len(present) // (2 * bands)]
     holders = np.minimum(np.arange(sizes.decoys) // max(1, sizes.decoys // bands), bands - 1)
-    return Decoys(holders, typical * layout.all_equal, np.ones(bands, np.uint64))
+    return Decoys(holders, typical * layout.every_slot, np.ones(bands, np.uint64))
 
 
 def decoys_of_a(
@@ -84,16 +85,17 @@ def decoys_of_a(
     holders[np.repeat(places, meetings) + places_in_runs(meetings)] = np.repeat(
         np.arange(len(order)), meetings
     )
-    return Decoys(holders, readings[order], people[order])
+    return Decoys(holders, readings[order], people[order], int((order >= len(each[0][0])).sum()))
 
 
 def _add_typos(readings: Filters, layout: Layout, draws: Words) -> None:
     """If A's file were the only clean one, a relative with a typo would never be a decoy."""
+    plain = layout.ungraded(readings)
     for at, block in enumerate(layout.blocks):
         if block.form in (Form.TEXT, Form.PLACE):
-            equal = np.flatnonzero(readings[:, at] == layout.all_equal[at])
+            equal = np.flatnonzero(plain[:, at] == layout.all_equal[at])
             chance = fractions(draws[equal], 100 + at) / _TYPO_SHARE
-            counts = np.interp(chance[chance < 1], [0, 1], [HASHES // 3, HASHES + 1])
+            counts = np.interp(chance[chance < 1], [0, 1], [HASHES // 2, HASHES + 1])
             readings[equal[chance < 1], at] = FIRST_FIXED + counts.astype(np.uint8)
 
 
@@ -133,11 +135,5 @@ def _invented(
     people = (sketches.person[rows].astype(np.int64) << 32 | 0xFFFFFFFF).view(np.uint64)
     # An honest unit must not take them for one person, so they differ plainly, and go in the upper
     # bands, where B takes out least.
-    levels = layout.levels(readings)[_own_fields(layout)]
-    meetings *= (levels.max(axis=0, initial=0) <= SLIGHT) & (levels == DIFFERENT).any(axis=0)
-    meetings *= 2 * np.count_nonzero(levels, axis=0) > len(levels)
+    meetings *= layout.are_plain_housemates(layout.levels(readings))
     return readings, meetings, mixed(sketches.content[rows]) | np.uint64(1 << 63), people
-
-
-def _own_fields(layout: Layout) -> list[int]:
-    return [at for at, block in enumerate(layout.blocks) if block.role in OWN_ROLES]

@@ -83,6 +83,8 @@ class Envelopes:
     """[row, comparison]: readings."""
     numbers: Words
     """For each row and then each decoy, its tag vector and its label."""
+    invented: int
+    """How many of the decoys are made-up housemates."""
 
     def seal(self, span: range, out: Filters) -> None:
         part = read_part(out, self.layout, self.side)

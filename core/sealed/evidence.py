@@ -21,39 +21,57 @@ class Evidence:
     """Two people count once, by the variants of theirs that agree best."""
 
     def __init__(
-        self, met: Met, layout: Layout, surveys: Sequence[Ints], people: tuple[int, int]
+        self,
+        met: Met,
+        layout: Layout,
+        surveys: Sequence[Ints],
+        people: tuple[int, int],
+        invented: int,
     ) -> None:
+        """So many of the pairs are made-up housemates, which the fit must not learn from."""
         self.met, self.people = met, people
         self.model = PairModel(
             layout.schema, np.sum(surveys, axis=0), people[0] * people[1], min(people)
         )
-        comparisons = Comparisons(layout.levels(met.readings))
+        comparisons = layout.comparisons(met.readings)
         self.pairs, self.keys_met = self._best_variants(comparisons)
         """For each two people that met: a pair of `met`, and under how many keys they did."""
         self.comparisons = comparisons.take(self.pairs)
-        self.log_odds = self.model.fit(self.comparisons).log_odds(self.comparisons)
+        self._alike = np.flatnonzero(layout.are_plain_housemates(self.comparisons.levels))
+        self._alike = self._alike[np.lexsort(self.comparisons.levels[:, self._alike])]
+        # Nothing tells which of those are made up, so as many are left out, evenly.
+        self._made_up = min(invented, len(self._alike))
+        evenly = np.linspace(0, len(self._alike), self._made_up, endpoint=False).astype(int)
+        self._counted = np.ones(len(self.pairs), bool)
+        self._counted[self._alike[evenly]] = False
+        self.model.fit(self.comparisons.take(self._counted))
+        self.log_odds = self.model.log_odds(self.comparisons)
 
     def wanted(self, threshold: float | None) -> Ints:
         """Pairs of `met`, best first."""
         least = logit(OPEN_FROM if threshold is None else min(threshold, OPEN_FROM))
-        likely = np.flatnonzero(self.log_odds >= least)
-        return self.pairs[likely[np.argsort(-self.log_odds[likely], kind="stable")]]
+        worth, real = self.log_odds.copy(), 1 - self._made_up / max(1, len(self._alike))
+        worth[self._alike] = logit(real * expit(worth[self._alike]))
+        likely = np.flatnonzero(worth >= least)
+        return self.pairs[likely[np.argsort(-worth[likely], kind="stable")]]
 
     def never_met(self) -> float:
         """The share of matches that met under no key: Chao's estimate from those with 1 and 2."""
-        once, twice = (expit(self.log_odds[self.keys_met == keys]).sum() for keys in (1, 2))
+        chances = expit(self.log_odds) * self._counted
+        once, twice = (chances[self.keys_met == keys].sum() for keys in (1, 2))
         unmet = once * max(0, once - 1) / (2 * (twice + 1))
-        return float(unmet / (unmet + expit(self.log_odds).sum() + 1))
+        return float(unmet / (unmet + chances.sum() + 1))
 
-    def posterior(self, opened: Ints, rows: Ints, columns: Ints) -> Posterior:
-        """`opened` are pairs of `met`, and the others their people."""
+    def posterior(self, opened: Ints, rows: Ints, columns: Ints, decoys: Ints) -> Posterior:
+        """`opened` and `decoys` are pairs of `met`, and the others are the people of the first."""
+        shut = self._counted & ~np.isin(self.pairs, np.concatenate([opened, decoys]), kind="table")
         at = np.searchsorted(self.pairs, opened)
         pairs = Pairs(rows.astype(np.int32), columns.astype(np.int32), self.log_odds[at])
         weighed = Weighed(self.model, pairs, self.comparisons.take(at))
         return Posterior(
             weighed.take(pairs.best_of_each(pairs.scores)),
             self.people,
-            unopened=self.comparisons.take(np.delete(np.arange(len(self.pairs)), at)),
+            unopened=self.comparisons.take(shut),
             never_met=self.never_met(),
         )
 

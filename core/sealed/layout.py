@@ -9,9 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearlink.core.base.arrays import Filters, Floats, Ints
+from nearlink.core.base.arrays import Filters, Floats, Ints, Mask
 from nearlink.core.base.compiled import compiled
-from nearlink.core.model.comparisons import ALIKE, CLOSE, levels_of, roles_of
+from nearlink.core.model.comparisons import (
+    ALIKE,
+    CLOSE,
+    DIFFERENT,
+    EQUAL,
+    MISSING,
+    PART,
+    Comparisons,
+    levels_of,
+    roles_of,
+)
 from nearlink.core.schema.fields import DateField, Field
 from nearlink.core.schema.model import Schema
 
@@ -23,8 +33,11 @@ HASHES, DIGITS, YEARS = 15, 8, 4
 COUNT_BITS, FIRST_FIXED = 15, 16
 OWN_ROLES = ("given", "birth", "personal")
 """What housemates do not share."""
+RARITIES = np.array([0, -1.2, 1.3, 2.8], np.float32)
+"""The grades of a name: the log of how much rarer than usual it is in A's file."""
 
-_CROSSWISE_HASHES = 7
+_CROSSWISE_HASHES = 6
+_GRADE_SHIFT = 6
 
 
 class Form(Enum):
@@ -78,10 +91,13 @@ class Layout:
         for field, role in zip(schema.fields, roles_of(schema.fields), strict=True):
             start = self.blocks[-1].stop if self.blocks else 0
             self.blocks.append(Block(field, _form_of(field), role, start))
-        self.sketch_bytes = self.blocks[-1].stop
         names = {b.role: at for at, b in reversed([*enumerate(self.blocks)]) if _is_name(b)}
         self.names = (names["given"], names["family"]) if {"given", "family"} <= {*names} else ()
         """The two fields that may be swapped, if the schema has them."""
+        self.sketch_bytes = self.blocks[-1].stop + 2 * len(self.names)
+        self.grades = np.arange(self.blocks[-1].stop, self.sketch_bytes).reshape(-1, 2)
+        """[name, bit of its grade]: a column that has the name's hash if the bit is set. B sends
+        the hash itself against it, so a grade shows only where two names are equal."""
         crosswise = [self.names, self.names[::-1]] if self.names else []
         self.compared: Ints = np.array([(at, at) for at in range(len(self.blocks))] + crosswise)
         """[comparison, side]: its field."""
@@ -91,17 +107,26 @@ class Layout:
         for fields in self.compared.tolist():
             form = self.blocks[fields[0]].form
             fixed, shuffled = _slots_of(form, crosswise=fields[0] != fields[1])
-            spans.append((len(columns[0]), len(fixed), len(shuffled)))
+            graded = fields[0] == fields[1] and fields[0] in self.names
+            spans.append((len(columns[0]), len(fixed) + 2 * graded, len(shuffled)))
             similarities.append(_similarities(form, len(fixed), len(shuffled)))
-            for own, field in zip(columns, fields, strict=True):
-                own += [self.blocks[field].start + offset for offset in (*fixed, *shuffled)]
+            for side, (own, field) in enumerate(zip(columns, fields, strict=True)):
+                start = self.blocks[field].start
+                own += [start + offset for offset in fixed]
+                if graded:
+                    own += 2 * [start + WHOLE] if side else [*self.grades[self.names.index(field)]]
+                own += [start + offset for offset in shuffled]
         self.columns: Ints = np.array(columns)
         """[side, slot of an envelope]: the column of the sketch that fills it."""
         self.spans: Ints = np.array(spans)
         """[comparison]: its first slot, how many are fixed, and how many then are shuffled."""
         self.slots = len(columns[0])
-        self.all_equal = ((2 ** self.spans[:, 1] - 1) * FIRST_FIXED + self.spans[:, 2]).astype("u1")
-        """The readings of a whole row against itself."""
+        self.every_slot = ((2 ** self.spans[:, 1] - 1) * FIRST_FIXED + self.spans[:, 2]).astype(
+            "u1"
+        )
+        """The readings in which every slot is equal."""
+        self.all_equal = self.ungraded(self.every_slot)
+        """Those of equal values, without the names' grades."""
         self._levels = levels_of(np.array(similarities))
 
     def levels(self, readings: Filters) -> Ints:
@@ -118,6 +143,30 @@ class Layout:
             levels[self.names[0], swapped] = np.minimum(crosswise[0, swapped], CLOSE)
             levels[self.names[1], swapped] = crosswise[1, swapped]
         return levels
+
+    def ungraded(self, readings: Filters) -> Filters:
+        plain = readings.copy()
+        plain[..., list(self.names)] %= 1 << _GRADE_SHIFT
+        return plain
+
+    def comparisons(self, readings: Filters) -> Comparisons:
+        levels = self.levels(readings)
+        graded = [at for at in self.names if (readings[:, at] >> _GRADE_SHIFT).any()]
+        rarity = np.zeros(levels.shape, np.float32) if graded else None
+        if rarity is not None:
+            for at in graded:
+                rarity[at] = RARITIES[readings[:, at] >> _GRADE_SHIFT] * (levels[at] == EQUAL)
+        return Comparisons(levels, rarity)
+
+    def are_plain_housemates(self, levels: Ints) -> Mask:
+        """Whether a pair plainly differs in what is a person's own, and shares all that is not."""
+        roles = np.array([block.role for block in self.blocks])
+        own = levels[np.isin(roles, OWN_ROLES)]
+        shared = levels[np.isin(roles, ("family", "household", "home", "area"))]
+        differs = (own <= DIFFERENT).all(axis=0) & (2 * own.sum(axis=0) > len(own))
+        shares = ((shared == MISSING) | (shared >= PART)).all(axis=0)
+        found: Mask = differs & shares & (3 * np.count_nonzero(shared, axis=0) > 2 * len(shared))
+        return found
 
     def readings_within(self, sketches: Filters, rows: Ints, others: Ints) -> Filters:
         """What these pairs of one file's rows would show if their envelopes met."""
@@ -145,7 +194,7 @@ def _is_name(block: Block) -> bool:
 def _slots_of(form: Form, crosswise: bool) -> tuple[list[int], range]:
     fixed, shuffled = _DETAILS[form]
     # With no other slots to bear it out, one byte of a hash would agree by chance too often.
-    whole = range(WHOLE, WHOLE + {Form.CATEGORY: 3, Form.DATE: 0}.get(form, 1))
+    whole = range(WHOLE, WHOLE + {Form.CATEGORY: 3, Form.DATE: 0}.get(form, 1 + crosswise))
     first = DETAIL + fixed
     return (
         [PRESENCE, *whole, *range(DETAIL, first)],
@@ -166,13 +215,14 @@ def _similarities(form: Form, fixed: int, shuffled: int) -> Floats:
     elif form is Form.DATE:
         whole, year = flags & 2 > 0, first & (count >= 4)
         one_slip = (count >= DIGITS - 1) | (year & second)
-        two_digits = count == DIGITS - 2
-        found = np.select(
-            [one_slip, year & (two_digits | ~whole), year, two_digits], [0.9, 0.7, 0.4, 0.2]
-        )
+        two_digits, slip_in_year = count == DIGITS - 2, ~whole & (count >= 3)
+        cases = [one_slip, year & (two_digits | ~whole), year, two_digits | slip_in_year]
+        found = np.select(cases, [0.9, 0.7, 0.4, 0.2])
     elif form is Form.NUMBER:
         found = 0.9 * ((count >= HASHES - 1) | (first & (count == HASHES - 2)))
-    equal = (flags == 2**fixed - 1) & (count == shuffled)
+    equal = flags % 2**fixed == 2**fixed - 1
+    if shuffled != _CROSSWISE_HASHES:  # Two fields may have other tokens for one name.
+        equal &= count == shuffled
     return np.where(flags & 1, np.where(equal, 1, np.minimum(found, 0.99)), np.nan)
 
 

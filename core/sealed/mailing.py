@@ -1,5 +1,7 @@
 """A custodian's whole list for one other custodian: its rows, fillers and decoys, in order."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nearlink.core.base.arrays import Filters, Ints, Words
@@ -11,7 +13,7 @@ from nearlink.core.sealed.keystream import Keystream
 from nearlink.core.sealed.layout import ABSENT, Layout
 from nearlink.core.sealed.opening import NOBODY, label_of
 from nearlink.core.sealed.shapes import Shapes
-from nearlink.core.sealed.sizes import A, Sizes
+from nearlink.core.sealed.sizes import FEWEST_TO_GRADE, A, Sizes
 from nearlink.core.sealed.sketches import Sketches
 
 
@@ -23,6 +25,9 @@ class Mailing:
     ) -> None:
         self.sketches, self.layout, self.sizes, self.side = sketches, layout, sizes, side
         self.keys = keys
+        if sizes.b_rows < FEWEST_TO_GRADE <= len(sketches.slots):
+            self.sketches = replace(sketches, slots=sketches.slots.copy())
+            self.sketches.slots[:, layout.grades] = ABSENT
 
     def envelopes(self, shapes: Shapes, survey: Ints, workers: Workers) -> Envelopes:
         sketches, sizes, side = self.sketches, self.sizes, self.side
@@ -47,7 +52,17 @@ class Mailing:
         sort_by_address(addresses, rows, workers)
         numbers = np.vstack([self.numbers(), self._numbers_of(decoys)])
         pads = self.keys.under("pads")
-        return Envelopes(self.layout, side, pads, addresses, rows, slots, decoys.readings, numbers)
+        return Envelopes(
+            self.layout,
+            side,
+            pads,
+            addresses,
+            rows,
+            slots,
+            decoys.readings,
+            numbers,
+            decoys.invented,
+        )
 
     def decoys(self, shapes: Shapes, rivals: list[Words], survey: Ints) -> Decoys:
         if self.side == A:

@@ -19,13 +19,12 @@ from nearlink.core.sealed.layout import (
     ABSENT,
     DETAIL,
     HASHES,
-    OWN_ROLES,
     WHOLE,
     YEARS,
     Form,
     Layout,
 )
-from nearlink.core.sealed.sketches import Sketches, cell_widths
+from nearlink.core.sealed.sketches import CELL_KM, Sketches, others_with_a_lone_value
 
 _FEWEST_TO_PROFILE, _MOST_TO_PROFILE = 100, 20_000
 _QUANTILES = np.array([1, 3, 5, 7]) / 8
@@ -120,33 +119,29 @@ def _arbiter(parts: list[_Part], layout: Layout) -> int:
 
 
 def _candidates(parts: list[_Part], layout: Layout, crowd: int) -> list[tuple[int, ...]]:
-    """Sets of parts. Each has something that housemates do not share, and one address field."""
+    """Sets of parts of different fields. The address counts as one, since its parts go together."""
     blocks = layout.blocks
     claims = [
         sum({1 if blocks[at].field.address else 2 << at for at in part.fields}) for part in parts
     ]
-    is_own = [any(blocks[at].role in OWN_ROLES for at in part.fields) for part in parts]
     usual = [float(np.exp(np.log(part.commonness).mean())) for part in parts]
-    order = sorted(range(len(parts)), key=lambda at: not is_own[at])
-    growing: list[tuple[tuple[int, ...], int, int, float]] = [
-        ((at,), rank, claims[at], crowd * usual[at])
-        for rank, at in enumerate(order)
-        if is_own[at] or not any(is_own)
+    growing: list[tuple[tuple[int, ...], int, float]] = [
+        ((at,), claims[at], crowd * usual[at]) for at in range(len(parts))
     ]
     found, draws = list(growing), random.Random(0)
     for _ in range(_MOST_PARTS - 1):
         growing = [
-            ((*members, at), rank, claimed | claims[at], others * usual[at])
-            for members, last, claimed, others in growing
+            ((*members, at), claimed | claims[at], others * usual[at])
+            for members, claimed, others in growing
             if others > _SELECTIVE
-            for rank, at in enumerate(order[last + 1 :], last + 1)
+            for at in range(members[-1] + 1, len(parts))
             if not claimed & claims[at]
         ]
         if len(growing) > _MOST_CANDIDATES:
             growing = draws.sample(growing, _MOST_CANDIDATES)
         found += growing
     most = max(_TOO_COMMON, 2 * min(others for *_, others in found))
-    return [members for members, _, _, others in found if others <= most]
+    return [members for members, _, others in found if others <= most]
 
 
 def _simulate(sample: Filters, layout: Layout, copies: int) -> tuple[list[_Part], Floats]:
@@ -177,7 +172,7 @@ def _simulate(sample: Filters, layout: Layout, copies: int) -> tuple[list[_Part]
         if isinstance(block.field, LocationField):
             km = np.where(moved, draws.lognormal(2.5, 1.5, copies), slipped * 0.5)
             for rank, part in enumerate(own[1:], 1):
-                width = cell_widths(block.field)[part.offsets[0] - DETAIL]
+                width = CELL_KM[part.offsets[0] - DETAIL]
                 own[rank] = part._replace(survives=present * np.exp(-2.5 * km / width))
         parts += own
         weight = -np.log(own[0].commonness) * (intact + 0.6 * slipped) - 2 * (present & replaced)
@@ -223,8 +218,8 @@ def _parts_of(
         for slot in range(YEARS):
             yield (DETAIL + slot,), False, 1.0 * (draws.integers(YEARS, size=copies) > 0), 0.05
     elif form is Form.PLACE:
-        for cell in (0, 3, 6):
-            yield (DETAIL + cell, DETAIL + cell + 1), False, 0, 3e-3 * 2**cell
+        for cell in (1, 4, 7, 10):
+            yield (DETAIL + cell, DETAIL + cell + 1), False, 0, 2e-4 * 2**cell
 
 
 def _commonness(slots: Filters, prior: float) -> Floats:
@@ -233,9 +228,7 @@ def _commonness(slots: Filters, prior: float) -> Floats:
         return np.full(len(_QUANTILES), prior)
     keys = slots @ mixed(np.arange(1, 1 + slots.shape[1], dtype=np.uint64))
     holders = np.unique(keys, return_counts=True)[1]
-    once, twice = (int((holders == count).sum()) for count in (1, 2))
-    # Good and Turing's estimate for a value that is seen once.
-    lone = min(1.0, (2 * twice + min(1, prior * len(slots) ** 2)) / max(1, once))
+    lone = others_with_a_lone_value(holders, min(1, prior * len(slots) ** 2))
     others = np.maximum(np.sort(np.repeat(holders, holders)) - 1, lone)
     shares = others[(_QUANTILES * len(slots)).astype(int)] / len(slots)
     rounded: Floats = 2.0 ** np.round(np.log2(shares))

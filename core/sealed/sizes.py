@@ -13,6 +13,8 @@ A, B = 0, 1
 # Up to so many rows, so many shapes. More find more matches, and each costs an envelope a row.
 _SHAPES_BY_ROWS = ((6000, 128), (30_000, 80), (200_000, 48))
 FEWEST_SHAPES = 32
+FEWEST_TO_GRADE = 1000
+"""In a smaller file, how rare a row's names are could tell whose it is."""
 _SHAPES_A_DECOY = 8
 _ROWS_A_BUDGETED_DECOY = 150
 _STAGE_GROWTH = 1.2

@@ -6,7 +6,6 @@ A sketch never leaves its custodian unmasked, so its hashes need only be well sp
 from dataclasses import dataclass
 from functools import cached_property
 
-import msgspec
 import numpy as np
 
 from nearlink.core.base.arrays import Filters, Ints, Words, run_starts
@@ -15,13 +14,14 @@ from nearlink.core.base.geo import cartesian
 from nearlink.core.cleaning.versions import cleaning_for
 from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.records import Positions, Records, numbered
-from nearlink.core.schema.fields import DateField, LocationField, NameField
+from nearlink.core.schema.fields import DateField, LocationField
 from nearlink.core.sealed.keystream import Keystream, mix, mixed
 from nearlink.core.sealed.layout import (
     ABSENT,
     DETAIL,
     DIGITS,
     HASHES,
+    RARITIES,
     WHOLE,
     WHOLE_SLOTS,
     YEARS,
@@ -29,8 +29,11 @@ from nearlink.core.sealed.layout import (
     Form,
     Layout,
 )
+from nearlink.core.sealed.sizes import FEWEST_TO_GRADE
 
+CELL_KM = np.geomspace(0.25, 250, HASHES)
 _TAIL = 4
+_LEAST_SHARE_OF_A_GRADE = 0.02
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +60,7 @@ def sketch(records: Records, layout: Layout, seed: bytes) -> Sketches:
         name = block.field.name
         if isinstance(block.field, LocationField):
             present = records.present(name)
-            whole, detail = _places(records.positions[name], block.field, keys.under("cells"))
+            whole, detail = _places(records.positions[name], keys.under("cells"))
             value_of: Ints | slice = slice(None)
         else:
             values, value_of = numbered(records.text[name])
@@ -74,8 +77,42 @@ def sketch(records: Records, layout: Layout, seed: bytes) -> Sketches:
         own[~present] = ABSENT
         slots[:, block.start : block.stop] = own[value_of]
         content = mixed(content + (whole * present)[value_of])
+    _grade_names(slots, layout)
     slots[~identifiable(records, layout.schema)] = ABSENT
     return Sketches(slots, records.person, content)
+
+
+def _grade_names(slots: Filters, layout: Layout) -> None:
+    """A row's two grades are given only if they are those of many others."""
+    slots[:, layout.grades] = ABSENT
+    if len(slots) < FEWEST_TO_GRADE or not layout.names:
+        return
+    starts = [layout.blocks[at].start + WHOLE for at in layout.names]
+    given, family = (_grades(slots[:, start : start + WHOLE_SLOTS]) for start in starts)
+    both = len(RARITIES) * given + family
+    both *= np.bincount(both)[both] >= _LEAST_SHARE_OF_A_GRADE * len(slots)
+    for start, columns, grade in zip(
+        starts, layout.grades, divmod(both, len(RARITIES)), strict=True
+    ):
+        slots[:, columns] = np.where(grade[:, None] & [1, 2], slots[:, [start]], ABSENT)
+
+
+def _grades(hashes: Filters) -> Ints:
+    present = hashes[:, 0] != ABSENT
+    names = np.ascontiguousarray(hashes[present]).view(np.uint32).ravel()
+    _, name, holders = np.unique(names, return_inverse=True, return_counts=True)
+    others = np.maximum(holders - 1, others_with_a_lone_value(holders, 1))
+    grades = np.zeros(len(hashes), np.int64)
+    if len(names):
+        rarity = np.log(others[name].mean() / others)
+        grades[present] = abs(rarity[:, None] - RARITIES).argmin(axis=1)[name]
+    return grades
+
+
+def others_with_a_lone_value(holders: Ints, prior_pairs: float) -> float:
+    """Good and Turing's estimate of how many others, in a file as large, have a value seen once."""
+    once, twice = (int((holders == count).sum()) for count in (1, 2))
+    return min(1.0, (2 * twice + prior_pairs) / max(1, once))
 
 
 def _slot(words: Ints) -> Filters:
@@ -98,12 +135,13 @@ def _texts(
         return whole, _numbers(letters, starts)
     detail = np.empty((len(values), HASHES * (block.form is Form.TEXT)), np.uint8)
     if block.form is Form.TEXT:
-        field = block.field
-        if isinstance(field, NameField):
-            field = msgspec.structs.replace(field, initial=True)
-        vocabulary, counts, ids = field.split(values, cleaning_for(layout.schema.version).tokens)
+        rules = cleaning_for(layout.schema.version).tokens
+        vocabulary, counts, ids = block.field.split(values, rules)
         tokens = _hashes(*_joined(vocabulary), keys.under("token").word)
-        ranks = mixed(tokens[:, None] + keys.under("ranks").words(HASHES)).astype(np.uint32)
+        draws = mixed(tokens[:, None] + keys.under("ranks").words(HASHES))
+        # Each token comes first in one slot, second in another and so on, as in SuperMinHash. A
+        # short value's tokens then take nearly equal shares, which halves a count's variance.
+        ranks = (np.argsort(draws, axis=1) << 24).astype(np.uint32) | draws.astype(np.uint32) >> 8
         _min_hashes(ranks, run_starts(counts).astype(np.int64), ids.astype(np.int64), detail)
     return whole, detail
 
@@ -160,11 +198,7 @@ def _numbers(letters: Filters, starts: Ints) -> Filters:
     return _slot(np.column_stack([in_any_order, tail, characters]))
 
 
-def cell_widths(field: LocationField) -> np.ndarray:
-    return np.geomspace(field.finest_km, field.coarsest_km, HASHES)
-
-
-def _places(positions: Positions, field: LocationField, keys: Keystream) -> tuple[Words, Filters]:
+def _places(positions: Positions, keys: Keystream) -> tuple[Words, Filters]:
     """Cubes in space. A coarse position claims no cell finer than itself, but with its like."""
     points = np.nan_to_num(cartesian(positions.latitude, positions.longitude)).T.copy()
     offsets = keys.words(3 * HASHES).reshape(HASHES, 3, 1) / 2.0**64
@@ -177,6 +211,6 @@ def _places(positions: Positions, field: LocationField, keys: Keystream) -> tupl
     whole = hashed(points * 100)
     slots = [
         _slot(np.where(positions.precision_km > width, whole, hashed(points / width + offset)))
-        for width, offset in zip(cell_widths(field), offsets, strict=True)
+        for width, offset in zip(CELL_KM, offsets, strict=True)
     ]
     return whole, np.column_stack(slots)

@@ -14,7 +14,7 @@ from nearlink.core.sealed.layout import OWN_ROLES, Form, Layout
 
 _FEWEST_ROWS = 20
 """A survey of fewer would describe single people, so it is sent empty."""
-_FEWEST_PAIRS, _PAIRS_A_ROW, _MOST_PAIRS = 30_000, 10, 1_000_000
+_FEWEST_PAIRS, _PAIRS_A_ROW, _MOST_PAIRS = 30_000, 20, 1_000_000
 # Shares of the levels, for a guess that needs no fit.
 _WRITTEN_TWICE = np.array([0, 0, 0.005, 0.015, 0.03, 0.06, 0.07, 0.77])
 _TWO_VALUES = np.array([0, 0.85, 0.11, 0.03, 0.007, 0.002, 0.0005, 0.0005])

@@ -174,7 +174,8 @@ class Answerer:
         self._keep(
             "shapes", self._read(note, Topic(Step.SHAPES, self.couple), self.couple.a, length)
         )
-        return lambda: Answer(pack(topic, b""))
+        listed = self._lister()
+        return lambda: Answer(pack(topic, listed()[0].invented.to_bytes(4, "little")))
 
     def _seal(self, topic: Topic, _: Bytes) -> Work:
         listed, span = self._lister(), self.parts.envelopes[self.side][topic.part]

@@ -95,13 +95,13 @@ class Enquiry:
 
     async def run(self) -> tuple[Evidence, Opened]:
         surveys: list[Ints] = [np.zeros(survey_shape(self.layout), np.int64)]
-        met = Join(self.layout).met()
+        met, invented = Join(self.layout).met(), 0
         if self.couple.b_rows:
-            surveys = await self._survey()
+            surveys, invented = await self._survey()
             met = await self._join()
         self._line.report("Weighing the pairs", 0, 1)
         evidence = await self._line.compute(
-            lambda: Evidence(met, self.layout, surveys, self._people)
+            lambda: Evidence(met, self.layout, surveys, self._people, invented)
         )
         self._line.report("Weighing the pairs", 1, 1)
         if not self.couple.b_rows or self._line.plan.release == "count":
@@ -124,8 +124,8 @@ class Enquiry:
         shuffle = Shuffle(self.shuffle_seed(), self.sizes)
         return Request.of(envelopes, shuffle, self.sizes, self._secret.under("blinds"))
 
-    async def _survey(self) -> list[Ints]:
-        """Also carries the sketches' seed and the shapes between the custodians."""
+    async def _survey(self) -> tuple[list[Ints], int]:
+        """The surveys, and how many housemates A made up. The seed and shapes pass on the way."""
         first = A if self.couple.first == self.couple.a else B
         seed = await self._ask(first, Step.SEED, 0, b"", SEED_BYTES + NOTE_OVERHEAD)
         self._check_note(seed, first, Step.SEED, 0)
@@ -141,9 +141,12 @@ class Enquiry:
             if totals.min() != totals.max() or totals[0] > pairs_to_survey(rows):
                 raise AbortError("invalid", name)
             surveys.append(counts)
-        for adopted in [self._ask(side, Step.ADOPT, 0, shapes, 0) for side in (A, B)]:
-            await adopted
-        return surveys
+        by_a, by_b = (self._ask(side, Step.ADOPT, 0, shapes, 4) for side in (A, B))
+        invented = int.from_bytes(await by_a, "little")
+        if invented > self.sizes.decoys:
+            raise AbortError("invalid", self._names[A])
+        await by_b
+        return surveys, invented
 
     async def _join(self) -> Met:
         """Both lists are taken to their ends, or when the asking stopped would say something."""

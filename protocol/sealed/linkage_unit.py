@@ -155,4 +155,4 @@ def _conclude(
         floor=OPEN_FROM,
     )
     first, second = ends if couple.a < couple.b else ends[::-1]
-    return evidence.posterior(opened.pairs[real], first, second), opening
+    return evidence.posterior(opened.pairs[real], first, second, opened.pairs[~real]), opening
