@@ -1,6 +1,6 @@
 """nearlink from Python: a run in which any party may misbehave, and what each then knows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from string import ascii_lowercase
@@ -27,6 +27,7 @@ from nearlink.scenarios.library.arguments import (
     as_source,
     options_for_each,
     unpacked,
+    warn,
 )
 from nearlink.scenarios.library.graphs import links_graph
 from nearlink.scenarios.people.population import Population
@@ -34,10 +35,11 @@ from nearlink.scenarios.reports.notebook import notebook_html
 from nearlink.scenarios.runner.analyst import join_link_ids
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.simulator import knowledge, timeline
-from nearlink.scenarios.simulator.behaviour import Behaviour, CheatingNetwork
+from nearlink.scenarios.simulator.behaviour import Behaviour, CheatingNetwork, overridden
 from nearlink.scenarios.simulator.cast import Cast
 from nearlink.scenarios.simulator.network import Fault, Network
 from nearlink.scenarios.simulator.processes import check_real_parties_can, run_as_processes
+from nearlink.scenarios.simulator.ready_made import Crashes, Leaves, Lies
 from nearlink.scenarios.simulator.views import PartyView, PooledView, pooled_view, seats_in, view_of
 
 # Every message is kept, and a sealed run sends tens of kilobytes a row.
@@ -167,6 +169,8 @@ def simulate(
     _check(behaviours, [*names, LINKAGE_UNIT])
     if not isinstance(faults, Sequence) or not all(isinstance(one, Fault) for one in faults):
         raise InputError("`faults` is a list of nearlink.Fault.")
+    if not isinstance(previous, Simulation | None):
+        raise InputError("`previous` is what an earlier call of `simulate` returned.")
     if processes:
         check_real_parties_can(behaviours, bool(faults or previous) or chunk_bytes != CHUNK_BYTES)
     each = options_for_each(options, len(given))
@@ -196,7 +200,10 @@ def simulate(
         )
     truth = tables[0] if isinstance(tables[0], Population) else None
     if not processes:
-        return Simulation(CheatingNetwork(cast, behaviours, faults).run(), truth)
+        network = CheatingNetwork(cast, behaviours, faults)
+        network.run()
+        warn(_idle(network, faults))
+        return Simulation(network, truth)
     with scratch_folder() as folder:
         files = as_files(sources, folder)
         return Simulation(run_as_processes(cast, files, each, behaviours, folder / "run"), truth)
@@ -210,3 +217,18 @@ def _check(behaviours: Mapping[str, Behaviour], parties: list[str]) -> None:
             raise InputError(
                 f"The behaviour of {name} must be an instance of a subclass of nearlink.Behaviour."
             )
+        for method in ["submits"] if name == LINKAGE_UNIT else ["opens", "links"]:
+            if method in overridden(behaviour):
+                raise InputError(f"{name} is never asked what it {method}. Check whose it is.")
+
+
+def _idle(network: CheatingNetwork, faults: Sequence[Fault]) -> Iterator[str]:
+    """A run in which nothing went wrong must not pass for one that withstood it."""
+    acted = {event.party for event in network.events if event.type == "fault"}
+    for name, behaviour in network.behaviours.items():
+        if isinstance(behaviour, Leaves | Crashes | Lies) and name not in acted:
+            kind = type(behaviour).__name__
+            yield f"{kind} changed nothing for {name}. Check that it sends such a message."
+    for fault in faults:
+        if fault not in network.struck:
+            yield f"The fault {fault.name!r} found no such message to strike."

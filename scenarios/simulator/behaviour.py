@@ -82,6 +82,15 @@ class Behaviour:
         return replace(linkage, groups=groups, sure=sure, scores=scores)
 
 
+def overridden(behaviour: Behaviour) -> list[str]:
+    """The methods in which it is not the honest party."""
+    return [
+        name
+        for name, honest in vars(Behaviour).items()
+        if name[0] != "_" and getattr(getattr(behaviour, name), "__func__", None) is not honest
+    ]
+
+
 class _StoppedError(Exception):
     """The party does no more of what it was doing."""
 

@@ -68,7 +68,8 @@ def _rules(plan: Plan) -> Iterator[_Rule]:
     for one in names:
         yield f"size of {one}", "reading", [_message("manifest", one, unit)]
         yield f"size of {one}", "file-size", [f"traffic of {one}"]
-        yield f"link ids of {one}", "reading", [_message("ids", unit, one)]
+        if plan.release != "count":
+            yield f"link ids of {one}", "reading", [_message("ids", unit, one)]
         if plan.protocol == CLK:
             yield f"CLKs of {one}", "reading", [_message("clks", one, unit)]
             yield f"names of {one}", "known-key", [f"CLKs of {one}", "keys", _LIST]

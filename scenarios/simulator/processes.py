@@ -9,7 +9,7 @@ from nearlink.parties.tables.options import ReadOptions
 from nearlink.protocol.wire.frames import Kind
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT, run_parties
 from nearlink.scenarios.runner.wiretap import Crossing
-from nearlink.scenarios.simulator.behaviour import Behaviour
+from nearlink.scenarios.simulator.behaviour import Behaviour, overridden
 from nearlink.scenarios.simulator.cast import Cast
 from nearlink.scenarios.simulator.messages import opened
 from nearlink.scenarios.simulator.network import Event, Network
@@ -18,13 +18,8 @@ _FROM_OUTSIDE = ("submits", "hears")
 
 
 def check_real_parties_can(behaviours: Mapping[str, Behaviour], other_settings: bool) -> None:
-    hooks = [name for name in vars(Behaviour) if name[0] != "_" and name not in _FROM_OUTSIDE]
-    changed = [
-        name
-        for behaviour in behaviours.values()
-        for name in hooks
-        if getattr(getattr(behaviour, name), "__func__", None) is not vars(Behaviour)[name]
-    ]
+    own = (name for behaviour in behaviours.values() for name in overridden(behaviour))
+    changed = [name for name in own if name not in _FROM_OUTSIDE]
     if changed or other_settings:
         what = f"`{changed[0]}`" if changed else "`faults`, `chunk_bytes` or `previous`"
         raise InputError(

@@ -72,6 +72,20 @@ def test_every_message_is_its_fields(protocol):
         assert message.changed(**message.fields) == message
 
 
+def test_a_part_that_never_acts_is_warned_of():
+    with pytest.warns(nearlink.NearlinkWarning, match="Leaves changed nothing for b"):
+        run("b", nearlink.Leaves("envelopes"))
+    with pytest.warns(nearlink.NearlinkWarning, match="'drop' found no such message"):
+        nearlink.simulate(FEW, faults=[nearlink.Fault("drop", "abort")])
+
+
+@pytest.mark.slow
+def test_a_sealed_count_shows_the_linkage_unit_no_link():
+    reached = nearlink.simulate(FEW, protocol="sealed", release="count").reach(UNIT)
+    assert "anonymous counts of a and b" in reached
+    assert not [fact for fact in reached if fact.startswith(("link", "rows"))]
+
+
 def test_planted_rows_are_uploaded():
     planted = run("a", nearlink.Plants(FEW.tables[1][:2].drop("state"), copies=[1, 2]))
     assert {"planted0", "planted2"} < set(planted.views["a"].uploaded)
@@ -177,6 +191,8 @@ def test_a_month_later_some_have_moved_and_some_have_joined():
         (lambda: honest().attack("link-ids", on=UNIT), "no custodian"),
         (lambda: honest().attack("link-ids", truth=FEW.tables[0]), "file, id and person"),
         (lambda: nearlink.simulate(*FEW.tables).attack("link-ids", by=[UNIT, "a"]), "`truth`"),
+        (lambda: run("a", nearlink.Mislinks()), "a is never asked what it links"),
+        (lambda: nearlink.simulate(FEW, previous="january"), "earlier call of `simulate`"),
         (lambda: nearlink.Leaves("lunch"), "no message 'lunch'"),
         (lambda: run("a", nearlink.Lies("manifest", size=abs)), "It has rows, row_bytes"),
         (lambda: run("a", nearlink.Leaves(), processes=True), "cannot be given `leaves`"),
