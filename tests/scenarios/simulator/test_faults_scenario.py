@@ -9,6 +9,7 @@ from nearlink.scenarios.simulator.network import Network
 from nearlink.scenarios.simulator.timeline import in_words, sequence_diagram
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "aborted"), [("swap-keys", True), ("reorder", False)])
 def test_the_report_tells_who_noticed_and_what_followed(tmp_path, fault, aborted):
     faults.run(tmp_path, fault=fault)
@@ -28,6 +29,7 @@ def test_an_impossible_fault_is_refused(tmp_path, options):
         faults.run(tmp_path, **options)
 
 
+@pytest.mark.slow
 def test_a_swapped_key_is_shown_as_the_linkage_units_doing(tmp_path):
     faults.run(tmp_path, fault="swap-keys")
     timeline = json.loads((tmp_path / "result.json").read_text())["timeline"]
