@@ -207,7 +207,10 @@ class Posterior:
         left = self._left_unlinked(pairs, chances, linked)
         sealed = self._sealed()
         unopened = sealed.chances()
-        seen = errors(np.hstack([left, unopened]))
+        # A count opens nothing, and a pair that is all but certain adds next to no noise to it.
+        likely = unopened[1] > 0.5
+        counted = likely.sum() - np.array(errors(1 - unopened[::-1, likely]))[::-1] * likely.any()
+        seen = Bounds(*np.maximum(0, errors(np.hstack([left, unopened[:, ~likely]])) + counted))
         matches = count - false.likely + seen.likely
         loss = self.never_met + (self.blocking_loss or 0)
         lost, blank = matches * loss / max(0.01, 1 - loss), matches * self._blank_odds

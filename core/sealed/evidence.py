@@ -13,8 +13,9 @@ from nearlink.core.model.posterior import Posterior, Weighed
 from nearlink.core.sealed.join import Met
 from nearlink.core.sealed.layout import Layout
 
-OPEN_FROM = 0.3
-"""The least chance of a match that is opened. Each non-match shows who resembles whom."""
+OPEN_FROM, REVIEW_FROM = 0.3, 0.001
+"""The least chance of a match that is opened. Each non-match shows who resembles whom, so
+near misses are opened only for a reviewer who holds all the files."""
 
 
 class Evidence:
@@ -54,6 +55,11 @@ class Evidence:
         worth[self._alike] = logit(real * expit(worth[self._alike]))
         likely = np.flatnonzero(worth >= least)
         return self.pairs[likely[np.argsort(-worth[likely], kind="stable")]]
+
+    def near_misses(self, wanted: Ints, most: int) -> Ints:
+        """The best of the other pairs."""
+        near = np.flatnonzero((self.log_odds >= logit(REVIEW_FROM)) & ~np.isin(self.pairs, wanted))
+        return self.pairs[near[np.argsort(-self.log_odds[near], kind="stable")[:most]]]
 
     def never_met(self) -> float:
         """The share of matches that met under no key: Chao's estimate from those with 1 and 2."""

@@ -1,7 +1,7 @@
 """The settings that pass from one run to the next, and how a run's differ from the last."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,12 @@ def inherit_reading(
     if dedupe is not None:
         merged["dedupe"] = dedupe
     return ReadOptions(**{name: value for name, value in merged.items() if value != ""})
+
+
+def for_counting(options: ReadOptions, dedupe: bool | None) -> ReadOptions:
+    """Nobody sees a count's links, so it would take a person's further rows for more people."""
+    undeclared = dedupe is None and not options.columns.get("person")
+    return replace(options, dedupe=True) if undeclared else options
 
 
 def earlier_reading(

@@ -28,6 +28,7 @@ from nearlink.parties.project.own_people import NO_INSTRUCTIONS, Instructions, O
 from nearlink.parties.project.review import review_table
 from nearlink.parties.project.settings import (
     earlier_reading,
+    for_counting,
     inherit_reading,
     reading_notes,
     stored_reading,
@@ -156,7 +157,8 @@ def reading_for(
     kept, changed = reading_notes(str(file), given, options, earlier)
     for line in kept + changed:
         note(line)
-    return options
+    counts_people = plan.release == "count" and plan.knows_people
+    return for_counting(options, dedupe) if counts_people else options
 
 
 def _earlier(plan: Plan, folder: PartyFolder, name: str) -> CustodianMemory | None:

@@ -93,7 +93,7 @@ class Enquiry:
         self._secret = secret.under(*couple)
         self._names = [list(line.plan.custodians)[place] for place in couple[:2]]
 
-    async def run(self) -> tuple[Evidence, Opened]:
+    async def run(self, near_misses: int = 0) -> tuple[Evidence, Opened]:
         surveys: list[Ints] = [np.zeros(survey_shape(self.layout), np.int64)]
         met, invented = Join(self.layout).met(), 0
         if self.couple.b_rows:
@@ -107,11 +107,17 @@ class Enquiry:
         if not self.couple.b_rows or self._line.plan.release == "count":
             return evidence, Opened.none()
         wanted = await self._line.compute(lambda: self.wanted(evidence))
+        needed = len(wanted)
+        if near_misses:
+            more = await self._line.compute(partial(evidence.near_misses, wanted, near_misses))
+            wanted = np.concatenate([wanted, more])
         # A fit may differ in its last digits after a crash, and a second request is refused.
         name = f"{self.couple.a}-{self.couple.b}/wanted"
         wanted = np.frombuffer(self._line.settle(name, wanted.astype("<i4").tobytes()), "<i4")
         a_rows, b_rows = await self._open(met, wanted[: self.sizes.places])
-        return evidence, Opened(wanted[: len(a_rows)], a_rows, b_rows, len(wanted))
+        return evidence, Opened(
+            wanted[: len(a_rows)], a_rows, b_rows, max(len(a_rows), min(needed, len(wanted)))
+        )
 
     def wanted(self, evidence: Evidence) -> Ints:
         """The pairs to open, best first."""

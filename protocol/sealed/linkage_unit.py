@@ -13,17 +13,18 @@ import msgspec
 import numpy as np
 
 from nearlink.core.base.arrays import Ints
+from nearlink.core.matching.judged import NEAR_MISSES
 from nearlink.core.matching.link import Linkage, link_candidates
 from nearlink.core.matching.summary import Opening
 from nearlink.core.model.posterior import Posterior
-from nearlink.core.sealed.evidence import OPEN_FROM, Evidence
+from nearlink.core.sealed.evidence import OPEN_FROM, REVIEW_FROM, Evidence
 from nearlink.core.sealed.keystream import Keystream
 from nearlink.core.sealed.layout import Layout
 from nearlink.protocol.sealed.enquiry import Enquiry, Opened, Pending, Value
 from nearlink.protocol.sealed.questions import KEPT, Bytes, Couple, Topic, pack, unpack
 from nearlink.protocol.sealed.terms import is_news
 from nearlink.protocol.session.ledger import Task
-from nearlink.protocol.session.linkage_unit import LinkageUnitSession
+from nearlink.protocol.session.linkage_unit import REVIEWED, LinkageUnitSession
 from nearlink.protocol.session.machine import SEED, Phase
 from nearlink.protocol.wire.errors import AbortError, RefusedError
 from nearlink.protocol.wire.frames import SEALED_VERSION, Kind, Message
@@ -127,7 +128,8 @@ class LinkageUnit(LinkageUnitSession):
         for first, second in combinations(range(len(rows)), 2):
             couple = Couple.of({first: rows[first], second: rows[second]})
             enquiry = self.ENQUIRY(self, layout, couple, (people[first], people[second]), secret)
-            work = partial(_conclude, couple, persons, *await enquiry.run())
+            near_misses = NEAR_MISSES if self._has(REVIEWED) else 0
+            work = partial(_conclude, couple, persons, near_misses, *await enquiry.run(near_misses))
             found[first, second], opening = await self.compute(work)
             openings.append(opening)
 
@@ -142,7 +144,7 @@ class LinkageUnit(LinkageUnitSession):
 
 
 def _conclude(
-    couple: Couple, persons: list[Ints], evidence: Evidence, opened: Opened
+    couple: Couple, persons: list[Ints], near_misses: int, evidence: Evidence, opened: Opened
 ) -> tuple[Posterior, Opening]:
     real = (opened.a_rows < couple.a_rows) & (opened.b_rows < couple.b_rows)
     ends = [persons[couple.a][opened.a_rows[real]], persons[couple.b][opened.b_rows[real]]]
@@ -152,7 +154,7 @@ def _conclude(
         opened=int(real.sum()),
         decoys=int((~real).sum()),
         did_not_fit=opened.wanted - len(real),
-        floor=OPEN_FROM,
+        floor=REVIEW_FROM if near_misses else OPEN_FROM,
     )
     first, second = ends if couple.a < couple.b else ends[::-1]
     return evidence.posterior(opened.pairs[real], first, second, opened.pairs[~real]), opening

@@ -35,8 +35,8 @@ EARLIER, REMEMBERED = "secret/earlier/", "remembered/"
 """Then a custodian's name: its link ids from the previous run, and those for the next."""
 EARLIER_HISTORY, HISTORY = "secret/history", "history"
 GRADES, CHANGES, JUDGEMENTS, OVERRULED = "grades", "changes", "judgements", "overruled"
-EXPLAIN = "explain"
-"""A store that starts with this record keeps the evidence of every link, not only the doubtful."""
+REVIEWED, EXPLAIN = "reviewed", "explain"
+"""`link` starts the store with these, to have the near misses, and every link's evidence."""
 
 
 def _every_core() -> AbstractContextManager[Workers]:
@@ -122,7 +122,9 @@ class LinkageUnitSession(Machine):
 
     def _known(self) -> Known | None:
         """The decisions and earlier links. After `_releaser`, another thread may ask."""
-        return roster.known() if (roster := self._roster()) else None
+        roster = self._roster()
+        # A sealed count cannot tell which pairs those are, and would count them twice.
+        return roster.known() if roster and self.plan.release != "count" else None
 
     def _earlier(self, name: str) -> Filters:
         packed = self._read(EARLIER + name) if self._has(EARLIER + name) else b""

@@ -18,6 +18,7 @@ from nearlink.parties.project.settings import (
     described,
     differences,
     earlier_reading,
+    for_counting,
     inherit_reading,
     inherit_threshold,
     reading_notes,
@@ -25,7 +26,7 @@ from nearlink.parties.project.settings import (
 from nearlink.parties.project.withdrawal import read_withdrawals
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.parties.tables.reading import Source
-from nearlink.protocol.plan import MAX_CUSTODIANS, Release, require_people
+from nearlink.protocol.plan import MAX_CUSTODIANS, Release, knows_people, require_people
 from nearlink.protocol.protocols import CLK, protocol_for_link, terms_of
 from nearlink.scenarios.runner.previous import Previous
 
@@ -121,6 +122,8 @@ def settle_job(
     )
     if instructions:
         require_people(chosen, "--decisions" if instructions.decisions else "--withdraw")
+    if release == "count" and knows_people(chosen):
+        options = [for_counting(own, dedupe) for own in options]
     job = Job(files, options, chosen, origin, protocol, scoring, "all", previous, instructions)
     job = replace(job, inherited=inherited, surprises=surprises)
     return replace(job, release="count") if release == "count" else job

@@ -1,7 +1,7 @@
 """Runs the real party programs on this machine, then joins their ids as an analyst would."""
 
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,7 +49,7 @@ from nearlink.protocol.plan import (
     parse_plan,
 )
 from nearlink.protocol.protocols import CLK
-from nearlink.protocol.session.linkage_unit import EARLIER_HISTORY, EXPLAIN, JUDGEMENTS
+from nearlink.protocol.session.linkage_unit import EARLIER_HISTORY, JUDGEMENTS
 from nearlink.scenarios.runner.analyst import PersonKeys, file_people, join_link_ids
 from nearlink.scenarios.runner.counting import Count
 from nearlink.scenarios.runner.instructing import deal, link_memory, without_own_decisions
@@ -97,7 +97,7 @@ class _Arguments(TypedDict, total=False):
     protocol: str
     previous: LinkMemory | None
     instructions: Instructions
-    explain: bool
+    wishes: Collection[str]
 
 
 @dataclass(frozen=True, repr=False)
@@ -146,13 +146,13 @@ def _run(
     protocol: str = CLK,
     previous: LinkMemory | None = None,
     instructions: Instructions = NO_INSTRUCTIONS,
-    explain: bool = False,
+    wishes: Collection[str] = (),
 ) -> Iterator[_Finished]:
     """`transcripts` gets NAME.jsonl for each party, even if the run fails.
 
     `keep` is a new folder to hold the plan and the parties' folders, which are otherwise removed.
     `tap` sees every frame. `options` are used as they are, and inherit nothing from `previous`.
-    With `explain`, the evidence of every link is kept, and not only that of the doubtful.
+    `wishes` are records for the linkage unit's store: `REVIEWED` and `EXPLAIN`.
     """
     if not 2 <= len(files) <= MAX_CUSTODIANS:
         raise InputError(f"Linking takes 2 to {MAX_CUSTODIANS} files, not {len(files)}.")
@@ -168,7 +168,7 @@ def _run(
         plan_file = root / "plan.json"
         plan = _prepare(plan_file, folders, schema, scoring, release, seed, protocol, previous)
         inputs = dict(zip(names, zip(files, readings, strict=True), strict=True))
-        decisions = _fill_stores(plan, folders, inputs, seed, previous, instructions, explain)
+        decisions = _fill_stores(plan, folders, inputs, seed, previous, instructions, wishes)
         if transcripts:
             stack.callback(_copy_transcripts, plan, folders, transcripts)
 
@@ -233,7 +233,7 @@ def _fill_stores(
     seed: int | None,
     previous: LinkMemory | None,
     instructions: Instructions,
-    explain: bool,
+    wishes: Collection[str],
 ) -> list[Decision]:
     """Each party finds its seed, flags and instructions already there, as it would after a crash.
 
@@ -251,7 +251,7 @@ def _fill_stores(
         }
         for name, (_, options) in inputs.items()
     }
-    records[LINKAGE_UNIT] = {EXPLAIN: b""} if explain else {}
+    records[LINKAGE_UNIT] = dict.fromkeys(wishes, b"")
     if dealt.history:
         records[LINKAGE_UNIT][EARLIER_HISTORY] = msgspec.msgpack.encode(dealt.history)
     for name, folder in folders.items():

@@ -29,6 +29,7 @@ from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.spreadsheet import write_csv
 from nearlink.protocol.plan import PSEUDONYM_BYTES
 from nearlink.protocol.session.link_ids import link_id_texts
+from nearlink.protocol.session.linkage_unit import EXPLAIN, REVIEWED
 from nearlink.protocol.session.persons import REMEMBERED_BYTES
 from nearlink.scenarios.runner.analyst import PersonKeys
 from nearlink.scenarios.runner.counting import Count, write_count_report
@@ -165,7 +166,7 @@ def link_files(
             scheduler=scheduler,
             progress=progress,
             protocol=job.protocol,
-            explain=explain,
+            wishes=[REVIEWED, EXPLAIN] if explain else [REVIEWED],
         )
     if isinstance(run, Count):
         return Outcome(run, schema, job.origin, files, seed, unused)
