@@ -19,6 +19,7 @@ from nearlink.core.sealed.sketches import sketch
 _SEEDS = 3
 _TYPO, _REPLACED, _MOVED, _MISSED, _ANYTHING = 0.15, 0.03, 0.3, 0.1, 0.002
 """How well each mishap explains a reading, against a perfect fit."""
+_OTHER_GRADE = 0.3
 _LARGEST_GROUP = 30
 
 
@@ -36,7 +37,8 @@ class Listed:
 
     def fit(self, seen: Filters, expected: tuple[Filters, Floats]) -> Floats:
         """For each listed pair: 1 if it would give just these readings, and otherwise less."""
-        readings, counts = expected
+        graded, counts = expected
+        readings, plain = self.layout.ungraded(graded), self.layout.ungraded(seen)
         personal, address = np.ones((2, len(readings)), np.float32)
         same_home = False
         for at, block in enumerate(self.layout.blocks):
@@ -45,9 +47,11 @@ class Listed:
                 fit = np.where(present, _MISSED, 1)
             else:
                 slots = int(self.layout.spans[at, 2])
-                fit = _fit(block.form, int(seen[at]), readings[:, at], counts[:, at], slots)
+                fit = _fit(block.form, int(plain[at]), readings[:, at], counts[:, at], slots)
                 fit = np.where(present, fit, 0) + _ANYTHING
-                same_home |= block.role == "home" and seen[at] == self.layout.all_equal[at]
+                if seen[at] != plain[at]:  # Her list grades a name much as A's file does.
+                    fit *= np.where(graded[:, at] == seen[at], 1, _OTHER_GRADE)
+                same_home |= block.role == "home" and plain[at] == self.layout.all_equal[at]
             product = address if block.field.address else personal
             product *= fit
         found: Floats = personal * (address + (_ANYTHING if same_home else _MOVED))
@@ -56,7 +60,7 @@ class Listed:
     def plainly_one_person(self, seen: Filters) -> Mask:
         """For each pair that met: whether all that housemates would not share is equal."""
         own = [at for at, block in enumerate(self.layout.blocks) if block.role in OWN_ROLES]
-        equal = (seen == self.layout.all_equal)[:, own]
+        equal = (self.layout.ungraded(seen) == self.layout.all_equal)[:, own]
         alike: Mask = (equal | (seen[:, own] == 0)).all(axis=1) & (equal.sum(axis=1) > 1)
         return alike
 

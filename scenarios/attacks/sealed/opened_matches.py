@@ -17,13 +17,13 @@ from nearlink.scenarios.attacks.sealed.views import SealedView
 from nearlink.scenarios.attacks.view import Knowledge
 
 _MOST_ASSIGNED = 1000
-_LOST_A_FIELD, _GAINED_A_FIELD = 3.0, 8.0
+_LOST_A_FIELD, _GAINED_A_FIELD, _OTHER_GRADE = 3.0, 8.0, 1.5
 
 
 @attack(
     title="Reading gaps and common values",
-    words="A match shows which fields it lacks, and meets under fewer keys if its values are "
-    "common. Gives each the listed person of whom both are true.",
+    words="A match shows which fields it lacks and how rare its names are, and meets under fewer "
+    "keys if its values are common. Gives each the listed person of whom all that is true.",
     trial="sealed-names",
     protocols=("sealed",),
 )
@@ -33,13 +33,19 @@ def opened_gaps(view: SealedView, knows: Knowledge) -> Ints:
     present = seen & FIRST_FIXED > 0
     keys_met = view.met.keys_met[view.opened.pairs]
     # A slip costs keys too, so only matches without one say how common their values are.
-    exact = ((seen == view.layout.all_equal[: len(blocks)]) | ~present).all(axis=1)
+    equal = view.layout.ungraded(seen) == view.layout.all_equal[: len(blocks)]
+    exact = (equal | ~present).all(axis=1)
     pairs = np.lexsort([keys_met, ~exact, present.all(axis=1)])[:_MOST_ASSIGNED]
     has = listed.sketches[0].slots[:, [block.start for block in blocks]] != ABSENT
     held = np.array([_keys_held(view, sketches) for sketches in listed.sketches])
     misfit = (keys_met[pairs, None] - held.mean(axis=0)) ** 2 / (2 * held.var(axis=0) + 8)
     misfit *= exact[pairs, None]
     misfit += _LOST_A_FIELD * ~present[pairs] @ has.T + _GAINED_A_FIELD * present[pairs] @ ~has.T
+    everyone = np.arange(knows.people.count)
+    graded = listed.expected(everyone, everyone)[0]
+    for name in view.layout.names:
+        other_grade = seen[pairs, name, None] != graded[:, name]
+        misfit += _OTHER_GRADE * other_grade * equal[pairs, name, None]
     misfit[:, knows.pairs[:, 1]] += misfit.max(initial=0)
     chosen, people = linear_sum_assignment(misfit)
     guesses = np.full(view.rows, -1)
