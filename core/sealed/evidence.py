@@ -12,6 +12,7 @@ from nearlink.core.model.pair_model import PairModel
 from nearlink.core.model.posterior import Posterior, Weighed
 from nearlink.core.sealed.join import Met
 from nearlink.core.sealed.layout import Layout
+from nearlink.core.sealed.survey import Survey, between_files
 
 OPEN_FROM, REVIEW_FROM = 0.3, 0.001
 """The least chance of a match that is opened. Each non-match shows who resembles whom, so
@@ -25,14 +26,15 @@ class Evidence:
         self,
         met: Met,
         layout: Layout,
-        surveys: Sequence[Ints],
+        surveys: Sequence[Survey],
         people: tuple[int, int],
         invented: int,
     ) -> None:
         """So many of the pairs are made-up housemates, which the fit must not learn from."""
         self.met, self.people = met, people
+        self.blank = min(surveys[0].blank, people[0]), min(surveys[1].blank, people[1])
         self.model = PairModel(
-            layout.schema, np.sum(surveys, axis=0), people[0] * people[1], min(people)
+            layout.schema, between_files(surveys, layout), people[0] * people[1], min(people)
         )
         comparisons = layout.comparisons(met.readings)
         self.pairs, self.keys_met = self._best_variants(comparisons)
@@ -62,10 +64,9 @@ class Evidence:
         return self.pairs[near[np.argsort(-self.log_odds[near], kind="stable")[:most]]]
 
     def never_met(self) -> float:
-        """The share of matches that met under no key: Chao's estimate from those with 1 and 2."""
+        """The share of matches that met under no key: by the jackknife, as many as under one."""
         chances = expit(self.log_odds) * self._counted
-        once, twice = (chances[self.keys_met == keys].sum() for keys in (1, 2))
-        unmet = once * max(0, once - 1) / (2 * (twice + 1))
+        unmet = chances[self.keys_met == 1].sum()
         return float(unmet / (unmet + chances.sum() + 1))
 
     def posterior(self, opened: Ints, rows: Ints, columns: Ints, decoys: Ints) -> Posterior:
@@ -77,6 +78,7 @@ class Evidence:
         return Posterior(
             weighed.take(pairs.best_of_each(pairs.scores)),
             self.people,
+            self.blank,
             unopened=self.comparisons.take(shut),
             never_met=self.never_met(),
         )

@@ -223,7 +223,9 @@ def _similarities(form: Form, fixed: int, shuffled: int) -> Floats:
     equal = flags % 2**fixed == 2**fixed - 1
     if shuffled != _CROSSWISE_HASHES:  # Two fields may have other tokens for one name.
         equal &= count == shuffled
-    return np.where(flags & 1, np.where(equal, 1, np.minimum(found, 0.99)), np.nan)
+    two_stand_ins = (form is Form.TEXT) & (flags % 4 == 2) & (count == 0) & (shuffled == HASHES)
+    absent = np.where(two_stand_ins, 0, np.nan)
+    return np.where(flags & 1, np.where(equal, 1, np.minimum(found, 0.99)), absent)
 
 
 @compiled

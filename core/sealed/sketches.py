@@ -77,9 +77,23 @@ def sketch(records: Records, layout: Layout, seed: bytes) -> Sketches:
         own[~present] = ABSENT
         slots[:, block.start : block.stop] = own[value_of]
         content = mixed(content + (whole * present)[value_of])
+    _mark_stand_ins(slots, records, layout)
     _grade_names(slots, layout)
     slots[~identifiable(records, layout.schema)] = ABSENT
     return Sketches(slots, records.person, content)
+
+
+def _mark_stand_ins(slots: Filters, records: Records, layout: Layout) -> None:
+    """Beside a real name, "Baby Girl" is missing. Two such differ unless the rest of their names
+    and dates agree, since babies born in one week in one town have little else to differ in.
+    """
+    rest = [b.start + WHOLE for b in layout.blocks if b.field.kind in ("name", "date")]
+    for block in layout.blocks:
+        if block.form is Form.TEXT and block.field.name in records.unnamed:
+            rows = records.unnamed[block.field.name] & (slots[:, block.start] == ABSENT)
+            others = slots[rows][:, rest] @ mixed(np.arange(1, 1 + len(rest), dtype=np.uint64))
+            slots[rows, block.start + WHOLE] = 0
+            slots[rows, block.start + DETAIL : block.stop] = _slot(mixed(others))[:, None]
 
 
 def _grade_names(slots: Filters, layout: Layout) -> None:
@@ -98,7 +112,7 @@ def _grade_names(slots: Filters, layout: Layout) -> None:
 
 
 def _grades(hashes: Filters) -> Ints:
-    present = hashes[:, 0] != ABSENT
+    present = hashes[:, -1] != ABSENT
     names = np.ascontiguousarray(hashes[present]).view(np.uint32).ravel()
     _, name, holders = np.unique(names, return_inverse=True, return_counts=True)
     others = np.maximum(holders - 1, others_with_a_lone_value(holders, 1))

@@ -1,10 +1,14 @@
 """A custodian's survey: how the fields of its own different people agree, in counts."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
-from nearlink.core.base.arrays import Floats, Ints, Mask
+from nearlink.core.base.arrays import Floats, Ints, Mask, distinct
 from nearlink.core.model.comparisons import (
     DIFFERENT,
+    EQUAL,
     HISTORIES,
     LEVELS,
     MISSING,
@@ -15,11 +19,49 @@ from nearlink.core.sealed.layout import OWN_ROLES, Form, Layout
 _FEWEST_ROWS = 20
 """A survey of fewer would describe single people, so it is sent empty."""
 _FEWEST_PAIRS, _PAIRS_A_ROW, _MOST_PAIRS = 30_000, 20, 1_000_000
+_EQUAL_TO_DIFFERENT = 3
+_ODDS_OF_A_REPEAT = 1000
+"""High, since each pair of two people that is left out makes agreement seem rarer than it is."""
 # Shares of the levels, for a guess that needs no fit.
 _WRITTEN_TWICE = np.array([0, 0, 0.005, 0.015, 0.03, 0.06, 0.07, 0.77])
 _TWO_VALUES = np.array([0, 0.85, 0.11, 0.03, 0.007, 0.002, 0.0005, 0.0005])
 _TWO_CATEGORIES = np.array([0, 0.5, 0, 0, 0, 0, 0, 0.5])
 _REPLACED, _PRIOR_PAIRS = 0.05, 20
+
+
+class Survey(NamedTuple):
+    counts: Ints
+    """[field, history, level]"""
+    blank: int = 0
+    """People of whom too little is known to compare them."""
+
+    def to_bytes(self) -> bytes:
+        return np.append(self.counts, self.blank).astype("<u4").tobytes()
+
+    @classmethod
+    def empty(cls, layout: Layout) -> "Survey":
+        return cls(np.zeros(survey_shape(layout), np.int64))
+
+    @classmethod
+    def parse(cls, content: bytes | memoryview, layout: Layout) -> "Survey":
+        numbers = np.frombuffer(content, "<u4").astype(np.int64)
+        return cls(numbers[:-1].reshape(survey_shape(layout)), int(numbers[-1]))
+
+    def could_be_of(self, rows: int) -> bool:
+        totals = self.counts.sum(axis=(1, 2))
+        return bool(totals.min() == totals.max() <= pairs_to_survey(rows) and self.blank <= rows)
+
+
+def between_files(surveys: Sequence[Survey], layout: Layout) -> Ints:
+    """The counts to expect of pairs that have a row in each file.
+
+    Where one file is all Sr and the other all Jr, neither survey shows that two people can differ.
+    """
+    counts: Ints = np.sum([survey.counts for survey in surveys], axis=0)
+    for block, own in zip(layout.blocks, counts, strict=True):
+        if block.form is Form.CATEGORY and not block.field.address:
+            own[:, DIFFERENT] = np.maximum(own[:, DIFFERENT], own[:, EQUAL] // _EQUAL_TO_DIFFERENT)
+    return counts
 
 
 def survey_shape(layout: Layout) -> tuple[int, int, int]:
@@ -32,19 +74,21 @@ def pairs_to_survey(rows: int) -> int:
     return min(wanted, rows * (rows - 1) // 2) * (rows >= _FEWEST_ROWS)
 
 
-def take_survey(slots: np.ndarray, person: Ints, order: Ints, layout: Layout) -> Ints:
+def take_survey(slots: np.ndarray, person: Ints, order: Ints, layout: Layout) -> Survey:
     """Each row of `order` is paired with those far from it there, since copies are near."""
     rounds, first = np.divmod(np.arange(pairs_to_survey(len(order))), max(1, len(order)))
     rows, others = order[first], order[(first + len(order) // 2 - rounds) % max(1, len(order))]
     apart = person[rows] != person[others]
     levels = layout.levels(layout.readings_within(slots, rows[apart], others[apart]))
     # Repeats that nobody declared are not different people.
-    repeats = seem_one_person(levels, count_levels(layout.schema, levels), layout, len(order))
-    return count_levels(layout.schema, levels[:, ~repeats])
+    counts = count_levels(layout.schema, levels)
+    repeats = seem_one_person(levels, counts, layout, _ODDS_OF_A_REPEAT * len(order))
+    blank = len(distinct(person)) - len(distinct(person[order]))
+    return Survey(count_levels(layout.schema, levels[:, ~repeats]), blank)
 
 
-def seem_one_person(levels: Ints, survey: Ints, layout: Layout, rows: int) -> Mask:
-    """A rough and generous guess, with no fit. Housemates never pass it."""
+def seem_one_person(levels: Ints, survey: Ints, layout: Layout, against: int) -> Mask:
+    """Whether the evidence beats these odds, by a rough guess. Housemates never do."""
     own, shared, address = np.zeros((3, levels.shape[1]), np.float32)
     for block, counts, row in zip(layout.blocks, survey.sum(axis=1), levels, strict=True):
         weights = _weights(counts, block.form is Form.CATEGORY)[row]
@@ -54,7 +98,7 @@ def seem_one_person(levels: Ints, survey: Ints, layout: Layout, rows: int) -> Ma
             own += weights
         else:
             shared += weights
-    likely: Mask = own + shared + address > np.log(max(2, rows))
+    likely: Mask = own + shared + address > np.log(max(2, against))
     return likely & (own > 0) if any(b.role in OWN_ROLES for b in layout.blocks) else likely
 
 

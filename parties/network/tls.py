@@ -108,7 +108,7 @@ class TlsStream(asyncio.BufferedProtocol):
             nonlocal filled
             while filled < size:
                 # Given a buffer, it returns a count.
-                count: Any = self._tls.read(size - filled, room[filled:])  # type: ignore[arg-type]
+                count: Any = self._tls.read(size - filled, room[filled:])
                 if not count:
                     raise ConnectionResetError("the connection was closed")
                 filled += count

@@ -23,7 +23,7 @@ from nearlink.core.sealed.opening import ENTRY_BYTES, Locks, Shuffle, read_reque
 from nearlink.core.sealed.shapes import Shapes, choose_shapes
 from nearlink.core.sealed.sizes import A, B, Sizes
 from nearlink.core.sealed.sketches import Sketches, sketch
-from nearlink.core.sealed.survey import take_survey
+from nearlink.core.sealed.survey import Survey, take_survey
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.sealed.questions import (
     NOTE_OVERHEAD,
@@ -84,12 +84,12 @@ class Holding:
 
     def __init__(self, variants: Records, layout: Layout) -> None:
         self.layout, self._variants = layout, variants
-        self._by_seed: dict[bytes, _Once[tuple[Sketches, Ints]]] = {}
+        self._by_seed: dict[bytes, _Once[tuple[Sketches, Survey]]] = {}
 
-    def sketched(self, seed: bytes) -> tuple[Sketches, Ints]:
+    def sketched(self, seed: bytes) -> tuple[Sketches, Survey]:
         """The sketches, and their survey."""
 
-        def make() -> tuple[Sketches, Ints]:
+        def make() -> tuple[Sketches, Survey]:
             made = sketch(self._variants, self.layout, seed)
             return made, take_survey(made.slots, made.person, made.order, self.layout)
 
@@ -157,7 +157,7 @@ class Answerer:
 
     def _survey(self, topic: Topic, note: Bytes) -> Work:
         seed = self._take_seed(note)
-        return lambda: Answer(pack(topic, self._holding.sketched(seed)[1].astype("<u4").tobytes()))
+        return lambda: Answer(pack(topic, self._holding.sketched(seed)[1].to_bytes()))
 
     def _shapes(self, topic: Topic, note: Bytes) -> Work:
         seed = self._take_seed(note)
@@ -242,7 +242,9 @@ class Answerer:
         def make() -> tuple[Envelopes, bytes]:
             sketches, survey = self._holding.sketched(seed)
             mailing = self.MAILING(sketches, self._layout, self.sizes, self.side, self._keys)
-            envelopes = mailing.envelopes(Shapes.parse(shapes, self._layout), survey, Threads())
+            envelopes = mailing.envelopes(
+                Shapes.parse(shapes, self._layout), survey.counts, Threads()
+            )
             return envelopes, envelopes.digest()
 
         return lambda: self._envelopes.get(make)

@@ -16,7 +16,7 @@ from nearlink.core.sealed.keystream import Keystream
 from nearlink.core.sealed.layout import Layout, shapes_bytes
 from nearlink.core.sealed.opening import ENTRY_BYTES, TICKET_BYTES, Request, Shuffle
 from nearlink.core.sealed.sizes import A, B, Sizes
-from nearlink.core.sealed.survey import pairs_to_survey, survey_shape
+from nearlink.core.sealed.survey import Survey
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.sealed.questions import (
     NOTE_OVERHEAD,
@@ -94,7 +94,7 @@ class Enquiry:
         self._names = [list(line.plan.custodians)[place] for place in couple[:2]]
 
     async def run(self, near_misses: int = 0) -> tuple[Evidence, Opened]:
-        surveys: list[Ints] = [np.zeros(survey_shape(self.layout), np.int64)]
+        surveys = 2 * [Survey.empty(self.layout)]
         met, invented = Join(self.layout).met(), 0
         if self.couple.b_rows:
             surveys, invented = await self._survey()
@@ -130,29 +130,26 @@ class Enquiry:
         shuffle = Shuffle(self.shuffle_seed(), self.sizes)
         return Request.of(envelopes, shuffle, self.sizes, self._secret.under("blinds"))
 
-    async def _survey(self) -> tuple[list[Ints], int]:
-        """The surveys, and how many housemates A made up. The seed and shapes pass on the way."""
+    async def _survey(self) -> tuple[list[Survey], int]:
+        """The surveys in the plan's order, and how many housemates A made up."""
         first = A if self.couple.first == self.couple.a else B
         seed = await self._ask(first, Step.SEED, 0, b"", SEED_BYTES + NOTE_OVERHEAD)
         self._check_note(seed, first, Step.SEED, 0)
-        shape = survey_shape(self.layout)
-        asked = [self._ask(side, Step.SURVEY, 0, seed, 4 * int(np.prod(shape))) for side in (A, B)]
+        length = len(Survey.empty(self.layout).to_bytes())
+        asked = [self._ask(side, Step.SURVEY, 0, seed, length) for side in (A, B)]
         length = shapes_bytes(self.layout, self.sizes.shapes) + NOTE_OVERHEAD
         shapes = await self._ask(A, Step.SHAPES, 0, seed, length)
         self._check_note(shapes, A, Step.SHAPES, 0)
-        surveys: list[Ints] = []
-        for name, answer, rows in zip(self._names, asked, self.couple[2:], strict=True):
-            counts = np.frombuffer(await answer, "<u4").astype(np.int64).reshape(shape)
-            totals = counts.sum(axis=(1, 2))
-            if totals.min() != totals.max() or totals[0] > pairs_to_survey(rows):
+        surveys = [Survey.parse(await answer, self.layout) for answer in asked]
+        for name, survey, rows in zip(self._names, surveys, self.couple[2:], strict=True):
+            if not survey.could_be_of(rows):
                 raise AbortError("invalid", name)
-            surveys.append(counts)
         by_a, by_b = (self._ask(side, Step.ADOPT, 0, shapes, 4) for side in (A, B))
         invented = int.from_bytes(await by_a, "little")
         if invented > self.sizes.decoys:
             raise AbortError("invalid", self._names[A])
         await by_b
-        return surveys, invented
+        return surveys if first == A else surveys[::-1], invented
 
     async def _join(self) -> Met:
         """Both lists are taken to their ends, or when the asking stopped would say something."""

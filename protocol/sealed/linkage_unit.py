@@ -124,7 +124,7 @@ class LinkageUnit(LinkageUnitSession):
         people = [int(person.max(initial=-1)) + 1 for person in persons]
         layout = Layout(self.plan.schema)
         secret = Keystream(private_key(self._read(SEED), "sealed")).under("envelopes")
-        found, openings = {}, []
+        found, openings, blank = {}, [], [0] * len(rows)
         for first, second in combinations(range(len(rows)), 2):
             couple = Couple.of({first: rows[first], second: rows[second]})
             enquiry = self.ENQUIRY(self, layout, couple, (people[first], people[second]), secret)
@@ -132,11 +132,11 @@ class LinkageUnit(LinkageUnitSession):
             work = partial(_conclude, couple, persons, near_misses, *await enquiry.run(near_misses))
             found[first, second], opening = await self.compute(work)
             openings.append(opening)
+            blank[first], blank[second] = found[first, second].blank
 
         def link() -> Linkage:
-            unknown = [0] * len(rows)
             fills, known = [0.0] * len(rows), self._known()
-            linkage = link_candidates(found, self.plan.scoring, rows, unknown, fills, known)
+            linkage = link_candidates(found, self.plan.scoring, rows, blank, fills, known)
             summary = msgspec.structs.replace(linkage.summary, openings=openings)
             return replace(linkage, summary=summary)
 

@@ -37,8 +37,8 @@ def protocol_costs(
         timed = (_link(folder, protocol, seed) for _ in range(rounds))
         best = min(timed, key=lambda cost: cost["seconds"])
         frames = read_transcript(folder / protocol / "transcripts" / "linkage-unit.jsonl")
-        tables = (folder / protocol / "pairs.csv", folder / "truth.csv")
-        f1 = evaluate_columns(*map(read_id_columns, tables)).f1
+        found, truth = map(read_id_columns, (folder / protocol / "pairs.csv", folder / "truth.csv"))
+        f1 = evaluate_columns(found, truth).f1
         costs[protocol] = best | {"bytes": sum(frame.size for frame in frames), "f1": f1}
     return costs
 

@@ -41,7 +41,7 @@ class Couple:
         self.sketches = [sketch(records_of(t, LAYOUT.schema), LAYOUT, SEED) for t in tables]
         self.sizes, self.keys, a = Sizes(rows, rows), Keystream(key), self.sketches[A]
         self.shapes = choose_shapes(a, LAYOUT, self.sizes.shapes)
-        survey = take_survey(a.slots, a.person, a.order, LAYOUT)
+        survey = take_survey(a.slots, a.person, a.order, LAYOUT).counts
         self.lists = [
             Mailing(own, LAYOUT, self.sizes, side, self.keys).envelopes(
                 self.shapes, survey, Threads(1)

@@ -1,0 +1,76 @@
+"""Files that others made, linked through the real state machines."""
+
+import polars as pl
+import pytest
+
+from nearlink.core.matching.scoring import Scoring
+from nearlink.parties.intake.ages import with_dated_ages
+from nearlink.parties.intake.schemas import shared_schema
+from nearlink.parties.tables.options import ReadOptions
+from nearlink.protocol.plan import CHUNK_BYTES
+from nearlink.scenarios.simulator.cast import Cast
+from nearlink.scenarios.simulator.linking import Run
+from nearlink.scenarios.simulator.network import Network
+from support.intake import SAMPLES
+from support.linked_files import f1, links_of, true_pairs
+from support.shared import shared_path
+
+
+def sealed_links(files, columns=({}, {}), seed=1):
+    """By the ids of their people's first rows, and the comparison's summary."""
+    options = [ReadOptions(columns=own) for own in columns]
+    schema = shared_schema(files, options, "standard")
+    cast = Cast(
+        protocol="sealed",
+        seed=seed,
+        chunk_bytes=CHUNK_BYTES,
+        tables=files,
+        options=with_dated_ages(files, options, schema),
+        schema=schema,
+        scoring=Scoring(),
+    )
+    run, (a, b) = Run(Network(cast).run()), (intake.ids for intake in cast.intakes.values())
+    return {(a[row], b[other]) for row, other in run.groups.tolist()}, run.summary.comparisons[0]
+
+
+def files_in(folder):
+    return [folder / "a.csv", folder / "b.csv"]
+
+
+@pytest.mark.parametrize(
+    "case", ["jr-sr", "john-doe", "newborns", "ssn", "split-dob", "aliases", "swapped-names"]
+)
+def test_each_trouble_gets_its_right_result(case):
+    folder = SAMPLES / "cases" / case
+    columns = [{"person": "id"} if case == "aliases" else {}] * 2
+    errors = sealed_links(files_in(folder), columns)[0] ^ true_pairs(folder)
+    assert not [pair for pair in errors if "T" in "".join(pair)]
+    assert len(errors) <= 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "least"), [("historical", 0.945), ("febrl4", 0.997)])
+def test_f1_and_the_recall_range_on_outside_sets(name, least):
+    folder = shared_path(f"eval/{name}")
+    (links, comparison), true = sealed_links(files_in(folder)), true_pairs(folder)
+    assert f1(links, true) >= least
+    low, high = comparison.recall_range
+    assert low <= len(links & true) / len(true) <= high
+
+
+@pytest.mark.slow
+def test_the_hospital_job_with_its_numbers_is_as_good_as_with_a_filter_a_field():
+    folder = shared_path("eval/hospital")
+    files, columns = [folder / "admissions.csv", folder / "deaths.csv"], [{"person": "mrn"}, {}]
+    person = dict(pl.read_csv(folder / "truth.csv").select("id", "person").rows())
+    a, b = ({person[id_] for id_ in pl.read_csv(file)[:, 0]} for file in files)
+
+    def score(links):
+        right = {person[one] for one, other in links if person[one] == person[other]}
+        return 2 * len(right) / (len(links) + len(a & b))
+
+    sealed, fields = (
+        score(sealed_links(files, columns)[0]),
+        score(links_of(files, "fields", columns)),
+    )
+    assert sealed >= fields - 0.005
