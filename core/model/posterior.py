@@ -129,7 +129,7 @@ class Weighed:
 def errors(chances: Floats, stakes: Floats | float = 1) -> Bounds:
     """From [fewest, likely and most, event]: its chance. Each makes so many errors."""
     fewest, likely, most = (chances * stakes).sum(axis=1).tolist()
-    low, _, high = (chances * np.square(stakes)).sum(axis=1).tolist()
+    low, _, high = (chances * (1 - chances) * np.square(stakes)).sum(axis=1).tolist()
     return Bounds(max(0, fewest - count_noise(low)), likely, most + count_noise(high))
 
 
@@ -207,10 +207,7 @@ class Posterior:
         left = self._left_unlinked(pairs, chances, linked)
         sealed = self._sealed()
         unopened = sealed.chances()
-        # A count opens nothing, and a pair that is all but certain adds next to no noise to it.
-        likely = unopened[1] > 0.5
-        counted = likely.sum() - np.array(errors(1 - unopened[::-1, likely]))[::-1] * likely.any()
-        seen = Bounds(*np.maximum(0, errors(np.hstack([left, unopened[:, ~likely]])) + counted))
+        seen = errors(np.hstack([left, unopened]))
         matches = count - false.likely + seen.likely
         loss = self.never_met + (self.blocking_loss or 0)
         lost, blank = matches * loss / max(0.01, 1 - loss), matches * self._blank_odds
