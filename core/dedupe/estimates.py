@@ -7,8 +7,9 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from nearlink.core.base.arrays import Floats, Ints
 from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.dedupe.clusters import components
 from nearlink.core.model.assessment import WORTH_SAYING, Assessment, Bounds, Doubt
-from nearlink.core.model.posterior import Weighed, errors, ranges
+from nearlink.core.model.posterior import HOPELESS, Weighed, errors, ranges
 from nearlink.core.model.priors import ODDS_MAY_BE_OFF
 
 
@@ -46,11 +47,14 @@ def _spanning(pairs: Pairs, count: int) -> Pairs:
 
 def _pairs_added(joins: Pairs, rows: Ints) -> Floats:
     """How many pairs of rows each join makes, when the best are made first."""
-    groups = DisjointSet(np.union1d(joins.rows, joins.columns).tolist())
-    sizes, added = rows.tolist(), []
-    for ends in zip(joins.rows.tolist(), joins.columns.tolist(), strict=True):
+    added = rows[joins.rows].astype(float) * rows[joins.columns]
+    # Only a join that could be wrong is worth counting exactly.
+    certain = np.count_nonzero(joins.scores > -HOPELESS)
+    core = components(len(rows), joins.take(slice(certain)))
+    first, second = core[joins.rows[certain:]].tolist(), core[joins.columns[certain:]].tolist()
+    groups, sizes = DisjointSet(first + second), np.bincount(core, rows).tolist()
+    for at, ends in enumerate(zip(first, second, strict=True), certain):
         one, other = (sizes[groups[end]] for end in ends)
         groups.merge(*ends)
-        sizes[groups[ends[0]]] = one + other
-        added.append(one * other)
-    return np.array(added, float)
+        sizes[groups[ends[0]]], added[at] = one + other, one * other
+    return added

@@ -115,15 +115,17 @@ class PairModel:
     def fit(self, candidates: Comparisons) -> "PairModel":
         """`candidates` are the pairs of people that were worth comparing, each once."""
         self.unrelated_identifiers = self._of_two_kinds(candidates.levels)
+        weight = -(-max(1, len(candidates)) // (10 * _MOST_TO_FIT))
+        candidates = candidates.take(slice(None, None, weight))
         unrelated = self._in_batches(candidates, lambda rates: rates[-1] / rates.sum(axis=0))
         telling = np.flatnonzero(unrelated < 1 - _NEGLIGIBLE)
         step = -(-max(1, len(telling)) // _MOST_TO_FIT)
-        vectors = self._vectors(candidates.take(telling[::step]))
+        vectors, weight = self._vectors(candidates.take(telling[::step])), weight * step
         self.fitted, self.converged = _fixed_point(
-            lambda now: self._em_step(now, vectors, step), self.fitted
+            lambda now: self._em_step(now, vectors, weight), self.fitted
         )
         rates = self._rates(self.fitted, vectors)[0]
-        self.found = step * (rates[:-1] / rates.sum(axis=0)).sum(axis=1)
+        self.found = weight * (rates[:-1] / rates.sum(axis=0)).sum(axis=1)
         # The rare classes' counts are uncertain, and their mean is above the mode that was fitted.
         self.fitted.counts[HOUSEMATES + 1 :] *= np.exp(self.count_spread**2 / 2)
         return self
