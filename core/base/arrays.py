@@ -9,9 +9,6 @@ Filters: TypeAlias = NDArray[np.uint8]
 """One filter a row. Bit i is in byte i // 8, most significant bit first, as in np.packbits."""
 
 Words: TypeAlias = NDArray[np.uint64]
-Shorts: TypeAlias = NDArray[np.int16]
-"""Numbers that wrap round, modulo 2^16."""
-
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -27,11 +24,6 @@ def aligned_words(*shape: int) -> Words:
     spare = np.zeros(count + 8, np.uint64)
     skip = -spare.ctypes.data % 64 // 8
     return spare[skip : skip + count].reshape(shape)
-
-
-def aligned_shorts(*shape: int) -> Shorts:
-    count = int(np.prod(shape))
-    return aligned_words(-(-count // 4)).view(np.int16)[:count].reshape(shape)
 
 
 def as_words(filters: Filters, multiple: int = 1) -> Words:

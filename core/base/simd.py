@@ -15,10 +15,6 @@ WORDS = 8
 BITS = 64 * WORDS
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, WORDS)
-_SHORTS, _INTS = (
-    ir.VectorType(ir.IntType(16), BITS // 16),
-    ir.VectorType(ir.IntType(32), BITS // 32),
-)
 _WIDE = "avx512bw"
 _MAJORITY, _PARITY = ir.IntType(32)(0b11101000), ir.IntType(32)(0b10010110)
 
@@ -109,51 +105,11 @@ def _lowest_one(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), emit
 
 
-def _has_wide_registers(typing: Any) -> Any:
-    """Whether a register holds a whole vector. It is a constant, so one branch is compiled."""
-
+def _ones_in(typing: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return context.get_constant(types.boolean, _has_feature(context, _WIDE))
+        return builder.ctpop(arguments[0])
 
-    return types.boolean(), emit
-
-
-def _folded(builder: Any, shorts: Any) -> Any:
-    """The upper half added to the lower, so that a running sum takes half as many registers."""
-    half, zeros = _SHORTS.count // 2, _SHORTS([0] * _SHORTS.count)
-    places = ir.VectorType(ir.IntType(32), _SHORTS.count)
-    lower, upper = (
-        builder.shuffle_vector(shorts, zeros, places([*range(at, at + half), *[2 * half] * half]))
-        for at in (0, half)
-    )
-    return builder.add(lower, upper)
-
-
-def _add_products(typing: Any, sums: Any, first: Any, second: Any) -> Any:
-    """Multiply 32 pairs of 16-bit numbers into running sums, which only `sum_products` reads."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        factors = [builder.bitcast(value, _SHORTS) for value in arguments[1:]]
-        if _has_feature(context, _WIDE):
-            products = _call(builder, "llvm.x86.avx512.pmaddw.d.512", _INTS, *factors)
-        else:
-            products = _folded(builder, builder.mul(*factors))
-        total = builder.add(builder.bitcast(arguments[0], products.type), products)
-        return builder.bitcast(total, _VECTOR)
-
-    return _LANES(sums, first, second), emit
-
-
-def _sum_products(typing: Any, sums: Any) -> Any:
-    """Modulo 2^16."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = _INTS if _has_feature(context, _WIDE) else _SHORTS
-        name = f"llvm.vector.reduce.add.v{kind.count}{kind.element}"
-        total = _call(builder, name, kind.element, builder.bitcast(arguments[0], kind))
-        return builder.trunc(total, _SHORTS.element)
-
-    return types.int16(sums), emit
+    return types.int64(types.uint64), emit
 
 
 def _wordwise(operation: str) -> Callable[..., Any]:
@@ -179,8 +135,7 @@ def _reduction(operation: str) -> Callable[..., Any]:
 
 load, store, spread = intrinsic(_load), intrinsic(_store), intrinsic(_spread)
 add_three, count_ones = intrinsic(_add_three), intrinsic(_count_ones)
-add_products, sum_products = intrinsic(_add_products), intrinsic(_sum_products)
-lowest_one, has_wide_registers = intrinsic(_lowest_one), intrinsic(_has_wide_registers)
+lowest_one, ones_in = intrinsic(_lowest_one), intrinsic(_ones_in)
 both, differ, add_words = _wordwise("and_"), _wordwise("xor"), _wordwise("add")
 any_set, total = _reduction("or"), _reduction("add")
 

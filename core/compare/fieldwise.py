@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from nearlink.core.base import simd
 from nearlink.core.base.arrays import Filters, Floats, Ints, Words, popcounts
+from nearlink.core.base.compiled import compiled
 from nearlink.core.schema.model import Schema
-
-_PAIRS_PER_BATCH = 1 << 16
-SEARCHED = [1.0]
 
 
 class FieldFilters:
@@ -14,6 +13,8 @@ class FieldFilters:
 
     def __init__(self, words: Words, schema: Schema) -> None:
         segments = [schema.segment(field) for field in schema.clk_fields]
+        self.whole = words
+        self.starts = [bits.start // 64 for bits in segments]
         self.words = [words[:, bits.start // 64 : bits.stop // 64] for bits in segments]
         self.sizes = [popcounts(part).astype(np.int32) for part in self.words]
 
@@ -22,8 +23,34 @@ def field_similarities(
     a: FieldFilters, rows: Ints, b: FieldFilters, columns: Ints, schema: Schema
 ) -> Floats:
     """[field, pair]: 1 for equal values, about 0 for unrelated ones, NaN where one is missing."""
-    compared = [_similarity(a, f, rows, b, g, columns) for f, g in compared_fields(schema)]
-    return merge_crosswise(np.stack(compared), schema)
+    swappable, count = _swappable(schema), len(schema.clk_fields)
+    compared = [(at, at) for at in range(count)]
+    compared += [way for f, g in swappable for way in ((f, g), (g, f))]
+    spans = np.array([(a.starts[f], b.starts[g], a.words[f].shape[1]) for f, g in compared])
+    ends = rows.astype(np.int32), columns.astype(np.int32)
+    found, rest = np.split(_similarities(a.whole, b.whole, *ends, spans), [count])
+    for index, (first, second) in enumerate(swappable):
+        both, crosswise = [first, second], rest[2 * index : 2 * index + 2]
+        swapped = np.nansum(crosswise, axis=0) > np.nansum(found[both], axis=0) + 0.5
+        # A swap is a slip too, so it costs one exact match.
+        most = np.full(crosswise.shape, 0.99, np.float32)
+        most[1, crosswise[0] >= 0.999] = 1
+        found[both] = np.where(swapped, np.minimum(crosswise, most), found[both])
+    return found
+
+
+def for_searching(filters: Filters, schema: Schema, half_the_address: bool) -> Filters:
+    """Filters in which fields that may be swapped each hold both values."""
+    merged = filters.copy()
+    segments = [schema.segment(field) for field in schema.clk_fields]
+    places = [slice(bits.start // 8, bits.stop // 8) for bits in segments]
+    for first, second in _swappable(schema):
+        one, other = places[first], places[second]
+        merged[:, one] = merged[:, other] = merged[:, one] | merged[:, other]
+    for field, place in zip(schema.clk_fields, places, strict=True):
+        if field.address and half_the_address:
+            merged[:, (place.start + place.stop) // 2 : place.stop] = 0
+    return merged
 
 
 def _swappable(schema: Schema) -> list[tuple[int, int]]:
@@ -33,53 +60,25 @@ def _swappable(schema: Schema) -> list[tuple[int, int]]:
     return [(f, g) for g, f in enumerate(firsts) if f < g and shapes[g][0] is not None]
 
 
-def compared_fields(schema: Schema) -> list[tuple[int, int]]:
-    """Each field with itself, and then those that may be swapped, crosswise."""
-    straight = [(index, index) for index in range(len(schema.clk_fields))]
-    return straight + [way for f, g in _swappable(schema) for way in ((f, g), (g, f))]
+@compiled
+def _similarities(a: Words, b: Words, rows: Ints, columns: Ints, spans: Ints) -> Floats:
+    """Dice, less the bits that two filters of these sizes share by chance.
 
-
-def merge_crosswise(similarities: Floats, schema: Schema) -> Floats:
-    """From one row for each of `compared_fields` to one a field."""
-    found, rest = np.split(similarities, [len(schema.clk_fields)])
-    for index, (first, second) in enumerate(_swappable(schema)):
-        both, crosswise = [first, second], rest[2 * index : 2 * index + 2]
-        swapped = np.nansum(crosswise, axis=0) > np.nansum(found[both], axis=0) + 0.5
-        # A swap is a slip too, so it costs an exact match. In version 1 it costs both.
-        most = np.full(crosswise.shape, 0.99)
-        if schema.version > 1:
-            most[1, crosswise[0] >= 0.999] = 1
-        found[both] = np.where(swapped, np.minimum(crosswise, most), found[both])
-    return found
-
-
-def for_searching(filters: Filters, schema: Schema) -> Filters:
-    """Fields that may be swapped each hold both values. Most of the address is left out, or in a
-    large file a mover's neighbours would fill their shortlist.
+    Each span is a first word in `a`, a first word in `b`, and a number of words.
     """
-    merged = filters.copy()
-    for pair in _swappable(schema):
-        segments = (schema.segment(schema.clk_fields[index]) for index in pair)
-        one, other = (slice(bits.start // 8, bits.stop // 8) for bits in segments)
-        merged[:, one] = merged[:, other] = merged[:, one] | merged[:, other]
-    for field in schema.clk_fields:
-        if field.address:
-            bits = schema.segment(field)
-            merged[:, (bits.start + round(SEARCHED[0] * len(bits))) // 8 : bits.stop // 8] = 0
-    return merged
-
-
-def _similarity(
-    a: FieldFilters, field: int, rows: Ints, b: FieldFilters, other: int, columns: Ints
-) -> Floats:
-    """Dice, less the bits that two filters of these sizes share by chance."""
-    found = np.empty(len(rows), np.float32)
-    length = 64 * a.words[field].shape[1]
-    for first in range(0, len(rows), _PAIRS_PER_BATCH):
-        batch = slice(first, first + _PAIRS_PER_BATCH)
-        size, other_size = a.sizes[field][rows[batch]], b.sizes[other][columns[batch]]
-        shared = popcounts(a.words[field][rows[batch]] & b.words[other][columns[batch]])
-        chance = size / length * other_size
-        most = np.maximum(1e-9, (size + other_size) / 2 - chance)
-        found[batch] = np.where(np.minimum(size, other_size) > 0, (shared - chance) / most, np.nan)
+    found = np.empty((len(spans), len(rows)), np.float32)
+    for pair in range(len(rows)):
+        for at in range(len(spans)):
+            size = other_size = shared = 0
+            for word in range(spans[at, 2]):
+                one, other = (
+                    a[rows[pair], spans[at, 0] + word],
+                    b[columns[pair], spans[at, 1] + word],
+                )
+                size += simd.ones_in(one)
+                other_size += simd.ones_in(other)
+                shared += simd.ones_in(one & other)
+            chance = size * other_size / (64 * spans[at, 2])
+            most = max(1e-9, (size + other_size) / 2 - chance)
+            found[at, pair] = (shared - chance) / most if size and other_size else np.nan
     return found

@@ -27,6 +27,8 @@ from nearlink.core.schema.model import Schema, Similarity
 _PLACES = 8
 # Looking below a given threshold fills in the report, but slows the search.
 _FEW_PAIRS = 200_000_000
+# In a file this large, a mover's old neighbours would fill their shortlist.
+_CROWDED = 100_000
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,8 @@ def _data_sets(
 ) -> list[DataSet]:
     clks = [some[:, : schema.clk_bytes] for some in rows] if schema else rows
     per_field = schema if schema and schema.layout == "fields" else None
-    searched = [for_searching(some, per_field) for some in clks] if per_field else clks
+    crowded = max(map(len, rows)) > _CROWDED
+    searched = [for_searching(some, per_field, crowded) for some in clks] if per_field else clks
     sets = []
     for index, side in enumerate(prepare(searched, similarity)):
         person = labels[index] if labels else np.arange(len(side.words), dtype=np.int32)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearlink.core.base.arrays import Ints, distinct, popcounts, whole_rows
+from nearlink.core.base.arrays import Ints, Words, distinct, popcounts
 from nearlink.core.compare.fieldwise import FieldFilters, field_similarities
 from nearlink.core.compare.shortlists import Pairs, random_pairs
 from nearlink.core.compare.verdicts import verdicts_of
@@ -46,6 +46,14 @@ def weigh(candidates: Pairs, a: DataSet, b: DataSet, schema: Schema) -> Posterio
     return Posterior(weighed, sizes, blank)
 
 
+def _fingerprints(words: Words) -> Words:
+    """One word a filter, which sorts many times faster."""
+    mixed = np.zeros(len(words), np.uint64)
+    for column in words.T:
+        mixed = (mixed ^ (mixed >> np.uint64(29)) ^ column) * np.uint64(0x9E3779B97F4A7C15)
+    return mixed
+
+
 class _Comparer:
     """Equal values have equal filters, so their holders can be counted without a key."""
 
@@ -59,7 +67,7 @@ class _Comparer:
             if isinstance(field, DateField) and field.tokens in ("digits", "parts"):
                 least = int(-_PARTIAL_DATE * length * np.expm1(-schema.insertions(field) / length))
             words = np.concatenate([one.words[index] for one in self._filters])
-            value = np.unique(whole_rows(words), return_inverse=True)[1]
+            value = np.unique(_fingerprints(words), return_inverse=True)[1]
             holders = np.bincount(distinct(value << 32 | person) >> 32)[value].astype(np.int32)
             others = np.maximum(holders[popcounts(words) >= least] - 1, 1)
             self._holders.append(np.split(holders, [len(a.person)]))

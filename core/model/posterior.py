@@ -25,7 +25,7 @@ from nearlink.core.model.pair_model import PairModel
 from nearlink.core.model.rivals import among_rivals
 
 SURE = 0.99
-HOPELESS, DECIDED = -12.0, 200.0
+HOPELESS, DECIDED = -10.0, 200.0
 """Log odds under which a pair is not kept, and those of a pair that a reviewer joined."""
 _OFF = float(np.log(priors.ODDS_MAY_BE_OFF))
 
