@@ -26,7 +26,7 @@ CONTEXT_OF = np.array([0, 1, 1, 2, 3, 4], np.uint8)[
     np.max(np.unravel_index(np.arange(HISTORIES), _DIGITS * [_BASE]), axis=0)
 ]
 
-_FEWEST_HOLDERS, _TYPO_SHARE, _TWO_NAMES = 4, 0.05, -2.0
+_FEWEST_HOLDERS, _TYPO_SHARE, _TWO_NAMES = 4, 0.05, -1.5
 
 _ROLE_BY_NAME: dict[str, Role] = {"given_name": "given", "middle_name": "given", "sex": "sex"}
 _ROLE_BY_KIND: dict[str, Role] = {

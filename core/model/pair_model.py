@@ -110,6 +110,7 @@ class PairModel:
                     np.bincount(levels, w, LEVELS) for w in (np.exp(rarity, dtype=float), None)
                 )
                 model._rarity_norm[at] = (total + priors.PRIOR_PAIRS) / (count + priors.PRIOR_PAIRS)
+            model._rarity_norm[:, EQUAL] = 1  # That is so of equal values as they are counted.
         return model
 
     def fit(self, candidates: Comparisons) -> "PairModel":

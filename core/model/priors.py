@@ -28,7 +28,7 @@ from nearlink.core.schema.model import Schema
 PRIOR_PAIRS, PRIOR_RELATIVES = 20, 4
 COUNT_SPREAD, HOUSEMATES_SPREAD = 1.5, 3
 """Standard deviations of the logarithm of a class's count."""
-FIRM_LEVELS, FIRM_COUNTS = 1000, 100
+FIRM_LEVELS, FIRM_COUNTS = 5000, 100
 """Past so many matches a prior grows with them, or any misfit would turn into certainty."""
 
 SAME_VALUE: dict[Role, float] = {
