@@ -31,9 +31,15 @@ _NAMES = ("given_name", "surname")
 
 
 def has_ages(columns: Columns, options: ReadOptions) -> bool:
-    """In place of dates of birth. Bands do not count, nor ages at an event that has no date."""
-    if "age" not in columns or "date_of_birth" in columns or "birth_year" in columns:
+    """In place of most dates of birth. Bands do not count, nor ages at an undated event."""
+    if "age" not in columns:
         return False
+    for name in columns.indexes.keys() & {"date_of_birth", "birth_year"}:
+        dates, ages = (
+            columns[one].head(ROWS_PREVIEWED).str.contains(r"\d") for one in (name, "age")
+        )
+        if 2 * dates.sum() >= ages.sum():
+            return False
     if "age" in options.columns or options.age_on:
         return True
     ages, unreadable = read_ages(columns["age"].head(ROWS_PREVIEWED))
@@ -62,7 +68,10 @@ def birth_years_in(
     findings.note_unreadable("age", unreadable.to_numpy(), ages.is_not_null().to_numpy(), "an age")
     on, words = _dates_of_ages(columns, options, findings)
     findings.notes.append(f"The year of birth comes from the age on {words}, and may be one out.")
-    return birth_years(ages, on)
+    # With zeros, no date format takes a year for a count of days.
+    years = birth_years(ages, on).str.replace(r"\d+", "${0}-00-00")
+    dates = written.get("date_of_birth", years)
+    return dates.zip_with(dates.str.contains(r"\d"), years)
 
 
 def _dates_of_ages(

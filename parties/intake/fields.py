@@ -56,7 +56,7 @@ def read_columns(
 
 def _date_of_ages(columns: Columns) -> str | None:
     """Beside "age_at_admission", the header "admission_date"."""
-    if "age" not in columns or {"age_on", "date_of_birth", "birth_year"} & columns.indexes.keys():
+    if "age" not in columns or "age_on" in columns:
         return None
     event, table = age_moment(columns.header("age")), columns.table
     stems = (event[:4], "dod") if event == "death" else (event[:4],)

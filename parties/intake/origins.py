@@ -83,6 +83,9 @@ def origins_of(schema: Schema, columns: Columns) -> dict[str, list[str]]:
             ]
         found = ([columns.header(n) for n in dict.fromkeys(c) if n in columns] for c in choices)
         origins[name] = next(filter(None, found), [])
+        if role == "date_of_birth" and getattr(field, "tokens", "") == "near_year":
+            ages = [columns.header(n) for n in ("age", "age_on") if n in columns]
+            origins[name] = list(dict.fromkeys(origins[name] + ages))
         part = _JOINED.get(role, "")
         if part in columns and schema.version > 2 and _joins(part, schema):
             origins[name].append(columns.header(part))

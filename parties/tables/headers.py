@@ -178,7 +178,8 @@ class HeaderMatcher:
             # The person's number may be the id, or an identifier, as well.
             taken = [index for role, index in indexes.items() if role != "person"]
             free = [index for index in known if index not in taken]
-            ranks = ((_rank(table.headers[index], keys, self._newer), index) for index in free)
+            newer = self._newer and name != "id"  # A "participant_id" may well repeat.
+            ranks = ((_rank(table.headers[index], keys, newer), index) for index in free)
             ranked = sorted(one for one in ranks if one[0])
             if name == "id" and ranked and ranked[0][1] == indexes.get("person"):
                 ranked = _ids_of_rows(table, ranked)

@@ -65,3 +65,14 @@ def address_space() -> int:
     with suppress(OSError):
         return int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
     return 0
+
+
+def limit_memory(budget: int) -> None:
+    """For a process that does nothing but unpack a file."""
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold the records.
+        if mapped := address_space():
+            with suppress(ValueError):  # The user's own limit is lower.
+                resource.setrlimit(resource.RLIMIT_AS, (mapped + budget,) * 2)

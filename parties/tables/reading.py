@@ -58,9 +58,10 @@ def read_table(
 
             table = typed(name, *parquet_columns(content, name))
         elif kind_of_statistics(content):
-            table = typed(
-                name, *statistics_columns(content, source, wanted, options.encoding, most_rows)
-            )
+            with statistics_columns(
+                content, source, wanted, options.encoding, most_rows
+            ) as columns:
+                table = typed(name, *columns)
         elif content.startswith(_WORKBOOK_SIGNATURES):
             from nearlink.parties.tables.workbook import read_workbook
 

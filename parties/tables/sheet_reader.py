@@ -10,10 +10,9 @@ followed by an Arrow stream of that size.
 
 import json
 import sys
-from contextlib import suppress
 from typing import Any
 
-from nearlink.parties.tables.memory import address_space
+from nearlink.parties.tables.memory import limit_memory
 
 DAMAGED = 3
 
@@ -30,7 +29,7 @@ def main() -> None:
     source, sink = sys.stdin.buffer, sys.stdout.buffer
     budget, sheet = json.loads(source.readline())
     content = source.read()
-    _limit_memory(budget)
+    limit_memory(budget)
     try:
         book = fastexcel.read_excel(content)
         sink.write(json.dumps(book.sheet_names).encode() + b"\n")
@@ -73,16 +72,6 @@ def _write(cells: Any, sink: Any) -> Any:
     with pa.ipc.new_stream(sink, cells.schema) as stream:
         stream.write(cells)
     return sink
-
-
-def _limit_memory(budget: int) -> None:
-    if sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold the records.
-        if mapped := address_space():
-            with suppress(ValueError):  # The user's own limit is lower.
-                resource.setrlimit(resource.RLIMIT_AS, (mapped + budget,) * 2)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,24 @@
 """SAS, Stata and SPSS files, with their dates and value labels."""
 
-import io
+import os
 import re
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+import msgspec
 import polars as pl
 
 from nearlink.core.errors import InputError
-from nearlink.parties.tables import limits
+from nearlink.parties.tables import limits, statistics_reader
 from nearlink.parties.tables.memory import Budget
 from nearlink.parties.tables.raw_table import IsKnown
+from nearlink.parties.tables.statistics_reader import Parsed, receive, send
 from nearlink.parties.tables.typed_table import SAMPLE_ROWS, TypedColumn
 from nearlink.parties.tables.typed_text import as_text
 
@@ -25,6 +29,7 @@ _SIGNATURES = {
     "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0",
     "sav": rb"\$FL[23]@",
 }
+_TRANSPORT_RECORD = 80
 _1960, _1582 = date(1960, 1, 1), date(1582, 10, 14)
 _SAS_DATES = {
     r"DATETIME|DATEAMPM|MDYAMPM|NLDATM|EURDFDT|DT[A-Z]+|(?:[BE]|IS)8601D[NTXZ]": (_1960, 86_400),
@@ -45,87 +50,101 @@ def kind_of_statistics(content: bytes) -> str | None:
     return next((kind for kind, start in _SIGNATURES.items() if re.match(start, content)), None)
 
 
+@contextmanager
 def statistics_columns(
     content: bytes, path: Path, wanted: IsKnown, encoding: str | None, most_rows: int | None
-) -> tuple[list[TypedColumn], int]:
-    file = _File(content, path, encoding)
-    names = [name for name in file.about.column_names if name]
-    used = [name for name in names if wanted(name.strip())]
-    limits.require_at_most(limits.MAX_COLUMNS, len(names), "columns", str(path))
-    if rows := file.about.number_rows:  # The library sets aside room for as many as are claimed.
-        limits.require_at_most(limits.MAX_ROWS, rows, "rows", str(path))
-        Budget(str(path)).require(rows, len(used))
-    whole = file.read(used or names[:1], most_rows or 0)
-    height = max(map(len, whole.values()), default=0)
-    return [_Column(name, file, whole.get(name), height) for name in names], height
+) -> Iterator[tuple[list[TypedColumn], int]]:
+    """The columns and their height. They can be read until the block ends."""
+    budget, pipe = Budget(str(path)), subprocess.PIPE
+    command = [sys.executable, "-P", "-m", statistics_reader.__name__, str(int(budget.free))]
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=env
+    ) as reader:
+        try:
+            file = _File(reader, content, path, encoding)
+            names, claimed = list(file.about.types), file.about.rows or 0
+            used = [name for name in names if wanted(name.strip())]
+            limits.require_at_most(limits.MAX_COLUMNS, len(names), "columns", str(path))
+            # The library sets aside room for as many rows as are claimed.
+            limits.require_at_most(limits.MAX_ROWS, claimed, "rows", str(path))
+            budget.require(claimed, len(used))
+            whole = file.read(used or names[:1], most_rows or 0)
+            height = max(map(len, whole.values()), default=0)
+            if height < min(claimed, most_rows or claimed):
+                raise _unreadable(path, "It has fewer rows than it says")
+            yield [_Column(name, file, whole.get(name), height) for name in names], height
+        finally:
+            reader.kill()
+            with suppress(BrokenPipeError):
+                reader.communicate()
+
+
+def _unreadable(path: Path, cause: str) -> InputError:
+    return InputError(
+        f"{path} cannot be read: {cause.rstrip('.')}. Export it again, or if its text is the "
+        "trouble, give its encoding, as in --encoding windows-1252."
+    )
 
 
 class _File:
-    def __init__(self, content: bytes, path: Path, encoding: str | None) -> None:
-        self._content, self._path, self._encoding = content, path, encoding
+    def __init__(
+        self, reader: subprocess.Popen[bytes], content: bytes, path: Path, encoding: str | None
+    ) -> None:
+        self._reader, self._path, self._encoding = reader, path, encoding
         self._kind = kind_of_statistics(content) or ""
-        self.about = self._parse(self._kind, content, metadataonly=True)[1]
+        if self._kind == "xport" and len(content) % _TRANSPORT_RECORD:
+            raise _unreadable(path, "It was cut short")
+        self.about = self._parse(path, self._kind, content, metadataonly=True)
+        # SAS keeps value labels in a file of their own.
+        beside = path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")
+        self._catalogue = {}
+        for found in [one for one in beside if self._kind == "sas7bdat" and one.is_file()][:1]:
+            labels = self._parse(found, "sas7bcat", found.read_bytes()).labels
+            self._catalogue = {_format_name(name): own for name, own in labels.items()}
 
-    def read(self, names: Sequence[str] | None, rows: int) -> dict[str, pl.Series]:
+    def read(self, names: Sequence[str], rows: int) -> dict[str, pl.Series]:
         """With 0 `rows`, all of them."""
         options = {"usecols": names, "row_limit": rows, "disable_datetime_conversion": True}
-        columns, about = self._parse(self._kind, self._content, **options)
-        return {name: self._text(name, values, about) for name, values in columns.items()}
+        parsed = self._parse(self._path, self._kind, None, **options)
+        if parsed.columns.keys() != parsed.types.keys() or set(names) - parsed.types.keys():
+            raise _unreadable(self._path, "Two of its columns have one name")
+        return {name: self._text(name, parsed) for name in parsed.columns}
 
     @cached_property
     def sample(self) -> dict[str, pl.Series]:
-        return self.read(None, SAMPLE_ROWS)
+        return self.read(list(self.about.types), SAMPLE_ROWS)
 
-    @cached_property
-    def _catalogue(self) -> dict[str, dict[Any, str]]:
-        """SAS keeps value labels in a file of their own."""
-        beside = self._path.with_suffix(".sas7bcat"), self._path.with_name("formats.sas7bcat")
-        found = [path for path in beside if path.is_file() and self._kind == "sas7bdat"]
-        labels = self._parse("sas7bcat", found[0].read_bytes())[1].value_labels if found else {}
-        return {_format_name(name): own for name, own in labels.items()}
-
-    def _parse(self, kind: str, content: bytes, **options: Any) -> Any:
-        import pyreadstat
-
-        read = getattr(pyreadstat, f"read_{kind}")
+    def _parse(self, path: Path, kind: str, content: bytes | None, **options: object) -> Parsed:
+        assert self._reader.stdin and self._reader.stdout
         try:
-            return read(
-                io.BytesIO(content), encoding=self._encoding, output_format="dict", **options
-            )
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as error:
-            which = f"The catalogue beside {self._path}" if kind == "sas7bcat" else self._path
-            raise InputError(
-                f"{which} cannot be read: {str(error).rstrip('.')}. Export it again, or if its "
-                "text is the trouble, give its encoding, as in --encoding windows-1252."
-            ) from None
+            send(self._reader.stdin, [kind, content, options | {"encoding": self._encoding}])
+            parsed = msgspec.msgpack.decode(receive(self._reader.stdout), type=Parsed)
+        except (BrokenPipeError, msgspec.DecodeError):
+            raise _unreadable(path, "It is damaged, or too large for the memory here") from None
+        if parsed.error is not None:
+            raise _unreadable(path, parsed.error)
+        return parsed
 
-    def _text(self, name: str, values: Any, about: Any) -> pl.Series:
-        stored = about.readstat_variable_types[name]
-        if stored == "string":
-            column = pl.Series(list(values), dtype=pl.String)
-        else:  # Stata's usual number has 32 bits, too few for a long id.
-            column = pl.Series(list(values), dtype=pl.Float64, strict=False).fill_nan(None)
-            column = column.cast(pl.Float32) if stored == "float" else column
-        shown = about.original_variable_types[name] or ""
-        labels = about.variable_value_labels.get(name) or self._catalogue.get(
-            _format_name(shown), {}
-        )
-        text = as_text(column)
+    def _text(self, name: str, parsed: Parsed) -> pl.Series:
+        stored, shown = parsed.types[name], parsed.formats.get(name) or ""
+        is_text = stored == "string"
+        # Stata's usual number has 32 bits, too few for a long id.
+        dtype = pl.String if is_text else pl.Float32 if stored == "float" else pl.Float64
+        column = pl.Series(parsed.columns[name], dtype=dtype, strict=False)
+        text = codes = as_text(column)
         for pattern, (origin, ticks) in _DATES[self._kind].items():
-            if stored != "string" and re.match(pattern, shown, re.IGNORECASE):
-                days = (column.cast(pl.Float64) / ticks).floor() + (origin - date(1970, 1, 1)).days
+            if not is_text and re.match(pattern, shown, re.IGNORECASE):
+                days = (column.cast(pl.Float64).fill_nan(None) / ticks).floor()
+                days += (origin - date(1970, 1, 1)).days
                 text = as_text(days.clip(-1e9, 1e9).cast(pl.Int32).cast(pl.Date))
                 break
-        known = {
-            code: label
-            for code, label in labels.items()
-            if isinstance(code, str) == (stored == "string")
-        }
-        if not known:
-            return text
-        codes = pl.Series(list(known), dtype=column.dtype, strict=False)
-        words = dict(zip(as_text(codes), known.values(), strict=True))
-        return as_text(column).replace_strict(words, default=text, return_dtype=pl.String)
+        labels = parsed.labels.get(name) or self._catalogue.get(_format_name(shown), [])
+        if known := {code: word for code, word in labels if isinstance(code, str) == is_text}:
+            labelled = as_text(pl.Series(list(known), dtype=dtype, strict=False))
+            words = dict(zip(labelled, known.values(), strict=True))
+            return codes.replace_strict(words, default=text, return_dtype=pl.String)
+        return text
 
 
 def _format_name(shown: str) -> str:

@@ -19,6 +19,7 @@ ByName: TypeAlias = dict[str, pl.Series]
 
 FORMER = "previous_"
 NAMES = ("given_name", "middle_name", "surname")
+_FLAGS = ("y", "n", "yes", "no", "true", "false")  # A column may only say whether there is one.
 FURTHER = re.compile(r"(phone|email|previous_surname|previous_given_name)(?:_[2-4])?")
 """Columns of which a file may have several."""
 
@@ -111,7 +112,7 @@ def _former_values(written: ByName, current: ByName, two_surnames: bool) -> list
         former = names.split_names(whole) | former
     given = current.get("given_name")
     singles = [
-        {found[1].removeprefix(FORMER): column}
+        {found[1].removeprefix(FORMER): former.get(name.removeprefix(FORMER), column)}
         for name, column in written.items()
         if (found := FURTHER.fullmatch(name)) and name not in ("phone", "email")
     ]
@@ -131,7 +132,7 @@ def _former_values(written: ByName, current: ByName, two_surnames: bool) -> list
 
 
 def _is_given(column: pl.Series) -> pl.Series:
-    return ~fold_series(column).is_in([*PLACEHOLDERS, ""])
+    return ~fold_series(column).is_in([*PLACEHOLDERS, *_FLAGS, ""])
 
 
 def _filled_in(former: ByName, current: Mapping[str, pl.Series]) -> ByName:

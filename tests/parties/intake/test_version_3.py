@@ -160,6 +160,17 @@ def test_an_age_gives_the_year_of_birth_within_one(columns, options):
     assert (errors == 0).mean() > 0.4
 
 
+def test_ages_fill_in_where_most_dates_are_blank():
+    table = people(age=aged(date(2025, 12, 31)), dob=[*PEOPLE["dob"][:9], *[""] * 51])
+    found = read_together(PEOPLE, table)[1].records.text["date_of_birth"]
+    assert found == [*DATES[:9], *(one[:4] for one in DATES[9:])]
+
+
+def test_a_participants_number_that_repeats_is_not_the_id():
+    table = PEOPLE.rename({"id": "visit_id"}).with_columns(participant_id=pl.lit("7"))
+    assert read(table).ids == PEOPLE["id"].to_list()
+
+
 def test_two_files_of_ages_show_the_time_between_them():
     a, b = read_together(*(people(age=aged(date(y, 5, 1))).drop("dob") for y in (2020, 2026)))
     assert a.records.text["date_of_birth"] == b.records.text["date_of_birth"]
@@ -337,7 +348,9 @@ def test_a_former_name_or_address_is_another_variant():
 
 def test_a_former_value_that_is_blank_or_a_stand_in_is_no_variant():
     former = {name: "N/A" for name in MOVER if name.startswith("Previous")}
-    table = pl.DataFrame([MOVER | former | {"email2": "noemail@b.org", "Previous City": ""}])
+    table = pl.DataFrame(
+        [MOVER | former | {"email2": "noemail@b.org", "Previous City": "", "alias": "Y"}]
+    )
     assert read(table).records.with_aliases().count == 1
 
 

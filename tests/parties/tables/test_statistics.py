@@ -9,6 +9,8 @@ import pytest
 from nearlink.core.errors import InputError
 from support.intake import SAMPLES, contents, read, saved
 
+pytestmark = pytest.mark.slow  # Each file is parsed in a process of its own.
+
 BORN = [date(1951, 4, 8), date(1987, 2, 25), None]
 CLEAN = pl.DataFrame(
     {
@@ -73,3 +75,14 @@ def test_a_file_that_was_cut_short_is_refused(tmp_path, write, kept):
     whole = (tmp_path / "people").read_bytes()
     with pytest.raises(InputError, match="cannot be read"):
         read(saved(tmp_path, whole[: int(kept * len(whole))]))
+
+
+def test_damage_that_crashes_the_library_is_refused(tmp_path):
+    table = pl.read_csv(SAMPLES / "cases/sex-01/b.csv").head(20)
+    pyreadstat.write_sav(
+        table, tmp_path / "people", variable_value_labels={"sex": {0: "F", 1: "M"}}
+    )
+    content = bytearray((tmp_path / "people").read_bytes())
+    content[519], content[535] = 127, 0
+    with pytest.raises(InputError, match="cannot be read: It is damaged"):
+        read(saved(tmp_path, content))
