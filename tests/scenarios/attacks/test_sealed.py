@@ -7,6 +7,7 @@ import pytest
 
 from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.attacks.sealed.tag_cycles import cycles
+from nearlink.scenarios.attacks.view import Knowledge
 from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.audit.schemas import variant
 from nearlink.scenarios.audit.sealed_runs import HONEST, run_files, run_months
@@ -114,3 +115,14 @@ def test_the_overlap_shows_only_without_a_guard(attack, guard, question):
     assert control.success == 1
     # The other two numbers are the same in every run, and a tie counts a half.
     assert guarded.success < 1 if attack == "asked-places" else guarded.success == 0.5
+
+
+def test_the_anonymous_pairs_point_to_twins_in_a_small_file():
+    register = LAB.draw(1000)
+    homes, born = register.households, register.records.codes("date_of_birth")
+    _, first, counts = np.unique(homes * 1000 + born, return_index=True, return_counts=True)
+    twins = first[counts > 1]
+    # Only one of each two is in the register, or that one would take the other's keys.
+    run = run_files(LAB, register, [np.delete(np.arange(1000), twins), twins])
+    odds = attack_named("met-readings").run(run.unit_view, Knowledge(register.records))
+    assert np.isin(twins, np.argsort(-odds)[: 4 * len(twins)]).mean() > 0.5
