@@ -73,10 +73,13 @@ class _Part(NamedTuple):
     """[copy]: the share of other people who have it."""
 
 
-def choose_shapes(sketches: Sketches, layout: Layout, count: int) -> Shapes:
+def choose_shapes(sketches: Sketches, layout: Layout, count: int, secret: bytes = b"") -> Shapes:
+    """`secret` is A's own. Without it B could choose from a guess at A's file, and compare."""
     crowd = max(_LEAST_CROWD, 2 ** round(np.log2(1 + len(sketches.slots))))
     copies = int(np.clip(crowd // 10, _FEWEST_COPIES, _MOST_COPIES))
-    parts, evidence = _simulate(sketches.slots[sketches.order[:_MOST_TO_PROFILE]], layout, copies)
+    sample = sketches.slots[sketches.order[:_MOST_TO_PROFILE]]
+    draws = np.random.default_rng(int.from_bytes(secret))
+    parts, evidence = _simulate(sample, layout, copies, draws)
     candidates = _candidates(parts, layout, crowd)
     members = np.array([(*some, *[-1] * (_MOST_PARTS - len(some))) for some in candidates])
     survives, commonness = (
@@ -144,9 +147,10 @@ def _candidates(parts: list[_Part], layout: Layout, crowd: int) -> list[tuple[in
     return [members for members, _, others in found if others <= most]
 
 
-def _simulate(sample: Filters, layout: Layout, copies: int) -> tuple[list[_Part], Floats]:
+def _simulate(
+    sample: Filters, layout: Layout, copies: int, draws: np.random.Generator
+) -> tuple[list[_Part], Floats]:
     """Every part, and for each copy the log of the evidence that is left in it."""
-    draws = np.random.default_rng(0)
     carelessness = draws.uniform(0.05, 0.6, copies)
     moved, swapped = draws.random((2, copies)) < [[_MOVED], [_SWAPPED]]
     parts: list[_Part] = []

@@ -107,6 +107,8 @@ class Standing:
     keys: Keystream
     """The custodians' own, for this run."""
     sketch_seed: bytes
+    shapes_secret: bytes
+    """This custodian's alone."""
 
 
 class Answerer:
@@ -164,7 +166,9 @@ class Answerer:
 
         def choose() -> Answer:
             sketches = self._holding.sketched(seed)[0]
-            shapes = choose_shapes(sketches, self._layout, self.sizes.shapes)
+            shapes = choose_shapes(
+                sketches, self._layout, self.sizes.shapes, self._standing.shapes_secret
+            )
             return self._note(topic, shapes.to_bytes())
 
         return choose

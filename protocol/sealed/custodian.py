@@ -92,8 +92,9 @@ class Custodian(CustodianSession):
         keys = Keystream(self._read(_KEY)).under("envelopes")
         lasting = self.kept("project")  # A run with no memory has none.
         seed = (Keystream(lasting) if lasting else keys).under("sketches").key
+        own = Keystream(lasting or self._read(ROW_MAP))  # Nobody else knows its shuffle.
         context = self._context(Kind.MANIFEST, self.name)
-        return Standing(self.plan, self.identity, context, keys, seed)
+        return Standing(self.plan, self.identity, context, keys, seed, own.under("shapes").key)
 
     @cached_property
     def _holding(self) -> Holding:

@@ -20,7 +20,7 @@ _TITLES = {
 _OF_PEOPLE = ("names", "presence", "places", "keys", "membership")
 _UNITS = dict.fromkeys(_OF_PEOPLE, "people") | {
     "values": "names",
-    "matches": "pairs of runs",
+    "matches": "games",
     "homes": "pairs of people",
     "tokens": "claims",
 }
@@ -72,7 +72,7 @@ def learnt(outcome: Outcome) -> str:
     elif topic == "tokens" and "tokens" in details:
         did = f"made {base} claims about which of a CLK's 0s and 1s stand for which of "
         did += f"{details['tokens']} common fragments, and {part} of them were right"
-    elif topic == "matches":
+    elif attack.trial == "sealed-overlap":
         did = f"was shown two runs {base} times, and picked the one with more people in common "
         did += f"{part} of the time"
     elif topic == "membership":

@@ -10,6 +10,7 @@ _TOPICS = {
     "sealed-places": "places",
     "sealed-homes": "homes",
     "sealed-overlap": "matches",
+    "sealed-last-row": "matches",
     "sealed-presence": "presence",
 }
 _GRAVEST_FIRST = ("names", "presence", "values", "matches", "places", "homes", "tokens")

@@ -256,6 +256,31 @@ def try_sealed_overlap(
     return Outcome(attack.name, wins / games, 0.5, size, setting, scored=games)
 
 
+@trial("sealed-last-row", "told which of two people the last row was {} of the time")
+def try_last_row(
+    lab: Lab,
+    attack: Attack,
+    records: int,
+    games: int = 12,
+    without: Literal["nothing", "secret"] = "nothing",
+) -> Outcome:
+    """She knows all of the larger file but one row, and says which of two people that is."""
+    if games < 1:
+        raise InputError("`games` must be 1 or more.")
+    people, wins = lab.draw(2 * _SMALL_FILE), 0.0
+    size = people.records.count * 3 // 5
+    steps = HONEST.without_secret_shapes() if without == "secret" else HONEST
+    for game in range(games):
+        order = np.random.default_rng([lab.seed, game]).permutation(people.records.count)
+        files = [np.append(order[: size - 1], last) for last in order[size : size + 2]]
+        own = replace(lab, seed=1000 * lab.seed + game)
+        run = run_files(own, people, [files[game % 2], order[-10:]], steps)
+        odds = attack.run(run.view(["b"]), list(map(people.records.take, files)))
+        wins += (np.sign(odds[game % 2] - odds[1 - game % 2]) + 1) / 2
+    setting = f"all but one of the other file's {size:,} records"
+    return Outcome(attack.name, wins / games, 0.5, size, setting, scored=games)
+
+
 @lru_cache(maxsize=64)
 def _game(lab: Lab, game: int, question: str, without: str) -> list[dict[str, object]]:
     """What each seat holds of the two runs. The attacks of all three take the same ones."""

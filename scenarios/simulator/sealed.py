@@ -144,6 +144,15 @@ class Steps:
 
         return self._with_mailing(numbers=numbers)
 
+    def without_secret_shapes(self) -> "Steps":
+        """A chooses the shapes from its file and the sketches' seed alone."""
+
+        def shapes(answerer: Answerer, topic: Topic, note: Bytes) -> Work:
+            answerer._standing = replace(answerer._standing, shapes_secret=b"")
+            return Answerer._shapes(answerer, topic, note)
+
+        return self._with({}, {"_shapes": shapes})
+
     def without_blinds(self) -> "Steps":
         def request(enquiry: Enquiry, envelopes: Ints) -> Request:
             made = Enquiry.request(enquiry, envelopes)

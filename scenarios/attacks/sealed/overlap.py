@@ -1,14 +1,17 @@
 """A custodian, or someone on the wire, looks for a sign of how many pairs were opened.
 
-Each attack returns a number that it expects to be higher when the files share more people.
+Each attack on one view returns a number that it expects to be higher when more people are shared.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from nearlink.core.records import Records
 from nearlink.core.sealed.opening import Shuffle, read_request
+from nearlink.core.sealed.shapes import Shapes, choose_shapes
 from nearlink.core.sealed.sizes import A, B
+from nearlink.core.sealed.sketches import sketch
 from nearlink.scenarios.attacks.base import attack
 from nearlink.scenarios.attacks.sealed.views import SealedView
 
@@ -49,6 +52,23 @@ def asked_sums(view: SealedView) -> float:
     # One blind for all the stages would cancel between two of them.
     signs = np.sum(asked != sums) + np.sum(np.diff(asked) != np.diff(sums))
     return float(signs + _bytes_in(view))
+
+
+@attack(
+    title="Choosing the shapes again",
+    words="The custodian of the smaller file knows all the other rows but one, which is one of "
+    "two people. It chooses shapes for both files, and sees which are more like those it was sent.",
+    who="The custodian of the smaller file",
+    trial="sealed-last-row",
+    protocols=("sealed",),
+)
+def replayed_shapes(view: SealedView, files: Sequence[Records]) -> list[float]:
+    """How likely each of `files` is to be A's."""
+    assert view.secrets
+    layout, seed = view.layout, view.secrets.sketch_seed
+    sent = Shapes.parse(view.secrets.shapes, layout).columns
+    each = [choose_shapes(sketch(one, layout, seed), layout, len(sent)).columns for one in files]
+    return [-float(abs(own.sum(axis=0) - sent.sum(axis=0)).sum()) for own in each]
 
 
 def _bytes_in(view: SealedView) -> int:

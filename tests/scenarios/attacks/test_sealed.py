@@ -126,3 +126,10 @@ def test_the_anonymous_pairs_point_to_twins_in_a_small_file():
     run = run_files(LAB, register, [np.delete(np.arange(1000), twins), twins])
     odds = attack_named("met-readings").run(run.unit_view, Knowledge(register.records))
     assert np.isin(twins, np.argsort(-odds)[: 4 * len(twins)]).mean() > 0.5
+
+
+def test_the_shapes_give_away_a_row_only_if_they_can_be_chosen_again():
+    guarded, control = (
+        try_attack(LAB, "replayed-shapes", 100, without=g) for g in ("nothing", "secret")
+    )
+    assert guarded.success < 0.8 < control.success
