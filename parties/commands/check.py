@@ -35,7 +35,7 @@ def check(
     age_on: AgeOnOption = None,
 ) -> None:
     """Show what would be read, dropped and geocoded. Exits 2 if a run would be refused."""
-    from nearlink.parties.intake.ages import with_dated_ages
+    from nearlink.parties.intake.ages import dating_notes, with_dated_ages
     from nearlink.parties.intake.from_afar import checked_json
     from nearlink.parties.intake.left_out import left_out
     from nearlink.parties.intake.load import load_records
@@ -45,7 +45,9 @@ def check(
     options = read_options(column, date_format, gazetteer, encoding, sheet, codes, age_on)
     chosen = load_schema(schema) if schema else shared_schema([file], [options])
     if not schema:  # Under an agreed schema, the date of any ages matters to the other files.
-        (options,) = with_dated_ages([file], [options], chosen)
+        given, (options,) = options, with_dated_ages([file], [options], chosen)
+        for line in dating_notes([file], [given], [options]):
+            note(line)
     intake = load_records(file, chosen, options)
     for warning in intake.notes + left_out([file], [options], chosen, proposed=not schema).warnings:
         note(warning)

@@ -1,6 +1,5 @@
 """`nearlink schema`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -41,7 +40,7 @@ def schema(
     age_on: AgeOnOption = None,
 ) -> None:
     """Propose a schema from the columns that the files share."""
-    from nearlink.parties.intake.ages import with_dated_ages
+    from nearlink.parties.intake.ages import dating_notes, with_dated_ages
     from nearlink.parties.intake.left_out import left_out
     from nearlink.parties.intake.schemas import agreed_schema, schema_text
 
@@ -56,11 +55,8 @@ def schema(
         )
     for line in left_out(files, options, proposed).lines():
         note(line)
-    for file, given, dated in zip(
-        files, options, with_dated_ages(files, options, proposed), strict=True
-    ):
-        if flags := set(dated.to_arguments()) - set(given.to_arguments()):
-            note(f"{file} has ages, so its custodian needs {shlex.join(flags)}.")
+    for line in dating_notes(files, options, with_dated_ages(files, options, proposed)):
+        note(f"{line} Its custodian must give that too.")
     if out is None:
         say(schema_text(proposed).rstrip())
         return

@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
@@ -118,7 +119,7 @@ def with_dated_ages(
     ]
     if len(undated) == len(files):  # Only the time between the files matters.
         first = undated.pop(0)
-        each[first] = replace(each[first], age_on=date.today().isoformat())
+        each[first] = replace(each[first], age_on=str(date.today().year))
     if undated:
         known = [at for at in range(len(files)) if at not in undated]
         births = pl.concat([_births(files[at], each[at]) for at in known]).unique(
@@ -127,6 +128,17 @@ def with_dated_ages(
         for at in undated:
             each[at] = _fitted(files[at], each[at], previews[at], births)
     return each
+
+
+def dating_notes(
+    files: Sequence[Source], given: Sequence[ReadOptions], dated: Sequence[ReadOptions]
+) -> list[str]:
+    """What `with_dated_ages` chose, as the flag that a custodian on its own would need."""
+    return [
+        f"{file} does not say when its ages held, so it is read with {shlex.join(flags)}."
+        for file, before, after in zip(files, given, dated, strict=True)
+        if (flags := set(after.to_arguments()) - set(before.to_arguments()))
+    ]
 
 
 def _births(file: Source, options: ReadOptions) -> pl.DataFrame:

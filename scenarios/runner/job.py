@@ -10,7 +10,7 @@ import msgspec
 from nearlink.core.errors import InputError
 from nearlink.core.matching.scoring import Scoring, scoring_from
 from nearlink.core.schema.model import Schema, parse_schema
-from nearlink.parties.intake.ages import with_dated_ages
+from nearlink.parties.intake.ages import dating_notes, with_dated_ages
 from nearlink.parties.intake.schemas import shared_schema
 from nearlink.parties.project.decisions import read_decisions
 from nearlink.parties.project.own_people import NO_INSTRUCTIONS, Instructions
@@ -92,7 +92,8 @@ def settle_job(
         chosen = shared_schema(files, options, preset or "standard")
         origin = f"preset {preset or 'standard'}"
 
-    options = with_dated_ages(files, options, chosen)
+    undated, options = options, with_dated_ages(files, options, chosen)
+    surprises += dating_notes(files, undated, options)
     if previous:
         require_people(chosen, "--previous")
     if protocol is None and before and before.protocol:
