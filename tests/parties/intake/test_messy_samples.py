@@ -70,6 +70,7 @@ def test_hl7_names_and_a_signed_footer_give_the_same_sixty_people():
     assert "Left out row 63: text below the table" in signed.notes[0]
 
 
+@pytest.mark.slow
 def test_ids_too_long_for_a_spreadsheets_numbers_are_refused(tmp_path):
     with pytest.raises(InputError, match="rounded the id in rows 2, 3"):
         read(MESSY / "long_numeric_ids.xlsx")
