@@ -23,6 +23,7 @@ from nearlink.core.model.comparisons import (
     EQUAL,
     LEVELS,
     MISSING,
+    NO_CONTEXT,
     PART,
     Comparisons,
     are_unrelated,
@@ -36,8 +37,8 @@ from nearlink.core.schema.model import Schema
 
 _BATCH, _MOST_TO_FIT, _NEGLIGIBLE = 1 << 15, 40_000, 1e-3
 _MOST_ROUNDS, _SETTLED = 200, 1e-3
-_IDENTITY = ("given", "family", "birth", "sex")
-_SLIP_COUNTS = 4
+_TELLING = ("given", "family", "birth")
+_IDENTITY = (*_TELLING, "sex")
 
 
 class Parameters(NamedTuple):
@@ -50,7 +51,9 @@ class Parameters(NamedTuple):
     homes: Floats
     """[class, 3]: the chances that two addresses are one home, are in one area, and are neither."""
     slips: Floats
-    """How much commoner than independence says it is that 0, 1, 2 or more names and dates slip."""
+    """How much commoner than independence says each pattern of slips is for one person."""
+    coincidences: Floats
+    """The same for unrelated people, by which of the given name, surname and date are equal."""
 
 
 class _Vectors(NamedTuple):
@@ -61,12 +64,13 @@ class _Vectors(NamedTuple):
     group_u: Floats
     unshared: Floats
     """For each group, how much likelier than u it is for relatives who do not share the value."""
-    beyond_u: Floats
-    """How much commoner than the product of its u it is among unrelated people."""
+    agreeing: Ints
+    """One bit each for the given name, the surname and the date."""
     other_number: Mask
     homes: Ints
     """0 with no address, and otherwise 1 to 3."""
     slips: Ints
+    """One digit each for the same three: missing, equal or not."""
 
 
 class PairModel:
@@ -77,6 +81,7 @@ class PairModel:
         self.schema, self.pairs, self._people = schema, max(1, pairs), max(1, people)
         self.groups = groups_of(schema)
         self._fields_of = dict(self.groups)
+        self._telling = [own[0] for role, own in self.groups if role in _TELLING]
         self._identity = [fields[0] for role, fields in self.groups if role in _IDENTITY]
         self.classes = [one for one in priors.CLASSES if one.needs in (None, *self._fields_of)]
         self.related = np.array([one.related for one in self.classes])
@@ -89,8 +94,13 @@ class PairModel:
             ),
             m=m,
             homes=priors.HOMES[[int("household" not in one.shares) for one in self.classes]],
-            slips=np.ones(_SLIP_COUNTS),
+            slips=np.ones(3 ** len(self._telling)),
+            coincidences=np.ones(2 ** len(self._telling)),
         )
+        self._by_chance = np.full(1, self.pairs, float)
+        for seen in random_pairs[self._telling].sum(axis=1):
+            share = seen[EQUAL] / max(1, seen.sum())
+            self._by_chance = np.append(self._by_chance * (1 - share), self._by_chance * share)
         self.found, self.converged = np.zeros(len(self.classes)), False
         self._rarity_norm = np.ones((len(schema.fields), LEVELS))
         self.unrelated_identifiers: list[int] = []
@@ -119,7 +129,8 @@ class PairModel:
         weight = -(-max(1, len(candidates)) // (10 * _MOST_TO_FIT))
         candidates = candidates.take(slice(None, None, weight))
         unrelated = self._in_batches(candidates, lambda rates: rates[-1] / rates.sum(axis=0))
-        telling = np.flatnonzero(unrelated < 1 - _NEGLIGIBLE)
+        agreeing = (candidates.levels[self._telling] == EQUAL).sum(axis=0)
+        telling = np.flatnonzero((unrelated < 1 - _NEGLIGIBLE) | (agreeing > 1))
         step = -(-max(1, len(telling)) // _MOST_TO_FIT)
         vectors, weight = self._vectors(candidates.take(telling[::step])), weight * step
         self.fitted, self.converged = _fixed_point(
@@ -191,23 +202,20 @@ class PairModel:
                 near = (levels[at] >= PART) & (levels[at] <= CLOSE)
                 unshared[group, near] = np.maximum(1, priors.ALIKE_IN_A_FAMILY / u[at, near])
                 unshared[group, levels[at] == EQUAL] = 0
-        given, birth, numbers, address = (
-            levels[self._fields_of.get(role, [])] for role in ("given", "birth", "personal", "home")
-        )
-        of_its_time = (given[:1] >= CLOSE).any(axis=0) & (birth[:1] >= CLOSE).any(axis=0)
+        numbers, address = (levels[self._fields_of.get(role, [])] for role in ("personal", "home"))
+        telling, places = levels[self._telling], np.arange(len(self._telling))
         elsewhere = ((address > MISSING) & (address < ALIKE)).any(axis=0)
-        slipped = (levels[self._identity] > MISSING) & (levels[self._identity] < EQUAL)
         return _Vectors(
             cells=cells,
             u=u,
             group_u=np.stack([u[fields].prod(axis=0) for _, fields in self.groups]),
             unshared=unshared,
-            beyond_u=np.where(of_its_time, priors.NAME_OF_ITS_TIME, 1),
+            agreeing=2**places @ (telling == EQUAL),
             other_number=np.isin(numbers.max(axis=0, initial=MISSING), range(DIFFERENT, CLOSE)),
             homes=np.select(
                 [~address.any(axis=0), (address < EQUAL).all(axis=0)], [0, 3], 1 + elsewhere
             ),
-            slips=np.minimum(_SLIP_COUNTS - 1, slipped.sum(axis=0)),
+            slips=3**places @ ((telling > MISSING) * (1 + (telling < EQUAL))),
         )
 
     def _rates(self, now: Parameters, vectors: _Vectors) -> tuple[Floats, dict[int, Floats]]:
@@ -218,7 +226,7 @@ class PairModel:
         shared = np.stack([m[fields].prod(axis=0) for _, fields in self.groups]) / vectors.group_u
         homes = np.pad(now.homes / now.homes[ONE_PERSON], ((0, 0), (1, 0)), constant_values=1)
         rates = np.empty((len(self.classes) + 1, len(vectors.slips)))
-        rates[:-1], rates[-1] = now.counts[:, None], self.pairs * vectors.beyond_u
+        rates[:-1], rates[-1] = now.counts[:, None], self.pairs * now.coincidences[vectors.agreeing]
         rates[ONE_PERSON] *= now.slips[vectors.slips]
         by_housemates = {}
         for (kind, group), share in np.ndenumerate(now.shares):
@@ -238,7 +246,8 @@ class PairModel:
     def _em_step(self, now: Parameters, vectors: _Vectors, weight: float) -> Parameters:
         """Each vector stands for `weight` pairs."""
         rates, by_housemates = self._rates(now, vectors)
-        chances = rates[:-1] * (weight / rates.sum(axis=0))
+        rates *= weight / rates.sum(axis=0)
+        chances, unrelated = rates[:-1], rates[-1]
         found = chances.sum(axis=1)
         firmness = max(1, found[ONE_PERSON] / priors.FIRM_LEVELS)
         shares, imagined = now.shares.copy(), firmness * priors.PRIOR_RELATIVES
@@ -252,7 +261,15 @@ class PairModel:
             m=m,
             homes=self._homes_step(vectors, chances, firmness),
             slips=self._slips_step(vectors, chances[ONE_PERSON], m, firmness),
+            coincidences=self._coincidences_step(vectors, unrelated),
         )
+
+    def _coincidences_step(self, vectors: _Vectors, unrelated: Floats) -> Floats:
+        """Fewer than chance gives means only that not all of them were compared."""
+        seen = np.bincount(vectors.agreeing, unrelated, len(self._by_chance))
+        factors: Floats = (seen + priors.PRIOR_PAIRS) / (self._by_chance + priors.PRIOR_PAIRS)
+        factors[-1] = factors[:-1].max(initial=1)
+        return factors.clip(1, priors.MOST_TOGETHER)
 
     def _m_step(self, vectors: _Vectors, chances: Floats, firmness: float) -> Floats:
         seen = count_cells(vectors.cells, CONTEXTS, chances)
@@ -299,17 +316,14 @@ class PairModel:
 
     def _slips_step(self, vectors: _Vectors, chances: Floats, m: Floats, firmness: float) -> Floats:
         """In some files a record seldom has two slips, and in others one comes with more."""
-        independent = np.zeros((_SLIP_COUNTS, len(chances)))
-        independent[0] = chances
-        for at in self._identity:
-            context, level = np.divmod(vectors.cells[at], LEVELS)
-            slipped = independent[:-1] * ((level >= DIFFERENT) * (1 - m[at, context, EQUAL]))
-            independent[:-1] -= slipped
-            independent[1:] += slipped
+        places = 3 ** np.arange(len(self._telling))
+        digits = np.arange(3 ** len(places))[:, None] // places % 3
+        equal = m[self._telling, NO_CONTEXT, EQUAL]
+        independent = np.choose(digits, [1, equal, 1 - equal]).prod(axis=1)
+        seen, gaps = np.bincount(vectors.slips, chances, len(digits)), (digits > 0) @ places
         imagined = firmness * priors.PRIOR_PAIRS
-        seen = np.bincount(vectors.slips, chances, _SLIP_COUNTS)
-        factors: Floats = (seen + imagined) / (independent.sum(axis=1) + imagined)
-        return factors.clip(*priors.SLIP_FACTORS)
+        shares = (seen + imagined * independent) / (np.bincount(gaps, seen)[gaps] + imagined)
+        return np.asarray(np.minimum(shares / np.maximum(independent, 1e-12), priors.MOST_TOGETHER))
 
 
 def _look_up(tables: Floats, cells: Ints) -> Floats:

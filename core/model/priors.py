@@ -46,7 +46,6 @@ _SAME_AFTER_A_MOVE = 0.2
 HOMES = np.array([[0.6, 0.1, 0.3], [1e-6, 0.5, 0.5]])
 """One home, one area, and neither: for a person or relatives, and for those who only look alike."""
 LEAST_AGREEMENT = 0.5
-SLIP_FACTORS = (0.1, 3)
 _TYPING = np.array([0, 0, 0.005, 0.015, 0.03, 0.06, 0.07, 0.82])
 """The levels of one value that is written twice."""
 _UNEQUAL = np.array([0, 0.85, 0.11, 0.029, 0.008, 0.002, 0.001, 0])
@@ -63,8 +62,8 @@ _EQUAL_BY_CHANCE: dict[Role, float] = {
 }
 ALIKE_IN_A_FAMILY = 0.02
 """Twins get names that rhyme, and numbers in a row."""
-NAME_OF_ITS_TIME = 2.0
-"""Two people with one given name have one birth date so much more often than any two."""
+MOST_TOGETHER = 3.0
+"""Slips, or coincidences, come together up to so much more often than independence says."""
 REPEATED = 0.01
 """How many further rows of its person a linked record meets."""
 ODDS_MAY_BE_OFF = 2.0

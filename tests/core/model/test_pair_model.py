@@ -66,8 +66,11 @@ def plain_log_odds(model, levels):
                 two = 0 if levels[first] == 7 else max(two, 0.02)
             rate *= share * same + (1 - share) * two
         rates.append(rate * (one.needs != "personal" or 0 < levels[7] < 6))
-    rates[0] *= now.slips[min(3, sum(0 < level < 7 for level in levels[:4]))]
-    unrelated = model.pairs * math.prod(u) * (2 if min(levels[0], levels[2]) >= 6 else 1)
+    rates[0] *= now.slips[
+        sum(3**at * (1 if levels[at] == 7 else 2 * bool(levels[at])) for at in range(3))
+    ]
+    agreeing = sum(2**at for at in range(3) if levels[at] == 7)
+    unrelated = model.pairs * math.prod(u) * now.coincidences[agreeing]
     return math.log(rates[0] / (sum(rates[1:]) + unrelated))
 
 
@@ -84,6 +87,17 @@ def test_the_fit_converges_on_the_classes_that_are_there(matches, housemates):
     model = fitted(matches, housemates)
     assert model.converged
     assert model.found[:2] == pytest.approx([matches, housemates], abs=2, rel=0.05)
+
+
+def test_more_namesakes_than_chance_gives_are_not_taken_for_matches():
+    schema, rng = preset_schema("fields", FIELDS[:3]), np.random.default_rng(1)
+    namesakes = drawn(3000, (), rng)[:3]
+    namesakes[:2] = 7
+    levels = np.hstack([drawn(1000, range(3), rng)[:3], namesakes])
+    random = count_levels(schema, drawn(400_000, (), rng)[:3])
+    # Chance gives 1,600 pairs whose two names are equal.
+    model = PairModel(schema, random, 20_000**2, 20_000).fit(Comparisons(levels))
+    assert model.found[0] == pytest.approx(1000, rel=0.1)
 
 
 def test_a_users_own_fields_get_roles_from_the_schema():
