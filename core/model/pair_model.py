@@ -278,6 +278,8 @@ class PairModel:
         m = level_shares(seen + firmness * priors.PRIOR_PAIRS * self._prior.m)
         for role, (at, *_) in self.groups:
             if role in _IDENTITY:
+                if role == "birth":  # A date that is not even partly right is like anyone's.
+                    m[at, :, DIFFERENT:PART] = self.u_alone[at, DIFFERENT:PART]
                 # This prior is worth one replaced value. Without the floor, any excess of people
                 # who look alike could pass for badly kept records.
                 worth = firmness / (1 - priors.SAME_VALUE[role])

@@ -95,7 +95,7 @@ CLASSES = (
     PairClass("housemates", _AT_HOME | {"family": 0.7}, related=True, per_person=0.2),
     PairClass(
         "twins",
-        _AT_HOME | {"family": 0.9, "birth": 1, "sex": 1 / 3},
+        _AT_HOME | {"family": 0.9, "birth": 1, "sex": 0.25},
         related=True,
         per_family_pair=_IN_A_FAMILY,
         counted_by=("sex", "personal"),
