@@ -5,23 +5,41 @@ takes those from its own different people. Every draw comes from the rows' conte
 project's seed, so that decoys come back month after month as real pairs do.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from nearlink.core.base.arrays import Filters, Ints, Mask, Words, places_in_runs, run_starts
+from nearlink.core.model.comparisons import DIFFERENT, EQUAL
 from nearlink.core.sealed.addresses import FILLER
 from nearlink.core.sealed.keystream import fractions, mixed
-from nearlink.core.sealed.layout import ABSENT, FIRST_FIXED, HASHES, OWN_ROLES, Form, Layout
+from nearlink.core.sealed.layout import (
+    ABSENT,
+    DETAIL,
+    FIRST_FIXED,
+    HASHES,
+    OWN_ROLES,
+    WHOLE,
+    Block,
+    Form,
+    Layout,
+)
 from nearlink.core.sealed.shapes import Shapes
 from nearlink.core.sealed.sizes import Sizes
 from nearlink.core.sealed.sketches import Sketches
 from nearlink.core.sealed.survey import seem_one_person
 
-_MOST_BANDS = 64
 _INVENTED_SHARE = 0.25
 _THINNED_SHARE = 0.5
 _TYPO_SHARE = 0.1
+_MOVES = _STAND_INS = 3
+"""How many times each two housemates come again: with one living elsewhere, and with one
+replaced by somebody else."""
+_FEW_KEYS = 8
+_UPPER_BANDS = np.uint64(1 << 63)
+"""Set in a draw, it puts a pair where B takes out least, so that it stays a plain non-match."""
+_BATCH = 1 << 16
 
 
 class Decoys(NamedTuple):
@@ -31,7 +49,16 @@ class Decoys(NamedTuple):
     """[row, comparison]. Two decoys that meet show what is equal in both."""
     tags: Words
     """Two that meet show the product of theirs."""
-    invented: int = 0
+    housemates: Ints
+    """For each band. From A, how many plain housemates it has; from B, 1 if they stay plain."""
+
+
+class _Pairs(NamedTuple):
+    readings: Filters
+    meetings: Ints
+    draws: Words
+    names: Words
+    """Equal for the variants of two people."""
 
 
 def sample_for_decoys(sketches: Sketches, sizes: Sizes) -> Mask:
@@ -42,7 +69,7 @@ def sample_for_decoys(sketches: Sketches, sizes: Sizes) -> Mask:
 
 def decoys_of_b(sketches: Sketches, layout: Layout, sizes: Sizes) -> Decoys:
     """Each band lacks what a share of B's rows lack, or a gap would prove a pair real."""
-    bands = _bands(sizes)
+    bands = sizes.bands
     own = [at for at, block in enumerate(layout.blocks) if block.role in OWN_ROLES]
     starts = [layout.blocks[at].start for at in layout.compared[:, 1]]
     present = sketches.slots[:, starts][sketches.order] != ABSENT
@@ -51,7 +78,9 @@ def decoys_of_b(sketches: Sketches, layout: Layout, sizes: Sizes) -> Decoys:
     present = present[np.lexsort((*present.T, present.sum(axis=1) + present[:, own].sum(axis=1)))]
     typical = present[(2 * np.arange(bands) + 1) * len(present) // (2 * bands)]
     holders = np.minimum(np.arange(sizes.decoys) // max(1, sizes.decoys // bands), bands - 1)
-    return Decoys(holders, typical * layout.every_slot, np.ones(bands, np.uint64))
+    housemate = np.where(np.isin(np.arange(len(layout.blocks)), own), DIFFERENT, EQUAL)
+    stay_plain = layout.are_plain_housemates((typical[:, : len(housemate)] * housemate).T)
+    return Decoys(holders, typical * layout.every_slot, np.ones(bands, np.uint64), 1 * stay_plain)
 
 
 def decoys_of_a(
@@ -62,30 +91,48 @@ def decoys_of_a(
     rivals: list[Words],
     survey: Ints,
 ) -> Decoys:
-    each = [_met(sketches, layout, rivals), _invented(sketches, layout, sizes, shapes)]
-    readings, meetings, draws, people = map(np.concatenate, zip(*each, strict=True))
+    maker = _Maker(sketches, layout, shapes)
+    codes, meetings = np.unique(np.concatenate(rivals).view(np.int64), return_counts=True)
+    rows, others = codes >> 32, codes & 0xFFFFFFFF
+    met = maker.met(rows, others, meetings)
+    homes = [at for at, block in enumerate(layout.blocks) if block.role == "home"]
+    at_home = (layout.levels(met.readings)[homes] == EQUAL).any(axis=0)
+    invented = maker.invented(_INVENTED_SHARE * sizes.b_rows / sizes.a_rows)
+    housemates = rows[at_home], others[at_home]
+    each = [invented, met, *maker.moved(*housemates), *maker.replaced(*housemates)]
+    readings, meetings, draws, names = map(np.concatenate, zip(*each, strict=True))
     # A's own repeats would spend the budget among the best pairs.
     meetings *= ~seem_one_person(layout.levels(readings), survey, layout, sizes.a_rows)
     _add_typos(readings, layout, draws)
     # Where the other file has one of the two as well, that one takes about half of their keys.
     halved = (meetings + (fractions(draws, 2) < 0.5)) // 2
     meetings = np.where(fractions(draws, 3) < _THINNED_SHARE, halved, meetings)
+    kept, holders = _place(meetings, draws, sizes)
+    plain = kept[layout.are_plain_housemates(layout.levels(readings[kept]))]
+    plain = plain[np.unique(names[plain], return_index=True)[1]]
+    counts = np.bincount(_band_of(draws[plain], sizes), minlength=sizes.bands)
+    return Decoys(holders, readings[kept], names[kept], counts)
 
-    bands = _bands(sizes)
+
+def _band_of(draws: Words, sizes: Sizes) -> Ints:
+    return (draws >> np.uint64(32)).astype(np.int64) * sizes.bands >> 32
+
+
+def _place(meetings: Ints, draws: Words, sizes: Sizes) -> tuple[Ints, Ints]:
+    """The pairs that fit in the band that their draws name, and which of them has each address."""
+    bands = sizes.bands
     order = np.flatnonzero(meetings)
-    order = order[np.argsort(draws[order])]
+    order = order[np.argsort(draws[order], kind="stable")]
     meetings, room = meetings[order], sizes.decoys // bands
-    band = (draws[order] / 2.0**64 * bands).astype(np.int64)
-    band = np.minimum(band, bands - 1)
+    band = _band_of(draws[order], sizes)
     before = run_starts(meetings)
     places = before[:-1] - before[np.searchsorted(band, band)]
     fits = places + meetings <= room
     order, meetings, places = order[fits], meetings[fits], (band * room + places)[fits]
     holders = np.full(sizes.decoys, FILLER)
-    holders[np.repeat(places, meetings) + places_in_runs(meetings)] = np.repeat(
-        np.arange(len(order)), meetings
-    )
-    return Decoys(holders, readings[order], people[order], int((order >= len(each[0][0])).sum()))
+    addresses = np.repeat(places, meetings) + places_in_runs(meetings)
+    holders[addresses] = np.repeat(np.arange(len(order)), meetings)
+    return order, holders
 
 
 def _add_typos(readings: Filters, layout: Layout, draws: Words) -> None:
@@ -99,41 +146,87 @@ def _add_typos(readings: Filters, layout: Layout, draws: Words) -> None:
             readings[equal[chance < 1], at] = FIRST_FIXED + counts.astype(np.uint8)
 
 
-def _bands(sizes: Sizes) -> int:
-    """A power of two, each with room for a pair that meets under every key."""
-    return min(_MOST_BANDS, 1 << max(0, (sizes.decoys // sizes.shapes).bit_length() - 1))
+class _Maker:
+    """Pairs of different people, from one file's rows."""
 
+    def __init__(self, sketches: Sketches, layout: Layout, shapes: Shapes) -> None:
+        self._sketches, self._layout, self._shapes = sketches, layout, shapes
+        self._own = [b for b in layout.blocks if b.role in (*OWN_ROLES, "sex", "generation")]
 
-def _met(
-    sketches: Sketches, layout: Layout, rivals: list[Words]
-) -> tuple[Filters, Ints, Words, Words]:
-    """Each pair's readings, how many keys it met under, a draw, and a name for its two people."""
-    pairs, meetings = np.unique(np.concatenate(rivals).view(np.int64), return_counts=True)
-    rows, others = pairs >> 32, pairs & 0xFFFFFFFF
-    draws = mixed(mixed(sketches.content[rows]) + sketches.content[others])
-    people = sketches.person[rows].astype(np.int64) << 32 | sketches.person[others]
-    readings = layout.readings_within(sketches.slots, rows, others)
-    return readings, meetings, draws, people.view(np.uint64)
+    def met(self, rows: Ints, others: Ints, meetings: Ints) -> _Pairs:
+        readings = self._layout.readings_within(self._sketches.slots, rows, others)
+        return _Pairs(readings, meetings, *self._draws_and_names(rows, others, 0))
 
+    def invented(self, share: float) -> _Pairs:
+        """Made-up housemates, since a file of mothers has none and its babies are."""
+        order, layout = self._sketches.order, self._layout
+        chosen = fractions(self._sketches.content[order], 4) < share
+        rows, donors = order[chosen], np.roll(order, 1)[chosen]
+        readings, meetings = self._altered(rows, rows, self._own, donors)
+        # An honest unit must not take them for one person, so they differ plainly.
+        meetings *= layout.are_plain_housemates(layout.levels(readings))
+        draws, names = self._draws_and_names(rows, rows, 0)
+        return _Pairs(readings, meetings, draws | _UPPER_BANDS, names)
 
-def _invented(
-    sketches: Sketches, layout: Layout, sizes: Sizes, shapes: Shapes
-) -> tuple[Filters, Ints, Words, Words]:
-    """The same for made-up housemates, since a file of mothers has none and its babies are."""
-    order = sketches.order
-    chosen = fractions(sketches.content[order], 4) * sizes.a_rows < _INVENTED_SHARE * sizes.b_rows
-    rows, donors = order[chosen], np.roll(order, 1)[chosen]
-    own = np.zeros(layout.sketch_bytes, bool)
-    for block in layout.blocks:
-        own[block.start : block.stop] = block.role in (*OWN_ROLES, "sex", "generation")
-    slots = sketches.slots[rows]
-    housemates = np.where(own, sketches.slots[donors], slots)
-    agrees = np.ascontiguousarray(((slots == housemates) & (slots != ABSENT)).T)
-    meetings = np.sum([agrees[columns].all(axis=0) for columns in shapes.columns], axis=0)
-    pairs = np.arange(len(rows))
-    readings = layout.readings_within(np.vstack([slots, housemates]), pairs, pairs + len(rows))
-    people = (sketches.person[rows].astype(np.int64) << 32 | 0xFFFFFFFF).view(np.uint64)
-    # An honest unit must not take them for one person, so they differ plainly, and go in the upper
-    # bands, where B takes out least.
-    meetings *= layout.are_plain_housemates(layout.levels(readings))
-    return readings, meetings, mixed(sketches.content[rows]) | np.uint64(1 << 63), people
+    def moved(self, rows: Ints, others: Ints) -> Iterator[_Pairs]:
+        """The other file may be of another time. One takes a near or far neighbour's address."""
+        address = [block for block in self._layout.blocks if block.field.address]
+        if not len(rows):
+            return
+        by_place = self._by_place(address)
+        place_of = np.zeros(len(self._sketches.slots), np.int64)
+        place_of[by_place] = np.arange(len(by_place))
+        for move in range(1, 1 + _MOVES):
+            draws, names = self._draws_and_names(rows, others, move)
+            doors = (len(by_place) ** fractions(draws, 5)).astype(np.int64) + 1
+            donors = by_place[(place_of[others] + (-1) ** move * doors) % len(by_place)]
+            readings, meetings = self._altered(rows, others, address, donors)
+            # Keys with less in them have more holders, who take some.
+            meetings = (meetings * fractions(draws, 6) + fractions(draws, 7)).astype(np.int64)
+            yield _Pairs(readings, meetings, draws, names)
+
+    def replaced(self, rows: Ints, others: Ints) -> Iterator[_Pairs]:
+        """Housemates who are both in both files meet under few keys, and only through a slip."""
+        order = self._sketches.order
+        for copy in range(1 + _MOVES, 1 + _MOVES + _STAND_INS):
+            draws, names = self._draws_and_names(rows, others, copy)
+            donors = order[np.searchsorted(self._sketches.content[order], draws) - 1]
+            readings, meetings = self._altered(rows, others, self._own, donors)
+            few = (_FEW_KEYS ** fractions(draws, 6)).astype(np.int64)
+            in_upper_bands = _UPPER_BANDS if copy > 1 + _MOVES else np.uint64(0)
+            yield _Pairs(readings, np.minimum(meetings, few), draws | in_upper_bands, names)
+
+    def _by_place(self, address: list[Block]) -> Ints:
+        """The rows, in an order that keeps neighbours together."""
+        columns = [block.start + WHOLE for block in address if block.role == "area"]
+        for block in address:
+            if block.form is Form.PLACE:
+                columns = [*range(block.start + DETAIL + 1, block.stop, 2)]
+        order = self._sketches.order
+        return order[np.lexsort(self._sketches.slots[:, columns][order].T)] if columns else order
+
+    def _altered(
+        self, rows: Ints, others: Ints, blocks: list[Block], donors: Ints
+    ) -> tuple[Filters, Ints]:
+        """The readings and shared keys of pairs, where the other has these fields of a donor."""
+        layout, slots = self._layout, self._sketches.slots
+        readings = np.empty((len(rows), len(layout.spans)), np.uint8)
+        meetings = np.zeros(len(rows), np.int64)
+        for start in range(0, len(rows), _BATCH):
+            batch = slice(start, start + _BATCH)
+            one, other, donor = slots[rows[batch]], slots[others[batch]], slots[donors[batch]]
+            for block in blocks:
+                other[:, block.start : block.stop] = donor[:, block.start : block.stop]
+            agrees = np.ascontiguousarray(((one == other) & (one != ABSENT)).T)
+            for columns in self._shapes.columns:
+                meetings[batch] += agrees[columns].all(axis=0)
+            pairs = np.arange(len(one))
+            readings[batch] = layout.readings_within(
+                np.vstack([one, other]), pairs, pairs + len(one)
+            )
+        return readings, meetings
+
+    def _draws_and_names(self, rows: Ints, others: Ints, copy: int) -> tuple[Words, Words]:
+        content, person = self._sketches.content, self._sketches.person.astype(np.int64)
+        draws = mixed(mixed(content[rows] + np.uint64(copy)) + content[others])
+        return draws, (copy << 56 | person[rows] << 28 | person[others]).view(np.uint64)

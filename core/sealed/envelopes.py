@@ -83,8 +83,8 @@ class Envelopes:
     """[row, comparison]: readings."""
     numbers: Words
     """For each row and then each decoy, its tag vector and its label."""
-    invented: int
-    """How many of the decoys are made-up housemates."""
+    housemates: Ints
+    """As in `Decoys`."""
 
     def seal(self, span: range, out: Filters) -> None:
         part = read_part(out, self.layout, self.side)

@@ -30,7 +30,7 @@ class Evidence:
         people: tuple[int, int],
         invented: int,
     ) -> None:
-        """So many of the pairs are made-up housemates, which the fit must not learn from."""
+        """So many of the plain housemates are decoys, which the fit must not learn from."""
         self.met, self.people = met, people
         self.blank = min(surveys[0].blank, people[0]), min(surveys[1].blank, people[1])
         self.model = PairModel(

@@ -61,7 +61,7 @@ class Mailing:
             slots,
             decoys.readings,
             numbers,
-            decoys.invented,
+            decoys.housemates,
         )
 
     def decoys(self, shapes: Shapes, rivals: list[Words], survey: Ints) -> Decoys:

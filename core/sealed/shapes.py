@@ -28,12 +28,14 @@ from nearlink.core.sealed.sketches import CELL_KM, Sketches, others_with_a_lone_
 
 _FEWEST_TO_PROFILE, _MOST_TO_PROFILE = 100, 20_000
 _QUANTILES = np.array([1, 3, 5, 7]) / 8
-_FEWEST_COPIES, _MOST_COPIES = 600, 4000
+_FEWEST_COPIES, _MOST_COPIES = 600, 2000
 _MOST_PARTS, _MOST_CANDIDATES = 4, 1500
 _LEAST_CROWD = 3000
 """A small file gets the keys of one this large, so that few people meet by chance."""
 _SELECTIVE, _TOO_COMMON = 0.05, 4.0
 """How many others hold a usual key: few enough to add no part, and too many to use it."""
+_CARELESSNESS = 0.05, 0.9
+"""The range of the chance that a field of a copy has a slip, is replaced or is missing."""
 _MOVED, _SWAPPED = 0.4, 0.03
 _HASH_AGREES = 0.06
 """By chance, as are the next. They serve where a file is too small to tell."""
@@ -75,8 +77,9 @@ class _Part(NamedTuple):
 
 def choose_shapes(sketches: Sketches, layout: Layout, count: int, secret: bytes = b"") -> Shapes:
     """`secret` is A's own. Without it B could choose from a guess at A's file, and compare."""
-    crowd = max(_LEAST_CROWD, 2 ** round(np.log2(1 + len(sketches.slots))))
-    copies = int(np.clip(crowd // 10, _FEWEST_COPIES, _MOST_COPIES))
+    rough_rows = 2 ** round(np.log2(1 + len(sketches.slots)))
+    crowd = max(_LEAST_CROWD, rough_rows)
+    copies = int(np.clip(rough_rows // 4, _FEWEST_COPIES, _MOST_COPIES))
     sample = sketches.slots[sketches.order[:_MOST_TO_PROFILE]]
     draws = np.random.default_rng(int.from_bytes(secret))
     parts, evidence = _simulate(sample, layout, copies, draws)
@@ -151,7 +154,7 @@ def _simulate(
     sample: Filters, layout: Layout, copies: int, draws: np.random.Generator
 ) -> tuple[list[_Part], Floats]:
     """Every part, and for each copy the log of the evidence that is left in it."""
-    carelessness = draws.uniform(0.05, 0.6, copies)
+    carelessness = draws.uniform(*_CARELESSNESS, copies)
     moved, swapped = draws.random((2, copies)) < [[_MOVED], [_SWAPPED]]
     parts: list[_Part] = []
     own_evidence, address_evidence = np.zeros((2, copies))

@@ -15,9 +15,11 @@ _SHAPES_BY_ROWS = ((6000, 128), (30_000, 80), (200_000, 48))
 FEWEST_SHAPES = 32
 FEWEST_TO_GRADE = 1000
 """In a smaller file, how rare a row's names are could tell whose it is."""
-_SHAPES_A_DECOY = 8
+_SHAPES_A_DECOY = 4
+_MOST_BANDS = 64
 _ROWS_A_BUDGETED_DECOY = 150
-_STAGE_GROWTH = 1.2
+_SPARE_PLACES_A_DECOY = 10
+_STAGE_GROWTH = 1.1
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,11 @@ class Sizes:
     def decoys(self) -> int:
         """Envelopes, on each side."""
         return self.b_rows * self.shapes // _SHAPES_A_DECOY
+
+    @property
+    def bands(self) -> int:
+        """Of the decoys: a power of two, each with room for a few that meet under every key."""
+        return min(_MOST_BANDS, 1 << max(0, (self.decoys // self.shapes).bit_length() - 2))
 
     def envelopes(self, side: int) -> int:
         return (self.a_rows, self.b_rows)[side] * self.shapes + self.decoys
@@ -51,6 +58,12 @@ class Sizes:
     def budget(self) -> int:
         """How many decoys a request may hold before the rest of it stays shut."""
         return max(1, self.b_rows // _ROWS_A_BUDGETED_DECOY)
+
+    def spare_places(self, most: int) -> int:
+        """How many to add at the end of a request, in stages of their own. Where there are many,
+        a decoy too many among those before would shut a long stage."""
+        beyond = self.places - self.stages
+        return int(beyond[beyond <= min(most, _SPARE_PLACES_A_DECOY * self.budget)].max())
 
     @cached_property
     def stages(self) -> Ints:

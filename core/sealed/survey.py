@@ -7,8 +7,10 @@ import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Mask, distinct
 from nearlink.core.model.comparisons import (
+    ALIKE,
     DIFFERENT,
     EQUAL,
+    FAINT,
     HISTORIES,
     LEVELS,
     MISSING,
@@ -99,7 +101,21 @@ def seem_one_person(levels: Ints, survey: Ints, layout: Layout, against: int) ->
         else:
             shared += weights
     likely: Mask = own + shared + address > np.log(max(2, against))
+    likely &= ~_differ_twice(levels, layout)
     return likely & (own > 0) if any(b.role in OWN_ROLES for b in layout.blocks) else likely
+
+
+def _differ_twice(levels: Ints, layout: Layout) -> Mask:
+    """In the given name or birth and in something else, as namesakes and most twins do."""
+    roles = np.array([block.role for block in layout.blocks])
+    best = {
+        role: levels[roles == role].max(axis=0, initial=MISSING)
+        for role in ("given", "birth", "sex", "family", "home", "personal")
+    }
+    differs = {role: (level > MISSING) & (level <= FAINT) for role, level in best.items()}
+    differs["home"] = (best["home"] > MISSING) & (best["home"] <= ALIKE)
+    twice: Mask = (differs["given"] | differs["birth"]) & (sum(differs.values()) >= 2)
+    return twice & (best["personal"] < EQUAL)
 
 
 def _weights(counts: Ints, is_category: bool) -> Floats:

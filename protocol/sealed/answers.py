@@ -179,7 +179,7 @@ class Answerer:
             "shapes", self._read(note, Topic(Step.SHAPES, self.couple), self.couple.a, length)
         )
         listed = self._lister()
-        return lambda: Answer(pack(topic, listed()[0].invented.to_bytes(4, "little")))
+        return lambda: Answer(pack(topic, listed()[0].housemates.astype("<u4").tobytes()))
 
     def _seal(self, topic: Topic, _: Bytes) -> Work:
         listed, span = self._lister(), self.parts.envelopes[self.side][topic.part]

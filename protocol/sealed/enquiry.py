@@ -110,7 +110,7 @@ class Enquiry:
         needed = len(wanted)
         if near_misses:
             more = await self._line.compute(partial(evidence.near_misses, wanted, near_misses))
-            wanted = np.concatenate([wanted, more])
+            wanted = np.concatenate([wanted, more[: self.sizes.spare_places(len(more))]])
         # A fit may differ in its last digits after a crash, and a second request is refused.
         name = f"{self.couple.a}-{self.couple.b}/wanted"
         wanted = np.frombuffer(self._line.settle(name, wanted.astype("<i4").tobytes()), "<i4")
@@ -131,7 +131,7 @@ class Enquiry:
         return Request.of(envelopes, shuffle, self.sizes, self._secret.under("blinds"))
 
     async def _survey(self) -> tuple[list[Survey], int]:
-        """The surveys in the plan's order, and how many housemates A made up."""
+        """The surveys in the plan's order, and how many decoys are plain housemates."""
         first = A if self.couple.first == self.couple.a else B
         seed = await self._ask(first, Step.SEED, 0, b"", SEED_BYTES + NOTE_OVERHEAD)
         self._check_note(seed, first, Step.SEED, 0)
@@ -144,11 +144,12 @@ class Enquiry:
         for name, survey, rows in zip(self._names, surveys, self.couple[2:], strict=True):
             if not survey.could_be_of(rows):
                 raise AbortError("invalid", name)
-        by_a, by_b = (self._ask(side, Step.ADOPT, 0, shapes, 4) for side in (A, B))
-        invented = int.from_bytes(await by_a, "little")
-        if invented > self.sizes.decoys:
-            raise AbortError("invalid", self._names[A])
-        await by_b
+        asked = [self._ask(side, Step.ADOPT, 0, shapes, 4 * self.sizes.bands) for side in (A, B)]
+        by_band = [np.frombuffer(await answer, "<u4").astype(np.int64) for answer in asked]
+        for name, counts, most in zip(self._names, by_band, (self.sizes.decoys, 1), strict=True):
+            if counts.max() > most:
+                raise AbortError("invalid", name)
+        invented = int(by_band[A] @ by_band[B])
         return surveys if first == A else surveys[::-1], invented
 
     async def _join(self) -> Met:

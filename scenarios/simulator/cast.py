@@ -126,6 +126,7 @@ class Cast:
             previous=follows,
         )
         self.plan: Plan = parse_plan(self.plan_text)
+        self._row_endings: dict[str, Filters] = {}
         self._probes: dict[bytes, bytes] = {}
         self._encodings: dict[tuple[str, bytes, bytes], Filters] = {}
 
@@ -162,7 +163,9 @@ class Cast:
         records = self.records[name]
         if not (self.plan.knows_people and records.count):
             return np.zeros((records.count, self.plan.ending_bytes), np.uint8)
-        return self._pseudonyms(name).row_endings(records.person)
+        if name not in self._row_endings:
+            self._row_endings[name] = self._pseudonyms(name).row_endings(records.person)
+        return self._row_endings[name]
 
     def _pseudonyms(self, name: str) -> Pseudonyms:
         seed, earlier = simulated_party_seed(self.seed, name), self._memories.get(name)

@@ -29,7 +29,12 @@ class _Probes(Mailing):
 
     def decoys(self, *_: object) -> Decoys:
         readings = np.zeros((0, len(self.layout.spans)), np.uint8)
-        return Decoys(np.full(self.sizes.decoys, FILLER), readings, np.zeros(0, np.uint64))
+        return Decoys(
+            np.full(self.sizes.decoys, FILLER),
+            readings,
+            np.zeros(0, np.uint64),
+            np.zeros(self.sizes.bands, int),
+        )
 
 
 @attack(
