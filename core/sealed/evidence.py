@@ -47,7 +47,8 @@ class Evidence:
         evenly = np.linspace(0, len(self._alike), self._made_up, endpoint=False).astype(int)
         self._counted = np.ones(len(self.pairs), bool)
         self._counted[self._alike[evenly]] = False
-        self.model.fit(self.comparisons.take(self._counted))
+        # Grades are too coarse to fit by: they would reward taking namesakes for matches.
+        self.model.fit(Comparisons(self.comparisons.levels[:, self._counted]))
         self.log_odds = self.model.log_odds(self.comparisons)
 
     def wanted(self, threshold: float | None) -> Ints:

@@ -13,7 +13,7 @@ from nearlink.scenarios.simulator.linking import Run
 from nearlink.scenarios.simulator.network import Network
 from support.intake import SAMPLES
 from support.linked_files import f1, links_of, true_pairs
-from support.shared import shared_path
+from support.shared import RLDATA_COLUMNS, shared_path
 
 
 def sealed_links(files, columns=({}, {}), seed=1):
@@ -49,10 +49,13 @@ def test_each_trouble_gets_its_right_result(case):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "least"), [("historical", 0.945), ("febrl4", 0.997)])
+@pytest.mark.parametrize(
+    ("name", "least"), [("historical", 0.945), ("febrl4", 0.997), ("rldata10000", 0.96)]
+)
 def test_f1_and_the_recall_range_on_outside_sets(name, least):
     folder = shared_path(f"eval/{name}")
-    (links, comparison), true = sealed_links(files_in(folder)), true_pairs(folder)
+    columns = 2 * [RLDATA_COLUMNS if name == "rldata10000" else {}]
+    (links, comparison), true = sealed_links(files_in(folder), columns), true_pairs(folder)
     assert f1(links, true) >= least
     low, high = comparison.recall_range
     assert low <= len(links & true) / len(true) <= high
