@@ -66,6 +66,8 @@ def link_filters(
     places = _PLACES + max(
         (min(_PLACES, np.bincount(p).max(initial=1)) // 2 for p in labels[1:]), default=0
     )
+    if per_field and not _is_crowded(filters):  # The model ranks them afresh.
+        places += _PLACES
     wanted = Search(MEASURES[similarity], floor, int(places), workers or Threads(), progress)
     sets = _data_sets(filters, labels, schema, similarity, wanted)
     found = {
@@ -111,6 +113,10 @@ def link_candidates(
     return Linkage(groups, scores, summary, sure_groups(groups, sure), judged)
 
 
+def _is_crowded(filters: Sequence[Filters]) -> bool:
+    return max(map(len, filters)) > _CROWDED
+
+
 def _data_sets(
     rows: Sequence[Filters],
     labels: Sequence[Ints],
@@ -120,7 +126,7 @@ def _data_sets(
 ) -> list[DataSet]:
     clks = [some[:, : schema.clk_bytes] for some in rows] if schema else rows
     per_field = schema if schema and schema.layout == "fields" else None
-    crowded = max(map(len, rows)) > _CROWDED
+    crowded = _is_crowded(rows)
     searched = [for_searching(some, per_field, crowded) for some in clks] if per_field else clks
     sets = []
     for index, side in enumerate(prepare(searched, similarity)):
