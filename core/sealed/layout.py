@@ -216,8 +216,8 @@ def _similarities(form: Form, fixed: int, shuffled: int) -> Floats:
         whole, year = flags & 2 > 0, first & (count >= 4)
         one_slip = (count >= DIGITS - 1) | (year & second)
         two_digits, slip_in_year = count == DIGITS - 2, ~whole & (count >= 3)
-        cases = [one_slip, year & (two_digits | ~whole), year, two_digits | slip_in_year]
-        found = np.select(cases, [0.9, 0.7, 0.4, 0.2])
+        cases = [one_slip, year & (two_digits | ~whole), slip_in_year & ~year, year, two_digits]
+        found = np.select(cases, [0.9, 0.7, 0.5, 0.4, 0.2])
     elif form is Form.NUMBER:
         found = 0.9 * ((count >= HASHES - 1) | (first & (count == HASHES - 2)))
     equal = flags % 2**fixed == 2**fixed - 1

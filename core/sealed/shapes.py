@@ -171,18 +171,23 @@ def _simulate(
             slipped |= intact & (draws.random(copies) < 0.5)
             intact &= ~slipped
         quantile = draws.integers(len(_QUANTILES), size=copies)
-        own = [
-            _Part((at,), offsets, interchangeable, np.maximum(intact, slipped * chance), common)
-            for offsets, interchangeable, chance, prior in _parts_of(block.form, draws, copies)
-            for common in [_commonness(slots[:, offsets], prior)[quantile]]
-        ]
+        own, fullness = [], draws.random(copies)
+        for offsets, interchangeable, chance, prior in _parts_of(block.form, draws, copies):
+            held = slots[:, offsets][(slots[:, offsets] != ABSENT).all(axis=1)]
+            # A date may be only a year.
+            share = np.round(8 * len(held) / max(1, len(slots))) / 8 if profiled else 1
+            survives = np.maximum(intact, slipped * chance) * (fullness < max(share, 1 / 8))
+            common = _commonness(held, prior)[quantile]
+            own.append(_Part((at,), offsets, interchangeable, survives, common))
         if isinstance(block.field, LocationField):
             km = np.where(moved, draws.lognormal(2.5, 1.5, copies), slipped * 0.5)
             for rank, part in enumerate(own[1:], 1):
                 width = CELL_KM[part.offsets[0] - DETAIL]
                 own[rank] = part._replace(survives=present * np.exp(-2.5 * km / width))
         parts += own
-        weight = -np.log(own[0].commonness) * (intact + 0.6 * slipped) - 2 * (present & replaced)
+        worth = -np.log(own[0].commonness)
+        weight = np.where(own[0].survives > 0, worth, 0.6 * worth * (intact | slipped))
+        weight -= 2 * (present & replaced)
         if block.field.address:
             address_evidence = np.maximum(address_evidence, weight)
         else:

@@ -10,7 +10,7 @@ import pytest
 from scipy.stats import chisquare
 
 from nearlink.core.base.workers import Threads
-from nearlink.core.model.comparisons import ALIKE, CLOSE, DIFFERENT, EQUAL, FAINT, MISSING, PART
+from nearlink.core.model.comparisons import ALIKE, CLOSE, DIFFERENT, EQUAL, MISSING, PART
 from nearlink.core.records import Positions, Records
 from nearlink.core.schema.model import schema_from
 from nearlink.core.schema.presets import preset_schema
@@ -229,7 +229,7 @@ def level_of(kind, one, other, **options):
         ("date", "19840207", "19340207", CLOSE),
         ("date", "1984", "1984", ALIKE),
         ("date", "1984", "19840207", ALIKE),
-        ("date", "1984", "1985", FAINT),
+        ("date", "1984", "1985", PART),
         ("date", "1984", "1937", DIFFERENT),
         ("date", "19840207", "19511130", DIFFERENT),
         ("date", "", "", MISSING),
