@@ -36,7 +36,7 @@ _SELECTIVE, _TOO_COMMON = 0.05, 4.0
 """How many others hold a usual key: few enough to add no part, and too many to use it."""
 _CARELESSNESS = 0.05, 0.9
 """The range of the chance that a field of a copy has a slip, is replaced or is missing."""
-_MOVED, _SWAPPED = 0.4, 0.03
+_MOVED, _SWAPPED = 0.4, 0.1
 _HASH_AGREES = 0.06
 """By chance, as are the next. They serve where a file is too small to tell."""
 _WHOLE_AGREES = {Form.CATEGORY: 0.5, Form.NUMBER: 1e-7, Form.DATE: 1e-4, Form.YEAR: 0.015}
