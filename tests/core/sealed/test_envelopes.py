@@ -1,5 +1,6 @@
 """Sketches, envelopes and the join, each against a plain twin."""
 
+import hashlib
 from collections import Counter
 from dataclasses import replace
 from functools import cache
@@ -10,7 +11,7 @@ import pytest
 from scipy.stats import chisquare
 
 from nearlink.core.base.workers import Threads
-from nearlink.core.model.comparisons import ALIKE, CLOSE, DIFFERENT, EQUAL, MISSING, PART
+from nearlink.core.model.comparisons import ALIKE, CLOSE, DIFFERENT, EQUAL, FAINT, MISSING, PART
 from nearlink.core.records import Positions, Records
 from nearlink.core.schema.model import schema_from
 from nearlink.core.schema.presets import preset_schema
@@ -22,7 +23,7 @@ from nearlink.core.sealed.keystream import Keystream
 from nearlink.core.sealed.layout import ABSENT, Layout
 from nearlink.core.sealed.mailing import Mailing
 from nearlink.core.sealed.opening import NOBODY, Locks, Request, Shuffle, read_request
-from nearlink.core.sealed.shapes import choose_shapes
+from nearlink.core.sealed.shapes import Shapes, choose_shapes
 from nearlink.core.sealed.sizes import A, B, Sizes
 from nearlink.core.sealed.sketches import sketch
 from nearlink.core.sealed.survey import take_survey
@@ -265,3 +266,42 @@ def test_swapped_names_are_close():
     slots = sketch(records, LAYOUT, SEED).slots
     levels = LAYOUT.levels(LAYOUT.readings_within(slots, np.array([0]), np.array([1])))
     assert levels[list(LAYOUT.names), 0].tolist() == [CLOSE, EQUAL]
+
+
+@pytest.mark.parametrize("b_rows", [999, 1000])
+def test_a_grade_of_rarity_is_shared_by_many_and_never_shown_against_a_small_file(b_rows):
+    a = sketch(records_of(generate(1000, seed=2).tables[0], LAYOUT.schema), LAYOUT, SEED)
+    sent = Mailing(a, LAYOUT, Sizes(1000, b_rows), A, Keystream(SEED)).sketches.slots
+    _, holders = np.unique(sent[:, LAYOUT.grades.ravel()] != ABSENT, axis=0, return_counts=True)
+    assert holders.min() >= 20
+    assert (len(holders) > 4) == (b_rows == 1000)
+    unequal = LAYOUT.readings_within(sent, np.arange(999), np.arange(1, 1000))
+    assert (LAYOUT.ungraded(unequal) != unequal).mean() < 0.005
+
+
+def test_no_kind_of_relative_that_meets_has_fewer_decoys_than_real_pairs():
+    both = Couple(600)
+    is_decoy = both.lists[B].rows[both.met.envelopes] >= 600
+    named = dict(
+        zip((f.name for f in LAYOUT.schema.fields), LAYOUT.levels(both.met.readings), strict=True)
+    )
+    kin = (named["surname"] == EQUAL) & (named["given_name"] <= FAINT)
+    kin &= named["date_of_birth"] == DIFFERENT
+    at_home, few_keys = named["street"] == EQUAL, both.met.keys_met <= 3
+    for kind in (at_home & few_keys, at_home & ~few_keys, ~at_home & (named["location"] >= PART)):
+        assert 10 < (kin & kind & ~is_decoy).sum() <= (kin & kind & is_decoy).sum()
+
+
+def test_the_bytes_of_this_version_are_frozen():
+    """Parties on two releases must agree on them. A change needs a new `SEALED_VERSION`."""
+    kinds = {"given_name": "name", "surname": "name", "born": "date", "nhs": "identifier"}
+    fields = [{"name": name, "kind": kind} for name, kind in (kinds | {"at": "location"}).items()]
+    layout = Layout(schema_from({"version": 2, "fields": fields}))
+    columns = ["ann", "bo"], ["lee", ""], ["19840229", "1931"], ["9434765919", "12"]
+    places = {"at": Positions.exact(np.array([51.5, -33.9]), np.array([0.1, 151.2]))}
+    sketches = sketch(Records(2, dict(zip(kinds, columns, strict=True)), places), layout, SEED)
+    shapes = Shapes(np.eye(128, layout.sketch_bytes, dtype=bool), np.arange(128) % 5)
+    mailing = Mailing(sketches, layout, Sizes(2, 2), B, Keystream(SEED))
+    out = np.empty(mailing.sizes.envelopes(B) * envelope_bytes(layout, B), np.uint8)
+    mailing.envelopes(shapes, None, Threads(1)).seal(range(mailing.sizes.envelopes(B)), out)
+    assert hashlib.sha256(out).hexdigest()[:16] == "7614656cd02b122b"
