@@ -10,7 +10,8 @@ from nearlink.core.model.assessment import WORTH_SAYING, Assessment, Doubt, Rang
 _LOW = 0.8
 _FEW, _MANY = 30, 300
 _FEW_LINKS = "Few links make the ranges wide: a handful of relatives would change them much."
-_HIDDEN_AMONG = 100
+_FEW_SHUT, _SHARE_SHUT = 10, 0.02
+"""The last few that a sealed run asks for are mostly decoys, and the recall range counts them."""
 
 _ADVICE = {
     Doubt.WEAK_FIELDS: (
@@ -98,12 +99,11 @@ def warnings(summary: LinkageSummary) -> list[str]:
     fills = [fill for fill in summary.mean_fill if fill] or [0]
     if fill := fill_warning(max(fills)) or fill_warning(min(fills)):
         lines.append(fill)
-    if summary.openings and (few := shuffle_warning(min(summary.records))):
-        lines.append(few)
-    if unopened := sum(opening.did_not_fit for opening in summary.openings):
+    shut = sum(opening.did_not_fit for opening in summary.openings)
+    if shut > _FEW_SHUT + _SHARE_SHUT * sum(opening.opened for opening in summary.openings):
         lines.append(
-            f"{unopened:,} pairs above the floor were not opened, so links may be missing. "
-            "Raise --threshold, or give --dedupe."
+            f"{shut:,} likely pairs stayed shut, past the limit on what the linkage unit may open, "
+            "so links may be missing. If a file repeats people, give --dedupe or a person column."
         )
     losses = [one.estimated_blocking_loss for one in summary.comparisons]
     if blocked := [loss for loss in losses if loss is not None]:
@@ -112,16 +112,6 @@ def warnings(summary: LinkageSummary) -> list[str]:
             "--exhaustive compares all pairs."
         )
     return lines
-
-
-def shuffle_warning(rows: int) -> str | None:
-    if not 0 < rows < _HIDDEN_AMONG:
-        return None
-    return (
-        f"The sealed protocol's shuffle hides a file of under {_HIDDEN_AMONG} rows poorly: a "
-        "linkage unit that knows the other file's people can guess who is in it. Link more "
-        "people at once."
-    )
 
 
 def _warnings_of(one: Comparison) -> list[str]:
