@@ -191,7 +191,7 @@ def _shares(run: RunResult, groups: list[pl.Series | None]) -> pl.DataFrame:
 
 
 def _what_remains(job: Job, keys: PersonKeys) -> list[str]:
-    lines = [WHAT_REMAINS.format(earlier="earlier outputs, any review that you filled in")]
+    lines = [WHAT_REMAINS.format(earlier="earlier outputs and filled-in reviews")]
     if not (job.previous and keys.memory):
         return lines
     before, after = (

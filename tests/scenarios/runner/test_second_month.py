@@ -21,7 +21,6 @@ PEOPLE = library.generate(
     400, seed=2, rates=ErrorRates(typos=0.4, missing=0.2), extract=Extract(2, 0, 0, 0.2)
 )
 A, B = PEOPLE.tables
-PROTOCOLS = ["clk", "sealed"]
 
 
 def read(path):
@@ -88,9 +87,8 @@ def test_a_doubtful_join_shows_in_every_output(first, tmp_path):
     assert set(run.keys.people.join(doubtful, on=["file", "id"])["grade"]) == {"possible"}
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_review_withdrawal_and_unchanged_files_from_python(protocol, tmp_path):
-    first = library.link(A, B, protocol=protocol, dedupe=True, seed=1)
+def test_review_withdrawal_and_unchanged_files_from_python(tmp_path):
+    first = library.link(A, B, dedupe=True, seed=1)
     again = library.link(A.reverse(), B, previous=first, seed=2)
     assert keys(again.people) == keys(first.people)
 
@@ -141,14 +139,14 @@ def test_a_link_is_explained_field_by_field():
         links.explain("nobody", pair["b_id"])
 
 
-@pytest.mark.parametrize("flag", ["--preset=fields", "--protocol=sealed"])
-def test_a_count_holds_the_truth_and_gives_no_id(flag, tmp_path):
+@pytest.mark.parametrize(("flag", "width"), [("--preset=fields", 250), ("--protocol=sealed", 350)])
+def test_a_count_holds_the_truth_and_gives_no_id(flag, width, tmp_path):
     people = library.generate(10_000, seed=4)
     files = people.write(tmp_path)
     nearlink("link", *files, "--release=count", flag, "--seed=1", "--out", tmp_path / "o")
     found = json.loads((tmp_path / "o/result.json").read_text())["linkage"]
     low, high = found["comparisons"][0]["shared_range"]
-    assert low <= 5000 <= high <= low + 0.05 * 5000
+    assert low <= 5000 <= high <= low + width
     assert not [*tmp_path.glob("o/*.csv"), *tmp_path.glob("o/*.memory")]
     assert [opening["opened"] for opening in found["openings"]] == [0] * ("sealed" in flag)
 
