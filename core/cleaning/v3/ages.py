@@ -5,16 +5,19 @@ import polars as pl
 from nearlink.core.cleaning.v1.values import is_placeholder
 
 _OLDEST = 120
-_AGE = r"(?i)^(\d{1,3})(?:[.,](\d+))?\s*(?:(y|j|a[nñ]|mo|m|w|d)\p{L}*\.?(?: old)?|y/o)?$"
+_UNIT = r"(y|j|a[nñ]|mo|m|w|d)\p{L}*\.?(?: old)?|y/o|[岁歳세]"
+_AGE = rf"(?i)^([0-9]{{1,3}})(?:[.,]([0-9]+))?\s*(?:{_UNIT})?$"
 _WITH_MONTHS = r"(?i)^(\d+\s*y\p{L}*),?\s*\d+\s*m\p{L}*$"
 # The oldest are often lumped together, and surveys code "refused" as a negative number.
 _NO_AGE = r"(?i)^(?:[>≥].*|\d+\s*(?:\+|(?:and|or) (?:over|older))|-\d+(?:[.,]0+)?)$"
+_ARABIC_DIGITS = {chr(zero + n): str(n) for zero in (0x660, 0x6F0) for n in range(10)}
 _UNITS_A_YEAR = {"mo": 12.0, "m": 12.0, "w": 52.18, "d": 365.25}
 
 
 def read_ages(written: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The middle of each age, so 46.5 for "46", or null. And which values are unreadable."""
-    text = written.str.replace(_WITH_MONTHS, "$1").str.replace(r"^<\s*1\b", "0")
+    text = written.str.normalize("NFKC").str.replace_many(_ARABIC_DIGITS)
+    text = text.str.replace(_WITH_MONTHS, "$1").str.replace(r"^<\s*1\b", "0")
     whole, fraction, unit = (text.str.extract(_AGE, group) for group in (1, 2, 3))
     # Among whole ages, 46.0 is one of them. At worst that is half a year out.
     part = ("0." + fraction).cast(pl.Float64).replace(0.0, None).fill_null(0.5)

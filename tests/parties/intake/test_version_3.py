@@ -187,11 +187,18 @@ def test_ages_with_no_date_ask_for_one():
 
 
 def test_infants_and_the_oldest_have_ages_of_their_own_kind():
-    ages = ["18 months", "3 d", "<1", "046Y", "90+", "999", "-9", "N/A", "forty"]
-    table = PEOPLE.head(9).drop("dob").with_columns(age=pl.Series(ages))
+    ages = ["18 months", "3 d", "<1", "046Y", "\uff14\u0666歳", "90+", "999", "-9", "N/A", "forty"]
+    table = PEOPLE.head(10).drop("dob").with_columns(age=pl.Series(ages))
     intake = read(table, age_on="2020-12-01")
-    assert intake.records.text["date_of_birth"] == ["2019", "2020", "2020", "1974", *[""] * 5]
-    assert any("age is not an age" in note and "row 9" in note for note in intake.notes)
+    assert intake.records.text["date_of_birth"] == [
+        "2019",
+        "2020",
+        "2020",
+        "1974",
+        "1974",
+        *[""] * 5,
+    ]
+    assert any("age is not an age" in note and "row 10" in note for note in intake.notes)
 
 
 @pytest.mark.parametrize(
