@@ -43,7 +43,8 @@ def test_a_script_is_short_public_and_pictured(name):
     source = GALLERY[name].read_text("utf-8")
     assert internal_names(source) == []
     assert len(source.splitlines()) <= 120
-    assert f"## {name}\n" in (ROOT / "docs" / "gallery.md").read_text("utf-8")
+    section = (ROOT / "docs" / "gallery.md").read_text("utf-8").split(f"## {name}\n")[1]
+    assert "](images/" in section.split("\n## ")[0]
 
 
 def test_the_simulators_four_scripts_are_short_and_run_under_both_protocols():
