@@ -27,7 +27,7 @@ from nearlink.scenarios.simulator.views import view_of
 MOST_RECORDS = 5000
 MONTHLY_TURNOVER = 0.02
 HONEST = Steps()
-_REHEARSED_ROWS, _MOST_REHEARSALS = 6000, 6
+_REHEARSED_ROWS, _MOST_REHEARSALS = 12_000, 6
 
 
 @dataclass(frozen=True, repr=False)
