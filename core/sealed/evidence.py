@@ -59,6 +59,10 @@ class Evidence:
         likely = np.flatnonzero(worth >= least)
         return self.pairs[likely[np.argsort(-worth[likely], kind="stable")]]
 
+    def non_matches(self, wanted: Ints) -> float:
+        """How many are expected among these pairs, decoys included."""
+        return float(expit(-self.log_odds[np.searchsorted(self.pairs, wanted)]).sum())
+
     def near_misses(self, wanted: Ints, most: int) -> Ints:
         """The best of the other pairs."""
         near = np.flatnonzero((self.log_odds >= logit(REVIEW_FROM)) & ~np.isin(self.pairs, wanted))

@@ -108,7 +108,8 @@ class Enquiry:
             return evidence, Opened.none()
         wanted = await self._line.compute(lambda: self.wanted(evidence))
         needed = len(wanted)
-        if near_misses:
+        # They lengthen the stages before them, which costs links if the budget ends in one.
+        if near_misses and evidence.non_matches(wanted) <= 2 * self.sizes.budget:
             more = await self._line.compute(partial(evidence.near_misses, wanted, near_misses))
             wanted = np.concatenate([wanted, more[: self.sizes.spare_places(len(more))]])
         # A fit may differ in its last digits after a crash, and a second request is refused.

@@ -36,7 +36,7 @@ class Explanation:
         bars = axes.barh(names, weights, left=[0, *ends[:-1]], color=colours)
         axes.bar_label(bars, [f"{weight:+.1f}" for weight in weights], padding=3)
         axes.axvline(0, color=INK, linewidth=1)
-        axes.margins(x=0.12, y=0.02)
+        axes.margins(x=0.2, y=0.02)
         axes.invert_yaxis()
         axes.figure.suptitle(self._verdict())
         return axes
