@@ -36,7 +36,7 @@ def field_similarities(
         most = np.full(crosswise.shape, 0.99, np.float32)
         most[1, crosswise[0] >= 0.999] = 1
         found[both] = np.where(swapped, np.minimum(crosswise, most), found[both])
-    return found
+    return np.asarray(found)
 
 
 def for_searching(filters: Filters, schema: Schema, half_the_address: bool) -> Filters:

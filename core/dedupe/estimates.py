@@ -47,9 +47,9 @@ def _spanning(pairs: Pairs, count: int) -> Pairs:
 
 def _pairs_added(joins: Pairs, rows: Ints) -> Floats:
     """How many pairs of rows each join makes, when the best are made first."""
-    added = rows[joins.rows].astype(float) * rows[joins.columns]
+    added: Floats = rows[joins.rows].astype(float) * rows[joins.columns]
     # Only a join that could be wrong is worth counting exactly.
-    certain = np.count_nonzero(joins.scores > -HOPELESS)
+    certain = int(np.count_nonzero(joins.scores > -HOPELESS))
     core = components(len(rows), joins.take(slice(certain)))
     first, second = core[joins.rows[certain:]].tolist(), core[joins.columns[certain:]].tolist()
     groups, sizes = DisjointSet(first + second), np.bincount(core, rows).tolist()

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import astuple, dataclass, replace
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -116,7 +117,7 @@ def with_split_families(
     for name in {"phone", "email"} & set(shared):
         values = rng.integers(10**9, 10**10, max(map(max, files.people)) + 1).astype(str)
         a.text[name], b.text[name] = (values[people].tolist() for people in files.people)
-    alone = [np.flatnonzero(~np.isin(*pair)) for pair in (files.people, files.people[::-1])]
+    alone = [np.flatnonzero(~np.isin(own, other)) for own, other in permutations(files.people)]
     rows, columns = (own[: min(map(len, alone)) // 5] for own in alone)
     for field in schema.fields:
         if field.kind == "location":
