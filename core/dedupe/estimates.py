@@ -9,7 +9,7 @@ from nearlink.core.base.arrays import Floats, Ints
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.dedupe.clusters import components
 from nearlink.core.model.assessment import WORTH_SAYING, Assessment, Bounds, Doubt
-from nearlink.core.model.posterior import HOPELESS, Weighed, errors, ranges
+from nearlink.core.model.posterior import HOPELESS, Weighed, errors, ranges, unseen_at_most
 from nearlink.core.model.priors import ODDS_MAY_BE_OFF
 
 
@@ -27,7 +27,11 @@ def assess(weighed: Weighed, labels: Ints, rows: Ints, blank: int) -> Assessment
     matches = joined - false.likely + seen.likely
     blank_odds = (len(labels) / max(1, len(labels) - blank)) ** 2 - 1
     lost = matches * blank_odds
-    most = seen.high + ODDS_MAY_BE_OFF * lost + missed.unseen_at_most(matches, stakes)
+    most = (
+        seen.high
+        + ODDS_MAY_BE_OFF * lost
+        + unseen_at_most(matches, missed.doubtful_with_gaps(stakes))
+    )
     precision, recall, shared = ranges(joined, false, Bounds(seen.low, seen.likely + lost, most))
     applies = {
         Doubt.WEAK_FIELDS: weighed.cannot_tell(),

@@ -104,17 +104,14 @@ class Weighed:
         classes = {one.name: count for one, count in counts}
         return Learnt(classes=classes, weights=weights, converged=model.converged)
 
-    def unseen_at_most(self, matches: float, stakes: Floats | float = 1) -> float:
-        """Matches with gaps fade out among the non-matches, and the faintest are never compared."""
+    def doubtful_with_gaps(self, stakes: Floats | float = 1) -> float:
+        """The expected matches among the unlikely pairs that lack a name, a date or an address."""
         levels, pieces = self.comparisons.levels, ("given", "family", "birth", "home")
         present = [
             levels[fields].any(axis=0) for role, fields in self.model.groups if role in pieces
         ]
         patchy = np.sum(present, axis=0) < max(len(present), len(pieces) - 1)
-        doubtful = float(
-            (stakes * expit(self.pairs.scores))[patchy & (self.pairs.scores < 0)].sum()
-        )
-        return priors.UNSEEN_AT_MOST * matches + priors.UNSEEN_BEYOND_PATCHY * doubtful
+        return float((stakes * expit(self.pairs.scores))[patchy & (self.pairs.scores < 0)].sum())
 
     def cannot_tell(self) -> bool:
         """Whether pairs that agree in every field are still often two people."""
@@ -131,6 +128,15 @@ def errors(chances: Floats, stakes: Floats | float = 1) -> Bounds:
     fewest, likely, most = (chances * stakes).sum(axis=1).tolist()
     low, _, high = (chances * (1 - chances) * np.square(stakes)).sum(axis=1).tolist()
     return Bounds(max(0, fewest - count_noise(low)), likely, most + count_noise(high))
+
+
+def unseen_at_most(matches: float, patchy: float) -> float:
+    """Matches with gaps fade out among the non-matches, and the faintest are never compared.
+
+    The commoner the doubtful ones are, the further they go on.
+    """
+    reach = min(1, patchy / (priors.OFTEN_PATCHY * max(1, matches)))
+    return priors.UNSEEN_AT_MOST * matches + priors.UNSEEN_BEYOND_PATCHY * reach * patchy
 
 
 def ranges(
@@ -211,10 +217,9 @@ class Posterior:
         matches = count - false.likely + seen.likely
         loss = self.never_met + (self.blocking_loss or 0)
         lost, blank = matches * loss / max(0.01, 1 - loss), matches * self._blank_odds
-        most = priors.ODDS_MAY_BE_OFF * (lost + blank) + weighed.unseen_at_most(matches)
-        unseen = Bounds(
-            lost / priors.ODDS_MAY_BE_OFF, lost + blank, most + sealed.unseen_at_most(0)
-        )
+        patchy = weighed.doubtful_with_gaps() + sealed.doubtful_with_gaps()
+        most = priors.ODDS_MAY_BE_OFF * (lost + blank) + unseen_at_most(matches, patchy)
+        unseen = Bounds(lost / priors.ODDS_MAY_BE_OFF, lost + blank, most)
         room = min(self.people) - count
         missed = Bounds(*np.minimum(np.add(seen, unseen), room + np.array(false)).tolist())
         precision, recall, shared = ranges(count, false, missed)

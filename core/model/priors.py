@@ -67,8 +67,10 @@ MOST_TOGETHER = 3.0
 REPEATED = 0.01
 """How many further rows of its person a linked record meets."""
 ODDS_MAY_BE_OFF = 2.0
-UNSEEN_AT_MOST, UNSEEN_BEYOND_PATCHY = 0.003, 3
-"""Matches that no search finds: a share of all, and so many for each doubtful one with gaps."""
+UNSEEN_AT_MOST, UNSEEN_BEYOND_PATCHY, OFTEN_PATCHY = 0.003, 3, 0.015
+"""Matches that no search finds: a share of all, and so many for each doubtful one with gaps,
+once those are this share of the matches.
+"""
 
 _RARE, _IN_A_FAMILY = 0.002, 0.007
 
