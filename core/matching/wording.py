@@ -50,8 +50,7 @@ _ADVICE = {
     ),
     Doubt.RULED_OUT: (
         "Many alike pairs were taken for relatives or namesakes, and were not linked. If they are "
-        "not, recall is low: check that any identifier or suffix is recorded alike in each file, "
-        "or leave it out with --column identifier= or --column suffix=."
+        "not, recall is low: check that each field is recorded alike in each file."
     ),
     Doubt.BLANKS: (
         "Recall may be low: some records have too few values to link at all. `nearlink check` "

@@ -1,7 +1,7 @@
 """What the linkage unit says of its links, beside the truth, over easy and hard cases."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -69,7 +69,7 @@ class Outcome:
     recall: Claim | None
     """None if the files share nobody."""
     warned: bool
-    bands: list[Band]
+    bands: list[Band] = field(default_factory=list)
     """Empty for a single CLK, whose scores are no probabilities."""
 
     @property
@@ -126,7 +126,7 @@ def generated_cases(preset: str, records: int, seed: int) -> Iterator[Case]:
     yield Case("three times the mistakes", partial(usual, mistakes=3))
     yield Case("mistakes in both files", partial(usual, mistakes=2, both_noisy=True))
     for dropped in (["date_of_birth"], ["surname", "date_of_birth"]):
-        kept = [field for field in GENERATED_FIELDS if field not in dropped]
+        kept = [name for name in GENERATED_FIELDS if name not in dropped]
         yield Case("no " + " or ".join(dropped).replace("_", " "), partial(usual, fields=kept))
     yield Case("a third repeated", partial(usual, repeated=(1 / 3, 1 / 3)))
     for name, shared in _FAMILIES.items():

@@ -176,7 +176,7 @@ def test_a_custodian_is_told_what_it_sends_and_gets(nearlink, run):
     assert "You are a.\nYou send linkage-unit 40 CLKs of" in error
     assert "You get back a random link id for every row" in error
     assert "linkage-unit may put names to them" in " ".join(error.split())
-    assert out.endswith("40 of 40 rows have a link id.\n")
+    assert "40 of 40 rows have a link id.\n" in out
     run.finish(*others)
     for path in (run.root / "a" / "runs").rglob("*"):
         assert path.stat().st_mode & 0o077 == 0

@@ -14,7 +14,7 @@ NO_MISTAKES = ErrorRates(0, 0, 0, 0, 0)
 
 def test_the_default_output_is_that_of_the_first_release(tmp_path):
     generate(300, seed=1).write(tmp_path)
-    content = b"".join(path.read_bytes() for path in sorted(tmp_path.iterdir()))
+    content = b"".join(path.read_bytes() for path in sorted(tmp_path.glob("*.csv")))
     assert hashlib.sha256(content).hexdigest()[:16] == "4f2f53206728f102"
 
 

@@ -34,6 +34,16 @@ def test_the_ranges_hold_over_the_generated_cases(tmp_path):
 
 
 @pytest.mark.slow
+def test_probabilities_are_about_right_and_the_models_ranges_hold(tmp_path):
+    calibration.run(tmp_path, records=500, presets="fields")
+    result = json.loads((tmp_path / "result.json").read_text())
+    assert result["held"] >= 0.9 * result["estimated"] > 10 and result["worst_miss"] <= 0.03
+    for band in result["bands"]:
+        assert band["right"] == pytest.approx(band["said"], abs=0.2 * band["pairs"] + 3)
+    assert len(result["bands"]) == 7
+
+
+@pytest.mark.slow
 def test_it_runs_on_a_folder_of_files(tmp_path):
     generate(200, seed=1).write(tmp_path)
     calibration.run(tmp_path, presets="standard", data=tmp_path)
