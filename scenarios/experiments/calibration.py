@@ -97,12 +97,14 @@ def check(case: Case, seed: int) -> Outcome:
     else:
         linkage = link_filters(encode_all(files.sets, files.schema, seed), scoring, files.schema)
     (said,), true = linkage.summary.comparisons, files.by_person(linkage.groups)
+    # A given threshold changes no probability, and would count the same pairs again.
+    weighed = said.learnt is not None and case.threshold is None
     return Outcome(
         links=said.links,
         precision=Claim(said.precision_range, true.precision) if said.links else None,
         recall=Claim(said.recall_range, true.recall) if len(files.truth) else None,
         warned=bool(warnings(linkage.summary)),
-        bands=_bands(linkage.judged, files) if isinstance(linkage, Linkage) and said.learnt else [],
+        bands=_bands(linkage.judged, files) if isinstance(linkage, Linkage) and weighed else [],
     )
 
 
