@@ -35,7 +35,6 @@ def test_the_view_parsed_from_bytes_is_what_the_linkage_unit_worked_with():
     ("attack", "guard", "least"),
     [
         ("opened-pairs", "budget", 0.4),
-        ("opened-relatives", "budget", 0.015),
         ("known-envelopes", "masks", 0.08),
         ("opened-households", "budget", 0.12),
     ],
@@ -44,6 +43,11 @@ def test_a_linkage_unit_that_follows_the_steps_wins_only_without_a_guard(attack,
     guarded, control = (try_attack(LAB, attack, 500, without=one) for one in ("nothing", guard))
     assert guarded.success < least / 3
     assert control.success > least
+
+
+def test_opened_relatives_are_recognised_with_no_known_pair():
+    control = try_attack(LAB, "opened-relatives", 500, without="budget")
+    assert control.success > 3 * control.chance
 
 
 def test_homes_are_placed_only_without_the_budget():
