@@ -120,7 +120,7 @@ def custodian(
     else:
         say(f"{agreed.linkage_unit.name} has the count. No link id was given to anyone.")
     say(f"What you sent, received and deleted: {report_file(folder, agreed)}")
-    if instructions.withdrawals:
+    if instructions.withdrawals and agreed.keeps_keys:
         say(WHAT_REMAINS.format(earlier=f"the earlier runs in {directory / 'runs'}"))
     if by is not None and groups is not None:
         groups = without_rows(groups, read_summary(folder, agreed).left_out)

@@ -150,9 +150,9 @@ def test_it_all_works_under_the_sealed_protocol(root):
 def test_a_version_1_schema_refuses_each_feature_by_name(root):
     schema = library.preset_schema("standard", ["given_name", "surname"], version=1)
     features = {
-        "--dedupe": {"dedupe": True},
-        "--column person=": {"options": NUMBERED},
-        "--previous": {"previous": root / "first"},
+        "dedupe=True": {"dedupe": True},
+        "'person': ''}\\)": {"options": NUMBERED},
+        "`previous`": {"previous": root / "first"},
     }
     for name, given in features.items():
         with pytest.raises(library.InputError, match=f"{name} needs a schema of version 2"):
