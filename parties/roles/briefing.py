@@ -81,7 +81,7 @@ def describe_exposure(plan: Plan) -> str:
 def _about_people(plan: Plan) -> str:
     words = ""
     if plan.knows_people:
-        words = "  Each has its person's random pseudonym, which shows how many a person has.\n"
+        words = "  Each row has its person's random pseudonym, which shows how many a person has.\n"
     if plan.previous:
         words += (
             "  The pseudonyms last, so it sees who is new, back, changed or withdrawn.\n"
