@@ -36,7 +36,7 @@ _TYPO_SHARE = 0.1
 _MOVES = _STAND_INS = 3
 """How many times each two housemates come again: with one living elsewhere, and with one
 replaced by somebody else."""
-_FEW_KEYS = 8
+_FEW_KEYS, _FEW_ROWS = 8, 1000
 _UPPER_BANDS = np.uint64(1 << 63)
 """Set in a draw, it puts a pair where B takes out least, so that it stays a plain non-match."""
 _BATCH = 1 << 16
@@ -96,10 +96,16 @@ def decoys_of_a(
     rows, others = codes >> 32, codes & 0xFFFFFFFF
     met = maker.met(rows, others, meetings)
     homes = [at for at, block in enumerate(layout.blocks) if block.role == "home"]
-    at_home = (layout.levels(met.readings)[homes] == EQUAL).any(axis=0)
+    levels = layout.levels(met.readings)
+    # Copies of twins, or of one person's repeats, would come among the pairs that a unit needs.
+    at_home = ~seem_one_person(levels, survey, layout, sizes.a_rows)
+    at_home &= (levels[homes] == EQUAL).any(axis=0)
     invented = maker.invented(_INVENTED_SHARE * sizes.b_rows / sizes.a_rows)
     housemates = rows[at_home], others[at_home]
     each = [invented, met, *maker.moved(*housemates), *maker.replaced(*housemates)]
+    if sizes.b_rows < _FEW_ROWS:  # Too few of a small file's own relatives have every kind.
+        sampled = sketches.order[sample_for_decoys(sketches, sizes)[sketches.order]]
+        each += maker.moved(sampled, sampled, replace=True)
     readings, meetings, draws, names = map(np.concatenate, zip(*each, strict=True))
     # A's own repeats would spend the budget among the best pairs.
     meetings *= ~seem_one_person(layout.levels(readings), survey, layout, sizes.a_rows)
@@ -162,13 +168,13 @@ class _Maker:
         order, layout = self._sketches.order, self._layout
         chosen = fractions(self._sketches.content[order], 4) < share
         rows, donors = order[chosen], np.roll(order, 1)[chosen]
-        readings, meetings = self._altered(rows, rows, self._own, donors)
+        readings, meetings = self._altered(rows, rows, (self._own, donors))
         # An honest unit must not take them for one person, so they differ plainly.
         meetings *= layout.are_plain_housemates(layout.levels(readings))
         draws, names = self._draws_and_names(rows, rows, 0)
         return _Pairs(readings, meetings, draws | _UPPER_BANDS, names)
 
-    def moved(self, rows: Ints, others: Ints) -> Iterator[_Pairs]:
+    def moved(self, rows: Ints, others: Ints, replace: bool = False) -> Iterator[_Pairs]:
         """The other file may be of another time. One takes a near or far neighbour's address."""
         address = [block for block in self._layout.blocks if block.field.address]
         if not len(rows):
@@ -180,21 +186,25 @@ class _Maker:
             draws, names = self._draws_and_names(rows, others, move)
             doors = (len(by_place) ** fractions(draws, 5)).astype(np.int64) + 1
             donors = by_place[(place_of[others] + (-1) ** move * doors) % len(by_place)]
-            readings, meetings = self._altered(rows, others, address, donors)
+            somebody = self._own * replace, self._anybody(draws)
+            readings, meetings = self._altered(rows, others, (address, donors), somebody)
             # Keys with less in them have more holders, who take some.
             meetings = (meetings * fractions(draws, 6) + fractions(draws, 7)).astype(np.int64)
             yield _Pairs(readings, meetings, draws, names)
 
     def replaced(self, rows: Ints, others: Ints) -> Iterator[_Pairs]:
         """Housemates who are both in both files meet under few keys, and only through a slip."""
-        order = self._sketches.order
         for copy in range(1 + _MOVES, 1 + _MOVES + _STAND_INS):
             draws, names = self._draws_and_names(rows, others, copy)
-            donors = order[np.searchsorted(self._sketches.content[order], draws) - 1]
-            readings, meetings = self._altered(rows, others, self._own, donors)
+            readings, meetings = self._altered(rows, others, (self._own, self._anybody(draws)))
             few = (_FEW_KEYS ** fractions(draws, 6)).astype(np.int64)
             in_upper_bands = _UPPER_BANDS if copy > 1 + _MOVES else np.uint64(0)
             yield _Pairs(readings, np.minimum(meetings, few), draws | in_upper_bands, names)
+
+    def _anybody(self, draws: Words) -> Ints:
+        order = self._sketches.order
+        rows: Ints = order[np.searchsorted(self._sketches.content[order], draws) - 1]
+        return rows
 
     def _by_place(self, address: list[Block]) -> Ints:
         """The rows, in an order that keeps neighbours together."""
@@ -206,17 +216,19 @@ class _Maker:
         return order[np.lexsort(self._sketches.slots[:, columns][order].T)] if columns else order
 
     def _altered(
-        self, rows: Ints, others: Ints, blocks: list[Block], donors: Ints
+        self, rows: Ints, others: Ints, *changes: tuple[list[Block], Ints]
     ) -> tuple[Filters, Ints]:
-        """The readings and shared keys of pairs, where the other has these fields of a donor."""
+        """The readings and shared keys of pairs, where the other has some fields of donors."""
         layout, slots = self._layout, self._sketches.slots
         readings = np.empty((len(rows), len(layout.spans)), np.uint8)
         meetings = np.zeros(len(rows), np.int64)
         for start in range(0, len(rows), _BATCH):
             batch = slice(start, start + _BATCH)
-            one, other, donor = slots[rows[batch]], slots[others[batch]], slots[donors[batch]]
-            for block in blocks:
-                other[:, block.start : block.stop] = donor[:, block.start : block.stop]
+            one, other = slots[rows[batch]], slots[others[batch]]
+            for blocks, donors in changes:
+                for block in blocks:
+                    span = slice(block.start, block.stop)
+                    other[:, span] = slots[donors[batch], span]
             agrees = np.ascontiguousarray(((one == other) & (one != ABSENT)).T)
             for columns in self._shapes.columns:
                 meetings[batch] += agrees[columns].all(axis=0)
