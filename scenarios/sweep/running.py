@@ -63,16 +63,6 @@ def do_runs(
     return list(on_all_cores("Attacking", jobs, progress, threads).values())
 
 
-def outcomes_of(runs: Mapping[Key, Run], progress: Progress = silent) -> dict[Key, Outcome]:
-    """For runs that must all be possible, each under the caller's own key."""
-    outcomes = {}
-    for key, result in zip(runs, do_runs(list(runs.values()), progress), strict=True):
-        if isinstance(result, str):
-            raise NotTriedError(result)
-        outcomes[key] = result
-    return outcomes
-
-
 def _do(run: Run) -> Result:
     try:
         if run.attack == LINKAGE:
