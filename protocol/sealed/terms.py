@@ -14,8 +14,8 @@ USES_CLUSTER = False
 AHEAD = 4
 """Questions to a custodian that may be open at once, at a megabyte an answer."""
 
-# As the benchmark measures it, with all three parties on two cores.
-_SECONDS_TO_START, _SECONDS_PER_ROW, _SECONDS_PER_BYTE = 2, 25e-6, 5e-9
+# From the benchmark's processor times, with all three parties on two cores.
+_SECONDS_TO_START, _SECONDS_PER_ROW, _SECONDS_PER_BYTE = 3, 35e-6, 6e-9
 _LINK_BYTES_PER_SECOND = 100e6 / 8
 
 
