@@ -115,7 +115,8 @@ def _differ_twice(levels: Ints, layout: Layout) -> Mask:
     differs = {role: (level > MISSING) & (level <= FAINT) for role, level in best.items()}
     differs["home"] = (best["home"] > MISSING) & (best["home"] <= ALIKE)
     twice: Mask = (differs["given"] | differs["birth"]) & (sum(differs.values()) >= 2)
-    return twice & (best["personal"] < EQUAL)
+    twice &= best["personal"] < EQUAL
+    return twice
 
 
 def _weights(counts: Ints, is_category: bool) -> Floats:
