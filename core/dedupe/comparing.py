@@ -102,9 +102,8 @@ def _text_levels(one: Column, left: Ints, other: Column, right: Ints) -> Ints:
         whole = shorter > 4
         return _highest(
             {
-                SLIGHT: same_year | (edits <= np.where(whole, 3, 1)),
-                PART: whole & (edits == 2),
-                ALIKE: starts,
+                PART: same_year | (edits <= np.where(whole, 3, 1)),
+                ALIKE: starts | (whole & (edits == 2)),
                 CLOSE: whole & ~starts & ((edits == 1) | swapped),
             }
         )

@@ -35,7 +35,7 @@ from nearlink.core.model.comparisons import (
 from nearlink.core.model.priors import HOUSEMATES, ONE_PERSON, level_shares
 from nearlink.core.schema.model import Schema
 
-_BATCH, _MOST_TO_FIT, _NEGLIGIBLE = 1 << 15, 40_000, 1e-3
+_BATCH, _MOST_TO_FIT, _NEGLIGIBLE = 1 << 15, 20_000, 1e-3
 _MOST_ROUNDS, _SETTLED = 200, 1e-3
 _TELLING = ("given", "family", "birth")
 _IDENTITY = (*_TELLING, "sex")
@@ -126,18 +126,18 @@ class PairModel:
     def fit(self, candidates: Comparisons) -> "PairModel":
         """`candidates` are the pairs of people that were worth comparing, each once."""
         self.unrelated_identifiers = self._of_two_kinds(candidates.levels)
-        weight = -(-max(1, len(candidates)) // (10 * _MOST_TO_FIT))
-        candidates = candidates.take(slice(None, None, weight))
-        unrelated = self._in_batches(candidates, lambda rates: rates[-1] / rates.sum(axis=0))
-        agreeing = (candidates.levels[self._telling] == EQUAL).sum(axis=0)
-        telling = np.flatnonzero((unrelated < 1 - _NEGLIGIBLE) | (agreeing > 1))
-        step = -(-max(1, len(telling)) // _MOST_TO_FIT)
-        vectors, weight = self._vectors(candidates.take(telling[::step])), weight * step
+        # Those that could be clear matches may be few, and must not be thinned with the rest.
+        alike = ~np.isin(candidates.levels[self._telling], range(DIFFERENT, ALIKE)).any(axis=0)
+        (first, one), (second, other) = (
+            self._sample(candidates, np.flatnonzero(part)) for part in (alike, ~alike)
+        )
+        vectors = self._vectors(candidates.take(np.append(first, second)))
+        weight = np.repeat([one, other], [len(first), len(second)])
         self.fitted, self.converged = _fixed_point(
             lambda now: self._em_step(now, vectors, weight), self.fitted
         )
         rates = self._rates(self.fitted, vectors)[0]
-        self.found = weight * (rates[:-1] / rates.sum(axis=0)).sum(axis=1)
+        self.found = (rates[:-1] / rates.sum(axis=0)) @ weight
         # The rare classes' counts are uncertain, and their mean is above the mode that was fitted.
         self.fitted.counts[HOUSEMATES + 1 :] *= np.exp(self.count_spread**2 / 2)
         return self
@@ -165,6 +165,16 @@ class PairModel:
         """How far the logarithm of a class's count may be from what is expected."""
         firmness = max(1, self.fitted.counts[ONE_PERSON] / priors.FIRM_COUNTS)
         return float(priors.COUNT_SPREAD / np.sqrt(firmness))
+
+    def _sample(self, candidates: Comparisons, among: Ints) -> tuple[Ints, float]:
+        """An even sample of those that bear on the fit, and how many pairs each stands for."""
+        first = -(-max(1, len(among)) // (10 * _MOST_TO_FIT))
+        some = candidates.take(among[::first])
+        unrelated = self._in_batches(some, lambda rates: rates[-1] / rates.sum(axis=0))
+        coincide = (some.levels[self._telling] == EQUAL).sum(axis=0) > 1
+        telling = among[::first][(unrelated < 1 - _NEGLIGIBLE) | coincide]
+        second = -(-max(1, len(telling)) // _MOST_TO_FIT)
+        return telling[::second], first * second
 
     def _of_two_kinds(self, levels: Ints) -> list[int]:
         """The identifiers that mostly differ where the names and the date are equal."""
@@ -243,24 +253,29 @@ class PairModel:
             rates[-2] *= vectors.other_number
         return rates, by_housemates
 
-    def _em_step(self, now: Parameters, vectors: _Vectors, weight: float) -> Parameters:
+    def _em_step(self, now: Parameters, vectors: _Vectors, weight: Floats) -> Parameters:
         """Each vector stands for `weight` pairs."""
         rates, by_housemates = self._rates(now, vectors)
         rates *= weight / rates.sum(axis=0)
         chances, unrelated = rates[:-1], rates[-1]
         found = chances.sum(axis=1)
-        firmness = max(1, found[ONE_PERSON] / priors.FIRM_LEVELS)
+        own = chances[ONE_PERSON]
+        # A sampled pair is one observation, however many it stands for.
+        firmness = max(1, found[ONE_PERSON] / priors.FIRM_LEVELS, own @ weight / (own.sum() + 1))
         shares, imagined = now.shares.copy(), firmness * priors.PRIOR_RELATIVES
         for group, shared in by_housemates.items():
             count = chances[HOUSEMATES] @ shared + imagined * self._prior.shares[HOUSEMATES, group]
             shares[HOUSEMATES, group] = count / (found[HOUSEMATES] + imagined)
-        m = self._m_step(vectors, chances[ONE_PERSON], firmness)
+        m = self._m_step(vectors, own, firmness)
+        # Matches that only ever look a little better than chance are a flaw in the model.
+        clear = own @ (own / (own + priors.CLEAR_ODDS * unrelated + 1e-300))
+        found[ONE_PERSON] = min(found[ONE_PERSON], clear / priors.LEAST_CLEAR)
         return Parameters(
             counts=self._counts_step(found, shares),
             shares=shares,
             m=m,
             homes=self._homes_step(vectors, chances, firmness),
-            slips=self._slips_step(vectors, chances[ONE_PERSON], m, firmness),
+            slips=self._slips_step(vectors, own, m, firmness),
             coincidences=self._coincidences_step(vectors, unrelated),
         )
 

@@ -46,6 +46,8 @@ _SAME_AFTER_A_MOVE = 0.2
 HOMES = np.array([[0.6, 0.1, 0.3], [1e-6, 0.5, 0.5]])
 """One home, one area, and neither: for a person or relatives, and for those who only look alike."""
 LEAST_AGREEMENT = 0.5
+LEAST_CLEAR, CLEAR_ODDS = 0.25, 10
+"""This share of the matches stand clear, by about these odds."""
 _TYPING = np.array([0, 0, 0.005, 0.015, 0.03, 0.06, 0.07, 0.82])
 """The levels of one value that is written twice."""
 _UNEQUAL = np.array([0, 0.85, 0.11, 0.029, 0.008, 0.002, 0.001, 0])

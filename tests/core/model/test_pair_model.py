@@ -127,3 +127,14 @@ def test_rivals_share_a_record_as_every_matching_would_have_them():
     )
     found = expit(among_rivals(pairs, (5000, 5000))[0][:5])
     assert found == pytest.approx(each / total, abs=0.01)
+
+
+def test_a_flaw_in_u_is_not_taken_for_matches_however_many_pairs_show_it():
+    """A slight likeness of name goes with one date twice as often as chance gives."""
+    schema, rng = preset_schema("fields", ["given_name", "date_of_birth"]), np.random.default_rng(1)
+    random = count_levels(schema, drawn(400_000, (), rng)[:2])
+    given = drawn(200_000, (), rng)[0]
+    given = np.append(given, given[given >= 4])
+    levels = np.stack([given, np.full(len(given), 7, np.uint8)])
+    model = PairModel(schema, random, 10_000**2, 10_000).fit(Comparisons(levels))
+    assert model.found[0] < 20
