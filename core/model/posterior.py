@@ -219,7 +219,8 @@ class Posterior:
         lost, blank = matches * loss / max(0.01, 1 - loss), matches * self._blank_odds
         patchy = weighed.doubtful_with_gaps() + sealed.doubtful_with_gaps()
         most = priors.ODDS_MAY_BE_OFF * (lost + blank) + unseen_at_most(matches, patchy)
-        unseen = Bounds(lost / priors.ODDS_MAY_BE_OFF, lost + blank, most)
+        fewest = lost / priors.ODDS_MAY_BE_OFF
+        unseen = Bounds(max(0, fewest - count_noise(fewest)), lost + blank, most)
         room = min(self.people) - count
         missed = Bounds(*np.minimum(np.add(seen, unseen), room + np.array(false)).tolist())
         precision, recall, shared = ranges(count, false, missed)
