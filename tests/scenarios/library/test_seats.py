@@ -110,7 +110,7 @@ def test_an_eavesdropper_reads_nothing_and_counts_the_rows():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "settings", [{}, {"release": "matched"}, {"behaviours": {"b": nearlink.Leaves()}}], ids=str
+    "settings", [{}, {"release": "matched"}, {"behaviours": {"b": nearlink.Leaves()}}]
 )
 @pytest.mark.parametrize("protocol", ["clk", "sealed"])
 def test_a_coalition_reaches_a_fact_exactly_when_an_attack_gets_it(protocol, settings):
