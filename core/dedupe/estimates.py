@@ -38,7 +38,7 @@ def assess(weighed: Weighed, labels: Ints, rows: Ints, blank: int) -> Assessment
         Doubt.BLANKS: blank_odds > WORTH_SAYING / 2,
     }
     doubts = [doubt for doubt, holds in applies.items() if holds]
-    return Assessment(precision, recall, shared, doubts, weighed.learnt())
+    return Assessment(precision, recall, shared, doubts, weighed.model.learnt())
 
 
 def _spanning(pairs: Pairs, count: int) -> Pairs:

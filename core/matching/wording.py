@@ -45,8 +45,8 @@ _ADVICE = {
         "lie among those and cannot be linked. Add a field or fill in missing values{preset}."
     ),
     Doubt.UNOPENED: (
-        "Recall may be low: matches are still common at the lowest score that was opened. Add a "
-        "field or fill in missing values. --protocol clk looks lower, and leaks far more."
+        "Recall may be low: many pairs that may be matches were too doubtful to open, or stayed "
+        "shut. Add a field or fill in missing values. --protocol clk looks lower, and leaks more."
     ),
     Doubt.RULED_OUT: (
         "Many alike pairs were taken for relatives or namesakes, and were not linked. If they are "

@@ -13,6 +13,7 @@ from scipy.special import wrightomega
 
 from nearlink.core.base.arrays import Floats, Ints, Mask
 from nearlink.core.model import priors
+from nearlink.core.model.assessment import Learnt
 from nearlink.core.model.comparisons import (
     AFTER_CLOSE,
     ALIKE,
@@ -21,6 +22,7 @@ from nearlink.core.model.comparisons import (
     CONTEXTS,
     DIFFERENT,
     EQUAL,
+    LEVEL_NAMES,
     LEVELS,
     MISSING,
     NO_CONTEXT,
@@ -102,6 +104,7 @@ class PairModel:
             share = seen[EQUAL] / max(1, seen.sum())
             self._by_chance = np.append(self._by_chance * (1 - share), self._by_chance * share)
         self.found, self.converged = np.zeros(len(self.classes)), False
+        self._seen: Floats = np.zeros((len(schema.fields), LEVELS))
         self._rarity_norm = np.ones((len(schema.fields), LEVELS))
         self.unrelated_identifiers: list[int] = []
 
@@ -137,7 +140,9 @@ class PairModel:
             lambda now: self._em_step(now, vectors, weight), self.fitted
         )
         rates = self._rates(self.fitted, vectors)[0]
-        self.found = (rates[:-1] / rates.sum(axis=0)) @ weight
+        chances = rates[:-1] * (weight / rates.sum(axis=0))
+        self.found = chances.sum(axis=1)
+        self._seen = count_cells(vectors.cells, CONTEXTS, chances[ONE_PERSON]).sum(axis=1)
         # The rare classes' counts are uncertain, and their mean is above the mode that was fitted.
         self.fitted.counts[HOUSEMATES + 1 :] *= np.exp(self.count_spread**2 / 2)
         return self
@@ -159,6 +164,22 @@ class PairModel:
         """[field, pair]: the log of how much likelier it is for one person than for unrelated."""
         vectors = self._vectors(comparisons)
         return np.log(_look_up(self.fitted.m, vectors.cells) / vectors.u)
+
+    def learnt(self) -> Learnt:
+        m = level_shares(self._seen + priors.PRIOR_PAIRS * self.fitted.m[:, NO_CONTEXT])
+        weights, occurs = np.log(m / self.u_alone).round(2), np.maximum(m, self.u_alone) > 0.001
+        counts = zip(self.classes, self.found.round(1).tolist(), strict=True)
+        return Learnt(
+            classes={one.name: count for one, count in counts},
+            weights={
+                field.name: {
+                    LEVEL_NAMES[level]: float(weights[at, level])
+                    for level in np.flatnonzero(occurs[at])[1:]
+                }
+                for at, field in enumerate(self.schema.fields)
+            },
+            converged=self.converged,
+        )
 
     @property
     def count_spread(self) -> float:

@@ -17,10 +17,9 @@ from nearlink.core.model.assessment import (
     Bounds,
     Doubt,
     Evidence,
-    Learnt,
     count_noise,
 )
-from nearlink.core.model.comparisons import EQUAL, LEVEL_NAMES, LEVELS, MISSING, Comparisons
+from nearlink.core.model.comparisons import EQUAL, MISSING, Comparisons
 from nearlink.core.model.pair_model import PairModel
 from nearlink.core.model.rivals import among_rivals
 
@@ -91,18 +90,6 @@ class Weighed:
         terms["(rivals and decisions)"] = self.pairs.scores - alone
         low, likely, _ = self.chances()
         return Evidence(likely, low, terms, dict(zip(names, comparisons.levels, strict=True)))
-
-    def learnt(self) -> Learnt:
-        model, chances, weights = self.model, expit(self.pairs.scores), {}
-        for at, field in enumerate(model.schema.fields):
-            seen = np.bincount(self.comparisons.levels[at], chances, LEVELS)
-            m = priors.level_shares(seen + priors.PRIOR_PAIRS * model.fitted.m[at, 0])
-            shown = np.flatnonzero(np.maximum(m, model.u_alone[at]) > 0.001)[1:]
-            weight = np.log(m / model.u_alone[at]).round(2)
-            weights[field.name] = {LEVEL_NAMES[level]: float(weight[level]) for level in shown}
-        counts = zip(model.classes, model.found.round(1).tolist(), strict=True)
-        classes = {one.name: count for one, count in counts}
-        return Learnt(classes=classes, weights=weights, converged=model.converged)
 
     def doubtful_with_gaps(self, stakes: Floats | float = 1) -> float:
         """The expected matches among the unlikely pairs that lack a name, a date or an address."""
@@ -240,7 +227,7 @@ class Posterior:
             Doubt.BLANKS: self._blank_odds > WORTH_SAYING / 2,
         }
         doubts = [doubt for doubt, holds in applies.items() if holds]
-        return Assessment(precision, recall, shared, doubts, weighed.learnt())
+        return Assessment(precision, recall, shared, doubts, weighed.model.learnt())
 
     def _left_unlinked(self, pairs: Pairs, chances: Floats, linked: Mask) -> Floats:
         """The chances that each other pair is a missed person, and not a linked one's repeat."""

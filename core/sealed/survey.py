@@ -14,6 +14,7 @@ from nearlink.core.model.comparisons import (
     HISTORIES,
     LEVELS,
     MISSING,
+    SLIGHT,
     count_levels,
 )
 from nearlink.core.sealed.layout import OWN_ROLES, Form, Layout
@@ -21,7 +22,7 @@ from nearlink.core.sealed.layout import OWN_ROLES, Form, Layout
 _FEWEST_ROWS = 20
 """A survey of fewer would describe single people, so it is sent empty."""
 _FEWEST_PAIRS, _PAIRS_A_ROW, _MOST_PAIRS = 30_000, 20, 1_000_000
-_EQUAL_TO_DIFFERENT = 3
+_EQUAL_TO_DIFFERENT, _EQUAL_TO_NEAR = 3, 50
 _ODDS_OF_A_REPEAT = 1000
 """High, since each pair of two people that is left out makes agreement seem rarer than it is."""
 # Shares of the levels, for a guess that needs no fit.
@@ -58,11 +59,15 @@ def between_files(surveys: Sequence[Survey], layout: Layout) -> Ints:
     """The counts to expect of pairs that have a row in each file.
 
     Where one file is all Sr and the other all Jr, neither survey shows that two people can differ.
+    Nor does a clean file show that a common value can be mistyped, as it is in some decoys.
     """
     counts: Ints = np.sum([survey.counts for survey in surveys], axis=0)
     for block, own in zip(layout.blocks, counts, strict=True):
         if block.form is Form.CATEGORY and not block.field.address:
             own[:, DIFFERENT] = np.maximum(own[:, DIFFERENT], own[:, EQUAL] // _EQUAL_TO_DIFFERENT)
+        elif block.form in (Form.TEXT, Form.PLACE):
+            near = own[:, SLIGHT:EQUAL]
+            near[:] = np.maximum(near, own[:, EQUAL:] // _EQUAL_TO_NEAR)
     return counts
 
 
