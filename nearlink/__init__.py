@@ -7,6 +7,22 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from nearlink.api.arguments import NearlinkWarning as NearlinkWarning
+    from nearlink.api.linking import encode as encode
+    from nearlink.api.linking import link as link
+    from nearlink.api.linking import match as match
+    from nearlink.api.linking import propose_schema as propose_schema
+    from nearlink.api.research import AuditResult as AuditResult
+    from nearlink.api.research import SweepResult as SweepResult
+    from nearlink.api.research import audit as audit
+    from nearlink.api.research import explain as explain
+    from nearlink.api.research import guess as guess
+    from nearlink.api.research import sweep as sweep
+    from nearlink.api.results import Links as Links
+    from nearlink.api.results import Matches as Matches
+    from nearlink.api.simulation import Simulation as Simulation
+    from nearlink.api.simulation import simulate as simulate
+    from nearlink.api.truth import evaluate as evaluate
     from nearlink.core.errors import InputError as InputError
     from nearlink.core.errors import NearlinkError as NearlinkError
     from nearlink.core.errors import RunError as RunError
@@ -25,24 +41,8 @@ if TYPE_CHECKING:
     from nearlink.scenarios.attacks.view import Knowledge as Knowledge
     from nearlink.scenarios.attacks.view import View as View
     from nearlink.scenarios.audit.of_a_run import AttackResult as AttackResult
-    from nearlink.scenarios.audit.schemas import variant as variant
-    from nearlink.scenarios.experiments.evaluation import Evaluation as Evaluation
-    from nearlink.scenarios.library.arguments import NearlinkWarning as NearlinkWarning
-    from nearlink.scenarios.library.linking import encode as encode
-    from nearlink.scenarios.library.linking import link as link
-    from nearlink.scenarios.library.linking import match as match
-    from nearlink.scenarios.library.linking import propose_schema as propose_schema
-    from nearlink.scenarios.library.research import AuditResult as AuditResult
-    from nearlink.scenarios.library.research import SweepResult as SweepResult
-    from nearlink.scenarios.library.research import audit as audit
-    from nearlink.scenarios.library.research import explain as explain
-    from nearlink.scenarios.library.research import guess as guess
-    from nearlink.scenarios.library.research import sweep as sweep
-    from nearlink.scenarios.library.results import Links as Links
-    from nearlink.scenarios.library.results import Matches as Matches
-    from nearlink.scenarios.library.simulation import Simulation as Simulation
-    from nearlink.scenarios.library.simulation import simulate as simulate
-    from nearlink.scenarios.library.truth import evaluate as evaluate
+    from nearlink.scenarios.audit.variants import variant as variant
+    from nearlink.scenarios.evaluation.scores import Evaluation as Evaluation
     from nearlink.scenarios.people.generator import generate as generate
     from nearlink.scenarios.people.months import next_month as next_month
     from nearlink.scenarios.people.population import Population as Population
@@ -73,14 +73,14 @@ _HOMES = {
     "parties.tables.options": "ReadOptions",
     "scenarios.attacks.base": "attack",
     "scenarios.attacks.view": "Knowledge View",
-    "scenarios.experiments.evaluation": "Evaluation",
+    "scenarios.evaluation.scores": "Evaluation",
     "scenarios.simulator.behaviour": "Behaviour",
-    "scenarios.library.arguments": "NearlinkWarning",
-    "scenarios.library.research": "AuditResult SweepResult audit explain guess sweep",
-    "scenarios.library.results": "Links Matches",
-    "scenarios.library.simulation": "Simulation simulate",
-    "scenarios.library.truth": "evaluate",
-    "scenarios.library.linking": "encode link match propose_schema",
+    "api.arguments": "NearlinkWarning",
+    "api.research": "AuditResult SweepResult audit explain guess sweep",
+    "api.results": "Links Matches",
+    "api.simulation": "Simulation simulate",
+    "api.truth": "evaluate",
+    "api.linking": "encode link match propose_schema",
     "scenarios.people.generator": "generate",
     "scenarios.people.population": "Population",
     "scenarios.people.rates": "ErrorRates Extract",
@@ -91,7 +91,7 @@ _HOMES = {
     "scenarios.simulator.network": "Fault",
     "scenarios.simulator.messages": "OpenMessage",
     "scenarios.simulator.ready_made": "Crashes Leaves Lies Mislinks Plants Slow",
-    "scenarios.audit.schemas": "variant",
+    "scenarios.audit.variants": "variant",
     "scenarios.walkthrough.lesson": "lesson",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}

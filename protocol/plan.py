@@ -39,7 +39,7 @@ class Previous(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    protocol: int
+    version: int = msgspec.field(name="protocol")
     run_id: _RunId
     custodians: Annotated[list[str], Meta(min_length=2, max_length=MAX_CUSTODIANS)]
     linkage_unit: str
@@ -48,8 +48,8 @@ class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     release: Release
     max_records: Annotated[int, Meta(ge=1, le=2**31)]
     chunk_bytes: Annotated[int, Meta(ge=LINK_ID_BYTES, le=CHUNK_BYTES)]
-    variant: str | msgspec.UnsetType = msgspec.UNSET
-    """The protocol's name. A plan without one is for CLKs, whatever the default is today."""
+    protocol: str | msgspec.UnsetType = msgspec.field(default=msgspec.UNSET, name="variant")
+    """A plan without one is for CLKs, whatever the default is today."""
     previous: Previous | msgspec.UnsetType = msgspec.UNSET
 
 
@@ -151,7 +151,7 @@ def draft_plan(
 ) -> bytes:
     """The text of a plan file. `parse_plan` validates it."""
     document = _Document(
-        protocol=VERSION,
+        version=VERSION,
         run_id=run_id.hex(),
         custodians=[party.pem for party in sorted(custodians, key=lambda party: party.name)],
         linkage_unit=linkage_unit.pem,
@@ -160,7 +160,7 @@ def draft_plan(
         release=release,
         max_records=max_records or terms_of(protocol).DEFAULT_MAX_RECORDS,
         chunk_bytes=chunk_bytes,
-        variant=msgspec.UNSET if protocol == CLK else protocol,
+        protocol=msgspec.UNSET if protocol == CLK else protocol,
         previous=previous or msgspec.UNSET,
     )
     return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
@@ -203,7 +203,7 @@ def _parse(text: bytes, source: str) -> Plan:
         # Hashing what is written, not what it parses to, leaves later defaults out of both.
         digest=digest("plan", _canonical(tree)),
         schema_digest=digest("schema", _canonical(document.schema)),
-        protocol=CLK if document.variant is msgspec.UNSET else document.variant,
+        protocol=CLK if document.protocol is msgspec.UNSET else document.protocol,
         previous=None if document.previous is msgspec.UNSET else document.previous,
     )
     if plan.previous:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from nearlink.protocol.clk.custodian import Custodian
 from nearlink.protocol.clk.linkage_unit import LinkageUnit
-from nearlink.protocol.session.machine import DONE, NEW
+from nearlink.protocol.session.steps import DONE, NEW
 from nearlink.protocol.wire.frames import Kind
 
 TABLES = {"C": Custodian.PHASES, "U": LinkageUnit.PHASES}

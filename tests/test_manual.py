@@ -8,8 +8,8 @@ import pytest
 import typer
 
 import nearlink
-from nearlink.scenarios.cli import build_app
-from nearlink.scenarios.commands import catalogue
+from nearlink.cli import build_app
+from nearlink.commands import catalogue
 from support.manual import ROOT, run_examples, script_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -91,7 +91,7 @@ def _sample_of(a: Words, b: Words) -> _Sample:
 
 
 def _choose_bits(sample: _Sample, size: int, table: int) -> Words:
-    """Draw bits, the evenly split ones most often, until strangers seldom agree on them all."""
+    """Draw bits, the evenly split ones most often, until non-matches seldom agree on them all."""
     bits, from_a, weights = sample
     from_b = bits.shape[1] - from_a
     order = np.argsort(-np.log(uniforms(b"blocking", str(table), len(bits))) / weights)

@@ -32,7 +32,7 @@ def field_similarities(
     for index, (first, second) in enumerate(swappable):
         both, crosswise = [first, second], rest[2 * index : 2 * index + 2]
         swapped = np.nansum(crosswise, axis=0) > np.nansum(found[both], axis=0) + 0.5
-        # A swap is a slip too, so it costs one exact match.
+        # A swap is a typo too, so it costs one exact match.
         most = np.full(crosswise.shape, 0.99, np.float32)
         most[1, crosswise[0] >= 0.999] = 1
         found[both] = np.where(swapped, np.minimum(crosswise, most), found[both])

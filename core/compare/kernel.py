@@ -38,7 +38,7 @@ class Index(NamedTuple):
     """[block, bit, word], with one more plane of zeros to pad a query with."""
     bounds: Floats
     rarest_first: Ints
-    """The bits, in the order that rules out strangers soonest."""
+    """The bits, in the order that rules out non-matches soonest."""
 
 
 class _Scratch(NamedTuple):

@@ -1,14 +1,15 @@
 """From cleaned records to CLKs."""
 
+import hashlib
 import secrets
+from dataclasses import replace
 
 import numpy as np
 
 from nearlink.core.base.arrays import Filters, bytes_for
 from nearlink.core.base.progress import Progress, silent
-from nearlink.core.base.randomness import DeriveKey
+from nearlink.core.base.randomness import DeriveKey, framed
 from nearlink.core.encoding.bloom import insert
-from nearlink.core.encoding.fillers import with_fillers
 from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.encoding.tokens import tokenise
 from nearlink.core.hardening.base import Setting
@@ -16,6 +17,9 @@ from nearlink.core.records import Records, numbered
 from nearlink.core.schema.beside import BesideField
 from nearlink.core.schema.fields import Field
 from nearlink.core.schema.model import Schema
+
+_LETTERS = 6
+_FIRST_SYMBOL = 0x2800  # Braille, which cleaning leaves in no real name.
 
 
 def encode(
@@ -59,7 +63,7 @@ def _add_field(
     if field.beside_bytes:
         return
     if schema.layout == "single" and field.name in records.unnamed:
-        records = with_fillers(records, field.name, schema)
+        records = _with_fillers(records, field.name, schema)
     for defence in schema.hardening:
         records = defence.before_hashing(records)
     key = derive("field", field.key or field.name, "hmac")
@@ -72,3 +76,17 @@ def _tags(records: Records, field: BesideField, derive: DeriveKey) -> Filters:
     values, value_of = numbered(records.text[field.name])
     tags = b"".join(field.tags_of(value, key) if value else bytes(size) for value in values)
     return np.frombuffer(tags, np.uint8).reshape(-1, size)[value_of]
+
+
+def _with_fillers(records: Records, name: str, schema: Schema) -> Records:
+    """Letters that depend on the rest of the record take the place of a stand-in name.
+
+    With the name's bits left empty, two unrelated babies born on one day in one town would have
+    most of their bits in common.
+    """
+    others = [records.text[f.name] for f in schema.clk_fields if f.kind in ("name", "date")]
+    column = list(records.text[name])
+    for row in np.flatnonzero(records.unnamed[name] & ~records.present(name)).tolist():
+        digest = hashlib.sha256(framed(name, *(other[row] for other in others))).digest()
+        column[row] = "".join(chr(_FIRST_SYMBOL + byte) for byte in digest[:_LETTERS])
+    return replace(records, text=records.text | {name: column})

@@ -13,7 +13,7 @@ _ROWS_IN_CACHE = 128
 def xor_of_votes(filters: Filters, ballots: Filters, votes: int, length: int) -> Filters:
     """A vote passes if the record's set bits say yes more often than all the bits do.
 
-    Against a plain half, the bits that strangers share by chance would make them vote alike.
+    Against a plain half, the bits that non-matches share by chance would make them vote alike.
     """
     result = np.zeros((len(filters), bytes_for(len(ballots) // votes)), np.uint8)
     ballot_words, ayes = as_words(ballots, simd.WORDS), popcounts(ballots)

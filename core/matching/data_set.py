@@ -9,7 +9,7 @@ from nearlink.core.base.progress import silent
 from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.similarity import Side
-from nearlink.core.compare.verdicts import FieldTags
+from nearlink.core.compare.tags import FieldTags
 from nearlink.core.model.single_score.candidates import Within
 
 _WITHIN_PAIRS, _FEWEST_WITHIN_RECORDS = 100_000_000, 4000
@@ -31,7 +31,7 @@ class DataSet:
 
 
 def survey(side: Side, wanted: Search, person: Ints) -> Within:
-    """Compare a sample of a file with the rest of it, to see what strangers score."""
+    """Compare a sample of a file with the rest of it, to see what non-matches score."""
     records = int(np.count_nonzero(side.terms[:, 2]))
     rows = sample_rows(side, max(_FEWEST_WITHIN_RECORDS, _WITHIN_PAIRS // max(1, records)))
     own_rows = int(np.bincount(person).max(initial=1))

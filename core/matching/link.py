@@ -12,7 +12,7 @@ from nearlink.core.base.workers import Threads, Workers
 from nearlink.core.compare.exhaustive import Search
 from nearlink.core.compare.fieldwise import for_searching
 from nearlink.core.compare.similarity import MEASURES, prepare
-from nearlink.core.compare.verdicts import read_tags
+from nearlink.core.compare.tags import read_tags
 from nearlink.core.errors import InputError
 from nearlink.core.matching.data_set import DataSet, survey
 from nearlink.core.matching.decision import Scored, decide

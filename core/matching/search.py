@@ -10,14 +10,14 @@ from nearlink.core.compare.blocking import compare_blocked
 from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
 from nearlink.core.compare.shortlists import Pairs
 from nearlink.core.compare.similarity import Side, score_pairs
-from nearlink.core.compare.verdicts import (
+from nearlink.core.compare.tags import (
     DIFFERENT,
     EQUAL,
     NEAR,
     FieldTags,
-    Verdicts,
+    TagLevels,
+    compare_tags,
     equal_identifiers,
-    verdicts_of,
 )
 from nearlink.core.matching.data_set import DataSet
 from nearlink.core.matching.decision import Scored
@@ -28,7 +28,7 @@ from nearlink.core.matching.single_clk import SingleClk
 from nearlink.core.matching.weighing import weigh
 from nearlink.core.model.comparisons import are_unrelated
 from nearlink.core.model.single_score.candidates import Candidates, Scale, Within
-from nearlink.core.model.single_score.tallies import heights
+from nearlink.core.model.single_score.tallies import normalised
 from nearlink.core.schema.model import Schema
 
 BLOCK_ABOVE_PAIRS = 2e10
@@ -72,7 +72,7 @@ def find_candidates(
         found = replace(found, ranked=_with_equal_identifiers(found.ranked, a, b, wanted.measure))
     if per_field:
         return replace(weigh(found.ranked, a, b, per_field), blocking_loss=found.blocking_loss)
-    found = _with_verdicts(found, a, b) if a.tags else found
+    found = _with_tags(found, a, b) if a.tags else found
     return SingleClk(replace(found, strong=_strong_pairs(found, a, b, schema)))
 
 
@@ -84,21 +84,21 @@ def _with_equal_identifiers(ranked: Pairs, a: DataSet, b: DataSet, measure: int)
     return ranked.joined(added).ranked()
 
 
-def _with_verdicts(found: Candidates, a: DataSet, b: DataSet) -> Candidates:
-    verdicts = verdicts_of(found.ranked, a.tags, b.tags)
-    clear = verdicts.identifier[all_but_equal(found.ranked.scores, found.scale)]
+def _with_tags(found: Candidates, a: DataSet, b: DataSet) -> Candidates:
+    levels = compare_tags(found.ranked, a.tags, b.tags)
+    clear = levels.identifier[all_but_equal(found.ranked.scores, found.scale)]
     unrelated = are_unrelated(int(np.sum(clear >= NEAR)), int(np.sum(clear == DIFFERENT)))
 
-    def judge(pairs: Pairs, verdicts: Verdicts) -> Pairs:
-        return judged(pairs, verdicts.without_identifier() if unrelated else verdicts, found.scale)
+    def judge(pairs: Pairs, levels: TagLevels) -> Pairs:
+        return judged(pairs, levels.without_identifier() if unrelated else levels, found.scale)
 
     def inside(own: Within, tags: list[FieldTags]) -> Within:
         pairs = own.pairs.joined(own.alike)
-        pairs = judge(pairs, verdicts_of(pairs, tags, tags))
+        pairs = judge(pairs, compare_tags(pairs, tags, tags))
         return split_alike(replace(own, pairs=pairs), found.scale)
 
-    kept = judge(found.ranked, verdicts)
-    high = found.ranked.take(heights(found, found.ranked.scores) >= _LIKE_A_MATCH)
+    kept = judge(found.ranked, levels)
+    high = found.ranked.take(normalised(found, found.ranked.scores) >= _LIKE_A_MATCH)
     return replace(
         found,
         ranked=kept,
@@ -117,9 +117,9 @@ def _strong_pairs(found: Candidates, a: DataSet, b: DataSet, schema: Schema | No
         alike = sum(len(own.alike.rows) for own in found.within)
         rate = alike / max(1, sum(own.looked_at for own in found.within))
         enough &= rate * found.sizes[0] * found.sizes[1] <= _MOST_NAMESAKES * len(high.rows)
-    verdicts = verdicts_of(high, a.tags, b.tags)
-    enough |= (verdicts.identifier == EQUAL) & (not found.identifiers_unrelated)
-    return high.take(enough & (verdicts.suffix != DIFFERENT))
+    levels = compare_tags(high, a.tags, b.tags)
+    enough |= (levels.identifier == EQUAL) & (not found.identifiers_unrelated)
+    return high.take(enough & (levels.suffix != DIFFERENT))
 
 
 def _is_full(side: Side) -> Mask:
@@ -139,14 +139,14 @@ def _links_worth_finding(
     """A threshold near zero asks for chance links, which blocking does not chase."""
     threshold = SingleClk(replace(found, ranked=ranked)).threshold
     if given is not None:
-        threshold = max(given, min(threshold, (found.scale.stranger + 1) / 2))
+        threshold = max(given, min(threshold, (found.scale.non_match + 1) / 2))
     return ranked.take(greedy(ranked)), threshold
 
 
 def _similarity_scale(a: Side, b: Side, measure: int) -> Scale:
     rows, columns = sample_rows(a, 40), sample_rows(b, 40)
     scores = score_pairs(measure, a, rows.repeat(len(columns)), b, np.tile(columns, len(rows)))
-    # One record a side, or copies of one, show nothing of strangers.
-    strangers = scores[scores < 0.95]
-    stranger = max(0.0, float(np.median(strangers))) if len(strangers) > 1 else 0.0
-    return Scale.of_similarity(stranger)
+    # One record a side, or copies of one, show nothing of non-matches.
+    non_matches = scores[scores < 0.95]
+    non_match = max(0.0, float(np.median(non_matches))) if len(non_matches) > 1 else 0.0
+    return Scale.of_similarity(non_match)

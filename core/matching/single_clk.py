@@ -22,7 +22,7 @@ class SingleClk:
         self._curve = curve or ErrorCurve(found, greedy(found.ranked))
         self.ranked, self.people, self.measure = found.ranked, found.sizes, found.measure
         self.threshold = self._curve.best_threshold()
-        self.margin = _CLEARLY_BETTER * (found.scale.sure - found.scale.stranger)
+        self.margin = _CLEARLY_BETTER * (found.scale.sure - found.scale.non_match)
         self.blocking_loss = found.blocking_loss
         self.identifiers_unrelated = found.identifiers_unrelated
 

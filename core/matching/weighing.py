@@ -5,7 +5,7 @@ import numpy as np
 from nearlink.core.base.arrays import Ints, Words, distinct, popcounts
 from nearlink.core.compare.fieldwise import FieldFilters, field_similarities
 from nearlink.core.compare.shortlists import Pairs, random_pairs
-from nearlink.core.compare.verdicts import verdicts_of
+from nearlink.core.compare.tags import compare_tags
 from nearlink.core.matching.data_set import DataSet
 from nearlink.core.model.comparisons import (
     ALIKE,
@@ -23,7 +23,7 @@ from nearlink.core.model.posterior import Posterior, Weighed
 from nearlink.core.schema.fields import DateField
 from nearlink.core.schema.model import Schema
 
-_LEVEL_OF_VERDICT = {
+_MODEL_LEVELS = {
     "identifier": np.array([MISSING, DIFFERENT, CLOSE, EQUAL], np.uint8),
     "suffix": np.array([MISSING, DIFFERENT, MISSING, EQUAL], np.uint8),
 }
@@ -86,8 +86,8 @@ class _Comparer:
                 self._compare_years(levels[at], index, pairs)
             rarity[at] = rarity_of(field, levels[at], in_a[rows], in_b[columns], self._usual[index])
         for field, one, other in zip(schema.beside_fields, *self._tags, strict=True):
-            verdict = getattr(verdicts_of(pairs, [one], [other]), field.kind)
-            levels[schema.fields.index(field)] = _LEVEL_OF_VERDICT[field.kind][verdict]
+            level = getattr(compare_tags(pairs, [one], [other]), field.kind)
+            levels[schema.fields.index(field)] = _MODEL_LEVELS[field.kind][level]
         return Comparisons(levels, rarity)
 
     def _compare_years(self, levels: Ints, index: int, pairs: Pairs) -> None:

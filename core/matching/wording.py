@@ -3,7 +3,6 @@
 import math
 from string import ascii_lowercase
 
-from nearlink.core.matching.fill import fill_warning
 from nearlink.core.matching.summary import Comparison, LinkageSummary
 from nearlink.core.model.assessment import WORTH_SAYING, Assessment, Doubt, Range
 
@@ -57,6 +56,8 @@ _ADVICE = {
         "lists their rows."
     ),
 }
+_OVERFULL = 0.7
+_NEARLY_EMPTY = 0.03
 
 
 def range_text(bounds: Range | None) -> str:
@@ -180,3 +181,18 @@ def _low(bounds: Range | None, one: Comparison) -> bool:
 
 def _prefix(summary: LinkageSummary, one: Comparison) -> str:
     return f"Files {files_of(one)}: " if len(summary.comparisons) > 1 else ""
+
+
+def fill_warning(mean_fill: float) -> str | None:
+    """`mean_fill` is the share of ones in the filters that are not blank, or 0 if all are."""
+    if mean_fill > _OVERFULL:
+        return (
+            f"The filters are overfull: {mean_fill:.1%} of their bits are ones, so non-matches "
+            "look alike. Lower `load` in the schema, or use fewer bits for each token."
+        )
+    if 0 < mean_fill < _NEARLY_EMPTY:
+        return (
+            f"The filters are nearly empty: {mean_fill:.1%} of their bits are ones, so each says "
+            "little. Check that the fields have values, or raise `load` in the schema."
+        )
+    return None

@@ -52,8 +52,8 @@ class Parameters(NamedTuple):
     """[field, context, level]"""
     homes: Floats
     """[class, 3]: the chances that two addresses are one home, are in one area, and are neither."""
-    slips: Floats
-    """How much commoner than independence says each pattern of slips is for one person."""
+    disagreements: Floats
+    """How much commoner than independence says each pattern of disagreements is for one person."""
     coincidences: Floats
     """The same for unrelated people, by which of the given name, surname and date are equal."""
 
@@ -71,7 +71,7 @@ class _Vectors(NamedTuple):
     other_number: Mask
     homes: Ints
     """0 with no address, and otherwise 1 to 3."""
-    slips: Ints
+    disagreements: Ints
     """One digit each for the same three: missing, equal or not."""
 
 
@@ -96,7 +96,7 @@ class PairModel:
             ),
             m=m,
             homes=priors.HOMES[[int("household" not in one.shares) for one in self.classes]],
-            slips=np.ones(3 ** len(self._telling)),
+            disagreements=np.ones(3 ** len(self._telling)),
             coincidences=np.ones(2 ** len(self._telling)),
         )
         self._by_chance = np.full(1, self.pairs, float)
@@ -246,7 +246,7 @@ class PairModel:
             homes=np.select(
                 [~address.any(axis=0), (address < EQUAL).all(axis=0)], [0, 3], 1 + elsewhere
             ),
-            slips=3**places @ ((telling > MISSING) * (1 + (telling < EQUAL))),
+            disagreements=3**places @ ((telling > MISSING) * (1 + (telling < EQUAL))),
         )
 
     def _rates(self, now: Parameters, vectors: _Vectors) -> tuple[Floats, dict[int, Floats]]:
@@ -256,9 +256,9 @@ class PairModel:
         m = _look_up(now.m, vectors.cells)
         shared = np.stack([m[fields].prod(axis=0) for _, fields in self.groups]) / vectors.group_u
         homes = np.pad(now.homes / now.homes[ONE_PERSON], ((0, 0), (1, 0)), constant_values=1)
-        rates = np.empty((len(self.classes) + 1, len(vectors.slips)))
+        rates = np.empty((len(self.classes) + 1, len(vectors.disagreements)))
         rates[:-1], rates[-1] = now.counts[:, None], self.pairs * now.coincidences[vectors.agreeing]
-        rates[ONE_PERSON] *= now.slips[vectors.slips]
+        rates[ONE_PERSON] *= now.disagreements[vectors.disagreements]
         by_housemates = {}
         for (kind, group), share in np.ndenumerate(now.shares):
             either = (1 - share) * (vectors.unshared[group] if self.related[kind] else 1)
@@ -296,7 +296,7 @@ class PairModel:
             shares=shares,
             m=m,
             homes=self._homes_step(vectors, chances, firmness),
-            slips=self._slips_step(vectors, own, m, firmness),
+            disagreements=self._disagreements_step(vectors, own, m, firmness),
             coincidences=self._coincidences_step(vectors, unrelated),
         )
 
@@ -352,13 +352,15 @@ class PairModel:
         homes[self.related] = np.hstack([together, (1 - together) * own[1:] / own[1:].sum()])
         return homes
 
-    def _slips_step(self, vectors: _Vectors, chances: Floats, m: Floats, firmness: float) -> Floats:
-        """In some files a record seldom has two slips, and in others one comes with more."""
+    def _disagreements_step(
+        self, vectors: _Vectors, chances: Floats, m: Floats, firmness: float
+    ) -> Floats:
+        """In some files a record seldom has two errors, and in others one comes with more."""
         places = 3 ** np.arange(len(self._telling))
         digits = np.arange(3 ** len(places))[:, None] // places % 3
         equal = m[self._telling, NO_CONTEXT, EQUAL]
         independent = np.choose(digits, [1, equal, 1 - equal]).prod(axis=1)
-        seen, gaps = np.bincount(vectors.slips, chances, len(digits)), (digits > 0) @ places
+        seen, gaps = np.bincount(vectors.disagreements, chances, len(digits)), (digits > 0) @ places
         imagined = firmness * priors.PRIOR_PAIRS
         shares = (seen + imagined * independent) / (np.bincount(gaps, seen)[gaps] + imagined)
         return np.asarray(np.minimum(shares / np.maximum(independent, 1e-12), priors.MOST_TOGETHER))

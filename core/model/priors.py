@@ -65,7 +65,7 @@ _EQUAL_BY_CHANCE: dict[Role, float] = {
 ALIKE_IN_A_FAMILY = 0.02
 """Twins get names that rhyme, and numbers in a row."""
 MOST_TOGETHER = 3.0
-"""Slips, or coincidences, come together up to so much more often than independence says."""
+"""Disagreements, or coincidences, come together up to so much more often than independence says."""
 REPEATED = 0.01
 """How many further rows of its person a linked record meets."""
 ODDS_MAY_BE_OFF = 2.0

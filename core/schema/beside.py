@@ -1,4 +1,4 @@
-"""Fields that get a verdict of their own, from keyed tags that are sent after the CLK."""
+"""Fields that are compared apart, by keyed tags that are sent after the CLK."""
 
 import hashlib
 from typing import ClassVar
@@ -28,7 +28,7 @@ class IdentifierField(BesideField, frozen=True, kw_only=True, tag="identifier"):
     beside_bytes: ClassVar[int] = WHOLE_TAG_BYTES + _NEAR_TAGS * _NEAR_TAG_BYTES
 
     def tags_of(self, value: str, key: bytes) -> bytes:
-        """Two numbers one slip apart are equal once one or both have lost a character.
+        """Two numbers one typo apart are equal once one or both have lost a character.
 
         Those tags are short and sorted, so they do not show where two numbers differ.
         """

@@ -82,7 +82,7 @@ _RECIPES: dict[str, dict[str, Any]] = {
             "location": {"finest_km": 0.25},
         },
     },
-    # Five inputs are enough only because the filter is dense: lower `load`, and strangers show.
+    # Five inputs are enough only because the filter is dense: lower `load`, and non-matches show.
     "hardened": _STANDARD | {"hardening": [{"type": "diffusion", "inputs": 5}]},
 }
 PRESETS = tuple(_RECIPES)

@@ -193,7 +193,7 @@ class _Maker:
             yield _Pairs(readings, meetings, draws, names)
 
     def replaced(self, rows: Ints, others: Ints) -> Iterator[_Pairs]:
-        """Housemates who are both in both files meet under few keys, and only through a slip."""
+        """Housemates who are both in both files meet under few keys, and only through a typo."""
         for copy in range(1 + _MOVES, 1 + _MOVES + _STAND_INS):
             draws, names = self._draws_and_names(rows, others, copy)
             readings, meetings = self._altered(rows, others, (self._own, self._anybody(draws)))

@@ -139,7 +139,7 @@ class Layout:
                 (crosswise.max(axis=0) >= ALIKE)
                 & (crosswise.sum(axis=0) > straight.sum(axis=0) + 2)
             )
-            # A swap is a slip too, so the given name is at best close.
+            # A swap is a typo too, so the given name is at best close.
             levels[self.names[0], swapped] = np.minimum(crosswise[0, swapped], CLOSE)
             levels[self.names[1], swapped] = crosswise[1, swapped]
         return levels
@@ -214,9 +214,9 @@ def _similarities(form: Form, fixed: int, shuffled: int) -> Floats:
         found = share
     elif form is Form.DATE:
         whole, year = flags & 2 > 0, first & (count >= 4)
-        one_slip = (count >= DIGITS - 1) | (year & second)
-        two_digits, slip_in_year = count == DIGITS - 2, ~whole & (count >= 3)
-        cases = [one_slip, year & (two_digits | ~whole), slip_in_year & ~year, year, two_digits]
+        one_typo = (count >= DIGITS - 1) | (year & second)
+        two_digits, typo_in_year = count == DIGITS - 2, ~whole & (count >= 3)
+        cases = [one_typo, year & (two_digits | ~whole), typo_in_year & ~year, year, two_digits]
         found = np.select(cases, [0.9, 0.7, 0.5, 0.4, 0.2])
     elif form is Form.NUMBER:
         found = 0.9 * ((count >= HASHES - 1) | (first & (count == HASHES - 2)))

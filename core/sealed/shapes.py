@@ -35,7 +35,7 @@ _LEAST_CROWD = 3000
 _SELECTIVE, _TOO_COMMON = 0.05, 4.0
 """How many others hold a usual key: few enough to add no part, and too many to use it."""
 _CARELESSNESS = 0.05, 0.9
-"""The range of the chance that a field of a copy has a slip, is replaced or is missing."""
+"""The range of the chance that a field of a copy has a typo, is replaced or is missing."""
 _MOVED, _SWAPPED = 0.4, 0.1
 _HASH_AGREES = 0.06
 """By chance, as are the next. They serve where a file is too small to tell."""
@@ -166,27 +166,27 @@ def _simulate(
         fate = draws.random(copies) / carelessness
         present = (fate >= 0.25) & (draws.random(copies) < max(filled, 1 / 8) ** 2)
         replaced = (fate < 0.5) | (moved & block.field.address)
-        intact, slipped = (present & ~replaced & some for some in (fate >= 1, fate < 1))
+        intact, mistyped = (present & ~replaced & some for some in (fate >= 1, fate < 1))
         if isinstance(block.field, DateField) and block.field.tokens == "near_year":
-            slipped |= intact & (draws.random(copies) < 0.5)
-            intact &= ~slipped
+            mistyped |= intact & (draws.random(copies) < 0.5)
+            intact &= ~mistyped
         quantile = draws.integers(len(_QUANTILES), size=copies)
         own, fullness = [], draws.random(copies)
         for offsets, interchangeable, chance, prior in _parts_of(block.form, draws, copies):
             held = slots[:, offsets][(slots[:, offsets] != ABSENT).all(axis=1)]
             # A date may be only a year.
             share = np.round(8 * len(held) / max(1, len(slots))) / 8 if profiled else 1
-            survives = np.maximum(intact, slipped * chance) * (fullness < max(share, 1 / 8))
+            survives = np.maximum(intact, mistyped * chance) * (fullness < max(share, 1 / 8))
             common = _commonness(held, prior)[quantile]
             own.append(_Part((at,), offsets, interchangeable, survives, common))
         if isinstance(block.field, LocationField):
-            km = np.where(moved, draws.lognormal(2.5, 1.5, copies), slipped * 0.5)
+            km = np.where(moved, draws.lognormal(2.5, 1.5, copies), mistyped * 0.5)
             for rank, part in enumerate(own[1:], 1):
                 width = CELL_KM[part.offsets[0] - DETAIL]
                 own[rank] = part._replace(survives=present * np.exp(-2.5 * km / width))
         parts += own
         worth = -np.log(own[0].commonness)
-        weight = np.where(own[0].survives > 0, worth, 0.6 * worth * (intact | slipped))
+        weight = np.where(own[0].survives > 0, worth, 0.6 * worth * (intact | mistyped))
         weight -= 2 * (present & replaced)
         if block.field.address:
             address_evidence = np.maximum(address_evidence, weight)
@@ -214,7 +214,7 @@ def _simulate(
 def _parts_of(
     form: Form, draws: np.random.Generator, copies: int
 ) -> Iterator[tuple[tuple[int, ...], bool, Floats | float, float]]:
-    """Its offsets, whether others would do, its chance after a slip, and its prior commonness."""
+    """Its offsets, whether others would do, its chance after a typo, and its prior commonness."""
     yield _WHOLE_COLUMNS, False, 0, _WHOLE_AGREES.get(form, 2e-3)
     if form is Form.TEXT:
         left = draws.uniform(0.3, 0.8, copies)

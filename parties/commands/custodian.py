@@ -89,8 +89,8 @@ def custodian(
 
     import polars as pl
 
-    from nearlink.parties.intake.groups import describe_groups, read_groups, share_linked
     from nearlink.parties.project.decisions import read_decisions
+    from nearlink.parties.project.linked_by_group import describe_groups, read_groups, share_linked
     from nearlink.parties.project.own_people import Instructions
     from nearlink.parties.project.withdrawal import WHAT_REMAINS, read_withdrawals, without_rows
     from nearlink.parties.roles.custodian import reading_for, run_custodian

@@ -1,5 +1,7 @@
-"""Reading a gazetteer: address points, or the centres of localities and postcodes."""
+"""Choosing and reading a gazetteer: address points, or the centres of localities and postcodes."""
 
+from collections.abc import Mapping
+from functools import cache
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +32,8 @@ _HEADERLESS = {
     12: ["", "postcode", "suburb", "state", *[""] * 5, "latitude", "longitude", ""],
     19: ["", "suburb", "", "", "latitude", "longitude", *[""] * 13],
 }
+_SHARE_THAT_MUST_BE_KNOWN = 0.8
+_ROWS_SAMPLED = 2000
 
 
 class Gazetteer(NamedTuple):
@@ -65,6 +69,7 @@ def read_gazetteer(path: Path) -> Gazetteer:
     return Gazetteer(frame, table.digest)
 
 
+@cache
 def bundled_places() -> pl.DataFrame:
     with as_file(files("nearlink.parties.geocoding") / "bundled_gazetteer.csv") as path:
         return read_gazetteer(path).places
@@ -83,3 +88,26 @@ def _radii(columns: Columns) -> pl.Series:
     if "area_km2" in columns:
         return (columns["area_km2"].cast(pl.Float64, strict=False).abs() / np.pi).sqrt()
     return pl.repeat(None, len(columns.table.rows), dtype=pl.Float64, eager=True)
+
+
+def choose_gazetteer(given: Path | None, parts: Mapping[str, pl.Series]) -> Gazetteer | None:
+    """The user's, or else the bundled places if the file's addresses really are in them."""
+    if given:
+        return read_gazetteer(given)
+    if "suburb" not in parts:
+        return None
+    sample = pl.DataFrame(
+        {name: clean_series(part.head(_ROWS_SAMPLED), "text", name) for name, part in parts.items()}
+    )
+    if not _mostly_known(sample, ["suburb", "state"] if "state" in parts else ["suburb"]):
+        return None
+    if "postcode" in parts and _mostly_known(sample, ["suburb", "postcode"]):
+        return Gazetteer(bundled_places())
+    # The bundled postcodes are invented, so they must not place an address with a real one.
+    return Gazetteer(bundled_places().with_columns(postcode=pl.lit("")))
+
+
+def _mostly_known(sample: pl.DataFrame, names: list[str]) -> bool:
+    filled = sample.filter(pl.all_horizontal(pl.col(names) != ""))
+    known = filled.join(bundled_places(), on=names, how="semi")
+    return len(known) >= max(1, _SHARE_THAT_MUST_BE_KNOWN * len(filled))

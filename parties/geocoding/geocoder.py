@@ -121,12 +121,12 @@ class Geocoder:
         best = (np.inf, street, suburb)
         for size in range(min(_LONGEST_LOCALITY_WORDS, len(words)), 0, -1):
             rest, ending = " ".join(words[:-size]), " ".join(words[-size:])
-            slips, names = nearest_names(ending, nearby)
+            typos, names = nearest_names(ending, nearby)
             covers_suburb = size >= len(suburb.split())
             if ending in self._by_suburb and covers_suburb and not nearby:
                 return rest, ending
-            if names and slips - size < best[0]:
-                best = (slips - size, rest, ending)
+            if names and typos - size < best[0]:
+                best = (typos - size, rest, ending)
         return best[1:]
 
     def _find_locality(self, suburb: str, postcode: str, state: str) -> _Places:

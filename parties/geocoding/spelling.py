@@ -16,14 +16,14 @@ def spelled_out(name: str) -> str:
     return " ".join(_LONGEST.get(word, word) for word in name.split())
 
 
-def _slips_allowed(name: str) -> int:
+def _typos_allowed(name: str) -> int:
     return 0 if len(name) < 3 else 1 if len(name) < 9 else 2
 
 
 def nearest_names(name: str, names: Collection[str]) -> tuple[int, list[str]]:
-    """The fewest slips that turn the name into known ones, and those names, if any are near."""
+    """The fewest typos that turn the name into known ones, and those names, if any are near."""
     found = process.extract(
-        name, names, scorer=OSA.distance, score_cutoff=_slips_allowed(name), limit=None
+        name, names, scorer=OSA.distance, score_cutoff=_typos_allowed(name), limit=None
     )
-    fewest = min((int(slips) for _, slips, _ in found), default=0)
-    return fewest, [other for other, slips, _ in found if slips == fewest]
+    fewest = min((int(typos) for _, typos, _ in found), default=0)
+    return fewest, [other for other, typos, _ in found if typos == fewest]

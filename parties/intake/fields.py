@@ -10,8 +10,8 @@ from nearlink.core.cleaning.versions import Cleaning, cleaning_for
 from nearlink.core.errors import InputError
 from nearlink.core.schema.model import SCHEMA_VERSION
 from nearlink.core.schema.presets import BESIDE_KINDS, KINDS
-from nearlink.parties.geocoding.choice import choose_gazetteer
 from nearlink.parties.geocoding.coordinates import coordinate_text
+from nearlink.parties.geocoding.gazetteer import choose_gazetteer
 from nearlink.parties.intake.likeness import date_columns
 from nearlink.parties.tables.headers import (
     Columns,

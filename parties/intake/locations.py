@@ -8,8 +8,8 @@ from nearlink.core.base.geo import distance_km
 from nearlink.core.cleaning.v1.values import clean_series
 from nearlink.core.errors import InputError
 from nearlink.core.records import Positions
-from nearlink.parties.geocoding.choice import choose_gazetteer
 from nearlink.parties.geocoding.coordinates import coordinate_text, read_coordinates, swapped_error
+from nearlink.parties.geocoding.gazetteer import choose_gazetteer
 from nearlink.parties.geocoding.geocoder import LEVELS, Geocoder
 from nearlink.parties.intake.report import Findings
 from nearlink.parties.tables.headers import Columns

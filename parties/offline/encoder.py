@@ -7,11 +7,15 @@ from nearlink.core.base.progress import Progress, silent
 from nearlink.core.clkhash.encoding import encode_like_clkhash
 from nearlink.core.encoding.encoder import encode
 from nearlink.core.schema.model import Schema
-from nearlink.parties.intake.clkhash_input import load_clkhash_schema, note_uncleaned, read_features
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.report import Findings
 from nearlink.parties.intake.schemas import load_schema
 from nearlink.parties.offline.clk_file import Clks, is_json
+from nearlink.parties.offline.clkhash_input import (
+    load_clkhash_schema,
+    note_uncleaned,
+    read_features,
+)
 from nearlink.parties.offline.secret import keys_from, secret_warnings
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.parties.tables.reading import Source

@@ -21,8 +21,8 @@ from nearlink.protocol.wire.hashing import private_key
 _HINTED = 2
 _BEST_HINTS = ("date_of_birth", "surname", "given_name")
 _HINT = np.dtype(">u2")
-# Strangers disagree in both hints seven times in eight, and one person's rows hardly ever.
-_MOST_STRANGERS = 0.25
+# Two people disagree in both hints seven times in eight, and one person's rows hardly ever.
+_MOST_REASSIGNED = 0.25
 _FEWEST_TO_JUDGE = 3
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -88,9 +88,9 @@ class _Recognised:
         differs = (compared > 0) & ~(self.hints & then).any(axis=1)
         self.known, self.differing = int(known.sum()), int(differs.sum())
         self.foreign = self.differing >= min(_FEWEST_TO_JUDGE, max(2, self.known)) and (
-            self.differing > _MOST_STRANGERS * np.count_nonzero(compared)
+            self.differing > _MOST_REASSIGNED * np.count_nonzero(compared)
         )
-        self.strangers: Mask = (differs & (compared == _HINTED))[self._anchor_of_row]
+        self.reassigned: Mask = (differs & (compared == _HINTED))[self._anchor_of_row]
         """For each row, whether its name was somebody else's."""
 
     def places(self) -> Ints:
@@ -141,7 +141,7 @@ class _Recognition:
         labels, bearers = label_rows(remembered)
         self.old = remembered[bearers]
         self.of_numbers, self.of_ids = np.split(labels, [len(before.numbers.names)])
-        by_id = np.where(self.ids.strangers, -1, self.ids.places())
+        by_id = np.where(self.ids.reassigned, -1, self.ids.places())
         by_number = self.numbers.places()
         self.rows = np.concatenate([np.flatnonzero(by_number >= 0), np.flatnonzero(by_id >= 0)])
         """With `claimed`, each row that had a pseudonym, by its number and then by its id."""
@@ -257,9 +257,9 @@ def _check_same_people(ids: _Recognised, numbers: _Recognised, file: str) -> lis
             )
         if kind.foreign:
             notes.append(f"{reused}, so no key is kept by them.")
-        elif kind is ids and (strangers := int(kind.strangers.sum())):
+        elif kind is ids and (reassigned := int(kind.reassigned.sum())):
             notes.append(
-                f"{file}: {strangers:,} ids had other people's details in the earlier run, so no "
+                f"{file}: {reassigned:,} ids had other people's details in the earlier run, so no "
                 "key is kept by them."
             )
     if not trusted:

@@ -12,7 +12,7 @@ from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.parties.storage.transcript import Entry, read_transcript
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.protocols import CLK
-from nearlink.protocol.session.machine import ABORTED, DONE
+from nearlink.protocol.session.steps import ABORTED, DONE
 
 _KEYS = "Key agreement", "Public keys, and secrets that only the custodians can open"
 _LISTS = "Signed lists", "How many rows follow, and checksums of them"

@@ -11,13 +11,13 @@ import polars as pl
 
 from nearlink.core.errors import InputError
 from nearlink.parties.tables import limits
-from nearlink.parties.tables.delimited import WINDOWS, read_delimited
+from nearlink.parties.tables.formats.delimited import WINDOWS, read_delimited
+from nearlink.parties.tables.formats.statistics import kind_of_statistics, statistics_columns
+from nearlink.parties.tables.formats.typed_table import frame_columns, typed_table
 from nearlink.parties.tables.layout import tidy
 from nearlink.parties.tables.memory import spare_address_space
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.tables.raw_table import IsKnown, Table
-from nearlink.parties.tables.statistics import kind_of_statistics, statistics_columns
-from nearlink.parties.tables.typed_table import frame_columns, typed_table
 
 Source: TypeAlias = Path | pl.DataFrame
 
@@ -54,7 +54,7 @@ def read_table(
                 )
         if content.startswith(b"PAR1"):
             spare_address_space()
-            from nearlink.parties.tables.parquet import parquet_columns
+            from nearlink.parties.tables.formats.parquet import parquet_columns
 
             table = typed(name, *parquet_columns(content, name))
         elif kind_of_statistics(content):
@@ -63,7 +63,7 @@ def read_table(
             ) as columns:
                 table = typed(name, *columns)
         elif content.startswith(_WORKBOOK_SIGNATURES):
-            from nearlink.parties.tables.workbook import read_workbook
+            from nearlink.parties.tables.formats.workbook import read_workbook
 
             table = read_workbook(content, name, is_known, options.sheet)
         else:

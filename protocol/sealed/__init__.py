@@ -1,4 +1,1 @@
-"""The sealed protocol: the linkage unit asks, and the custodians answer under masks.
-
-`enquiry.py` is the linkage unit's side of the steps, and `answers.py` the custodians'.
-"""
+"""The sealed protocol: the linkage unit asks, and the custodians answer. Start at `steps.py`."""

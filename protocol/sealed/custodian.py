@@ -19,7 +19,8 @@ from nearlink.protocol.sealed.questions import KEPT, Couple, Step, Topic, unpack
 from nearlink.protocol.sealed.terms import AHEAD, is_news
 from nearlink.protocol.session.custodian import ROW_MAP, CustodianSession, Probe
 from nearlink.protocol.session.ledger import Task
-from nearlink.protocol.session.machine import SCRATCH, Phase
+from nearlink.protocol.session.machine import SCRATCH
+from nearlink.protocol.session.steps import Phase
 from nearlink.protocol.wire.errors import AbortError, RefusedError
 from nearlink.protocol.wire.frames import SEALED_VERSION, Kind, Message
 from nearlink.protocol.wire.identity import Identity

@@ -20,12 +20,13 @@ from nearlink.core.model.posterior import Posterior
 from nearlink.core.sealed.evidence import OPEN_FROM, REVIEW_FROM, Evidence
 from nearlink.core.sealed.keystream import Keystream
 from nearlink.core.sealed.layout import Layout
-from nearlink.protocol.sealed.enquiry import Enquiry, Opened, Pending, Value
 from nearlink.protocol.sealed.questions import KEPT, Bytes, Couple, Topic, pack, unpack
+from nearlink.protocol.sealed.steps import Enquiry, Opened, Pending, Value
 from nearlink.protocol.sealed.terms import is_news
 from nearlink.protocol.session.ledger import Task
 from nearlink.protocol.session.linkage_unit import REVIEWED, LinkageUnitSession
-from nearlink.protocol.session.machine import SEED, Phase
+from nearlink.protocol.session.machine import SEED
+from nearlink.protocol.session.steps import Phase
 from nearlink.protocol.wire.errors import AbortError, RefusedError
 from nearlink.protocol.wire.frames import SEALED_VERSION, Kind, Message
 from nearlink.protocol.wire.hashing import private_key

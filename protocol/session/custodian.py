@@ -13,20 +13,12 @@ from nearlink.core.schema.model import Schema
 from nearlink.protocol.keys.agreement import KeyAgreement, confirmation
 from nearlink.protocol.keys.schedule import KeySchedule
 from nearlink.protocol.plan import Plan
+from nearlink.protocol.session import steps
 from nearlink.protocol.session.ledger import record_name, table_records
 from nearlink.protocol.session.link_ids import link_id_texts
-from nearlink.protocol.session.machine import (
-    ABORTED,
-    DONE,
-    NEW,
-    ROUNDS,
-    SCRATCH,
-    SEED,
-    Job,
-    Machine,
-    Phase,
-)
+from nearlink.protocol.session.machine import SCRATCH, SEED, Job, Machine
 from nearlink.protocol.session.manifest import cut
+from nearlink.protocol.session.steps import ABORTED, DONE, ROUNDS, Phase
 from nearlink.protocol.wire.errors import AbortError, RefusedError
 from nearlink.protocol.wire.frames import Kind, Message, to_frame
 from nearlink.protocol.wire.hashing import private_key
@@ -45,18 +37,7 @@ _PROBE = "secret/probe"
 
 
 class CustodianSession(Machine):
-    PHASES: ClassVar[dict[str, Phase]] = {
-        NEW: Phase((), "offering"),
-        "offering": Phase((Kind.OFFER,), "sharing"),
-        "sharing": Phase((Kind.SHARE,), "probing"),
-        "probing": Phase((), "confirming"),
-        "confirming": Phase((Kind.CONFIRM,), "encoding"),
-        "encoding": Phase((), "uploading"),
-        "uploading": Phase((), "waiting"),
-        "waiting": Phase((Kind.RELEASE,), "collecting"),
-        "collecting": Phase((Kind.IDS,), "collected"),
-        "collected": Phase((Kind.BYE,), DONE),
-    }
+    PHASES: ClassVar[dict[str, Phase]] = steps.CUSTODIAN
 
     def __init__(
         self,

@@ -13,13 +13,15 @@ from nearlink.core.base.workers import Threads, Workers
 from nearlink.core.matching.known import Known
 from nearlink.core.matching.summary import LinkageSummary
 from nearlink.protocol.plan import LINK_ID_BYTES, Plan
+from nearlink.protocol.session import steps
 from nearlink.protocol.session.judgements import pack_judgements
 from nearlink.protocol.session.ledger import record_name, table_records
 from nearlink.protocol.session.link_ids import assign_link_ids, pack_grades
-from nearlink.protocol.session.machine import DONE, NEW, ROUNDS, SCRATCH, SEED, Machine, Phase
+from nearlink.protocol.session.machine import SCRATCH, SEED, Machine
 from nearlink.protocol.session.manifest import cut
 from nearlink.protocol.session.persons import REMEMBERED_BYTES, keep_link_ids
 from nearlink.protocol.session.roster import History, Roster
+from nearlink.protocol.session.steps import DONE, ROUNDS, Phase
 from nearlink.protocol.wire.errors import AbortError, RefusedError
 from nearlink.protocol.wire.frames import Kind, Message
 from nearlink.protocol.wire.hashing import private_key
@@ -66,15 +68,7 @@ def _lasting_ids(
 
 
 class LinkageUnitSession(Machine):
-    PHASES: ClassVar[dict[str, Phase]] = {
-        NEW: Phase((), "relaying offers"),
-        "relaying offers": Phase((Kind.OFFER,), "relaying shares"),
-        "relaying shares": Phase((Kind.SHARE,), "relaying confirmations"),
-        "relaying confirmations": Phase((Kind.CONFIRM,), "receiving"),
-        "receiving": Phase((Kind.MANIFEST, Kind.CLKS), "matching"),
-        "matching": Phase((), "releasing"),
-        "releasing": Phase((Kind.RECEIPT,), DONE),
-    }
+    PHASES: ClassVar[dict[str, Phase]] = steps.LINKAGE_UNIT
 
     def __init__(
         self,

@@ -14,6 +14,7 @@ import msgspec
 from nearlink.core.base.progress import Progress
 from nearlink.protocol.plan import Plan
 from nearlink.protocol.session.ledger import Effects, Ledger, Task, record_name
+from nearlink.protocol.session.steps import ABORTED, DONE, NEW, Phase
 from nearlink.protocol.wire.errors import AbortError, Complaint, Reason, RefusedError
 from nearlink.protocol.wire.frames import Kind, Message, to_frame
 from nearlink.protocol.wire.hashing import VERSION
@@ -26,21 +27,11 @@ SEED = "secret/seed"
 SCRATCH = "scratch/"
 """Starts the name of a record that a protocol needs only until the links are made."""
 
-NEW, DONE, ABORTED = "new", "done", "aborted"
-ROUNDS = (Kind.OFFER, Kind.SHARE, Kind.CONFIRM)
 WINDOW = 4
 """Chunks that may be sent and not yet acknowledged."""
 
 Job: TypeAlias = Callable[[], dict[str, bytes]]
 """Slow work that may run in another thread. It returns records for `Machine.finish`."""
-
-
-@dataclass(frozen=True)
-class Phase:
-    """A row of a role's table: the new messages that it takes, and where it leads."""
-
-    accepts: tuple[Kind, ...]
-    then: str
 
 
 @dataclass

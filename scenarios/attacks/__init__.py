@@ -1,1 +1,1 @@
-"""Offline attacks on CLKs. None of them sees the truth."""
+"""Offline attacks on CLKs, on the sealed protocol and on link ids. None of them sees the truth."""

@@ -12,7 +12,7 @@ from nearlink.scenarios.audit.lab import Lab, Outcome
 from nearlink.scenarios.audit.leaks import Leak, by_topic, leaks_of, topic_of
 from nearlink.scenarios.audit.remedies import Remedy, default_release, remedies_for
 from nearlink.scenarios.audit.results import Audit, beats_guessing
-from nearlink.scenarios.audit.trials import chosen_attacks, run_audit, suits
+from nearlink.scenarios.audit.running import chosen_attacks, run_audit, suits
 from nearlink.scenarios.audit.utility import Cost, LinkCosts
 
 CROSS_CHECKED = 400

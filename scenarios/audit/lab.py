@@ -1,10 +1,17 @@
-"""What every trial shares: a schema, people, the run's keys, and the form of a result."""
+"""What every trial shares: a schema, people, the run's keys, and the form of a result.
 
+A trial sets an attack up, keeps the truth from it, and scores its guesses.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from inspect import signature
+from typing import TypeVar
 
 import numpy as np
 
 from nearlink.core.base.randomness import DeriveKey
+from nearlink.core.base.registry import Registry
 from nearlink.core.encoding.encoder import encode
 from nearlink.core.errors import InputError
 from nearlink.core.records import Records
@@ -13,7 +20,7 @@ from nearlink.protocol.keys.schedule import KeySchedule
 from nearlink.scenarios.attacks.view import View
 from nearlink.scenarios.audit.encoder_function import Encoder, bits_from
 from nearlink.scenarios.audit.subjects import Generated, OwnFile, Rows, Sample, Subjects
-from nearlink.scenarios.experiments.in_process import seeded_key
+from nearlink.scenarios.evaluation.in_process import seeded_key
 
 FEWEST_RECORDS = 100
 PROTOCOLS = ("clk", "sealed")
@@ -93,3 +100,36 @@ class Lab:
             noise_key = seeded_key(self.seed, f"noise {custodian}")
             filters = encode(rows.records, self.schema, self.derive, noise_key)
         return View(filters, self.schema, self.schema_known)
+
+
+Function = TypeVar("Function", bound=Callable[..., Outcome])
+
+
+@dataclass(frozen=True)
+class Trial:
+    run: Callable[..., Outcome]
+    """Takes a `Lab`, an `Attack`, a number of records, and the attack's `setup`."""
+    learns: str
+    """What success means, with a place for the share."""
+    names: bool
+    """Whether success is the share of people re-identified."""
+    counts: bool
+    """Counting is cheap and needs many records, so an audit gives it more."""
+
+    @property
+    def takes(self) -> list[str]:
+        """What a set-up may name."""
+        return list(signature(self.run).parameters)[3:]
+
+
+TRIALS: Registry[Trial] = Registry("trial")
+
+
+def trial(
+    name: str, learns: str, *, names: bool = False, counts: bool = False
+) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        TRIALS.add(name, Trial(function, learns, names, counts), function.__module__)
+        return function
+
+    return register

@@ -15,9 +15,9 @@ from nearlink.protocol.wire.frames import Kind, Message, to_frame
 from nearlink.scenarios.attacks.base import attack_named, known_attacks
 from nearlink.scenarios.audit.lab import Lab, NotTriedError, Outcome
 from nearlink.scenarios.audit.results import beats_guessing, share, trial_of
-from nearlink.scenarios.audit.sealed_trials import attack_a_run
+from nearlink.scenarios.audit.running import try_attack
 from nearlink.scenarios.audit.subjects import OwnFile
-from nearlink.scenarios.audit.trials import try_attack
+from nearlink.scenarios.audit.trials.sealed import attack_a_run
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.simulator.network import Network
 from nearlink.scenarios.simulator.views import WIRETAP, PooledView, view_of

@@ -15,9 +15,9 @@ from nearlink.parties.tables.options import ReadOptions
 from nearlink.parties.tables.reading import Source
 from nearlink.scenarios.audit.encoder_function import Encoder, bits_from
 from nearlink.scenarios.audit.lab import Lab
-from nearlink.scenarios.audit.own_file import own_file
 from nearlink.scenarios.audit.results import preset_origin
-from nearlink.scenarios.audit.schemas import variant
+from nearlink.scenarios.audit.subjects import own_file
+from nearlink.scenarios.audit.variants import variant
 
 _STAND_IN = "ngram"
 """The preset that is most like other tools' schemas."""

@@ -7,8 +7,7 @@ from nearlink.core.errors import InputError
 from nearlink.core.schema.model import Schema
 from nearlink.core.schema.presets import PRESETS
 from nearlink.scenarios.attacks.base import attack_named
-from nearlink.scenarios.audit.lab import Outcome
-from nearlink.scenarios.audit.trial import TRIALS, Trial
+from nearlink.scenarios.audit.lab import TRIALS, Outcome, Trial
 
 LOWER_BOUND = (
     "These are lower bounds. An attack that fails shows only that the encoding was not broken by "
@@ -54,7 +53,7 @@ def preset_origin(name: str) -> str:
 def trial_of(attack: str) -> Trial:
     name = attack_named(attack).trial
     if name not in TRIALS:
-        load_folder(__name__.rpartition(".")[0])
+        load_folder("nearlink.scenarios.audit.trials")
     if name not in TRIALS:
         raise InputError(
             f"The attack {attack!r} asks for the trial {name!r}. Choose from {', '.join(TRIALS)}."

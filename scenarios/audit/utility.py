@@ -11,7 +11,7 @@ from nearlink.core.schema.model import Schema
 from nearlink.parties.tables.headers import usual_name
 from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.audit.subjects import generated_records
-from nearlink.scenarios.experiments.evaluation import Quality, evaluate_rows
+from nearlink.scenarios.evaluation.scores import Quality, evaluate_rows
 from nearlink.scenarios.people.generator import Population, generate
 from nearlink.scenarios.people.rates import Extract
 from nearlink.scenarios.people.records import GENERATED_FIELDS

@@ -14,7 +14,7 @@ from nearlink.core.errors import RunError
 from nearlink.core.schema.model import Schema
 from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.schemas import schema_text
-from nearlink.scenarios.experiments.in_process import encode_all
+from nearlink.scenarios.evaluation.in_process import encode_all
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
 
@@ -64,7 +64,7 @@ class Bench:
         return float(output_of([sys.executable, "-m", f"{__package__}.own_jobs", *job], cores))
 
     def command(self, cores: int, *arguments: object) -> None:
-        output_of([sys.executable, "-m", "nearlink.scenarios.cli", *arguments], cores)
+        output_of([sys.executable, "-m", "nearlink.cli", *arguments], cores)
 
 
 def wall_seconds(job: Callable[[], object]) -> float:

@@ -6,8 +6,8 @@ from pathlib import Path
 from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.parties.storage.transcript import read_transcript
 from nearlink.scenarios.benchmark.bench import output_of, wall_seconds
-from nearlink.scenarios.experiments.cost import command_cost
-from nearlink.scenarios.experiments.evaluation import evaluate_columns
+from nearlink.scenarios.evaluation.cost import command_cost
+from nearlink.scenarios.evaluation.scores import evaluate_columns
 
 SMALL_RECORDS = 500
 BARE_IMPORT = "import numpy, polars, matplotlib.figure, cryptography.x509"

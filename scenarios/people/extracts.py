@@ -102,9 +102,9 @@ def _as_recorded(
 ) -> pl.DataFrame:
     """The rows as a clerk leaves them. `identifiers` has each row's true one."""
     if extract.identifiers:
-        slips = np.flatnonzero(rng.random(len(table)) < rates.typos / 6)
-        typed = [wrong_digit(number, rng) for number in identifiers.gather(slips)]
-        identifiers = identifiers.clone().scatter(slips, pl.Series(typed, dtype=pl.String))
+        typos = np.flatnonzero(rng.random(len(table)) < rates.typos / 6)
+        typed = [wrong_digit(number, rng) for number in identifiers.gather(typos)]
+        identifiers = identifiers.clone().scatter(typos, pl.Series(typed, dtype=pl.String))
         known = pl.Series(rng.random(len(table)) < extract.identifiers)
         table = table.with_columns(pl.when(known).then(identifiers).alias(IDENTIFIER_HEADER))
     usable = [values for values in _STAND_INS if values.keys() <= set(table.columns)]

@@ -53,7 +53,7 @@ def mistype(text: str, rng: np.random.Generator) -> str:
 
 
 def wrong_digit(text: str, rng: np.random.Generator) -> str:
-    """A slip in the last digit of a number, which keeps a date's shape."""
+    """A typo in the last digit of a number, which keeps a date's shape."""
     ends = [at - 1 for at, letter in enumerate(text + "-") if letter == "-"]
     at = ends[rng.integers(len(ends))]
     return f"{text[:at]}{(int(text[at]) + rng.integers(1, 10)) % 10}{text[at + 1 :]}"

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from nearlink.parties.reports.page import Page
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.outputs import replacing
-from nearlink.scenarios.reports.alt_text import describe
+from nearlink.scenarios.reports.figures import describe
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -157,7 +157,7 @@ def _add_estimates(report: Report, result: RunResult) -> None:
         report.define("Group", "One person's records in two or more of the files.")
     report.text(
         "No party knows the right answer, so the ranges come from the scores alone. They allow "
-        "for relatives, namesakes, repeated rows and matches that score like strangers. They "
+        "for relatives, namesakes, repeated rows and matches that score like non-matches. They "
         "cannot see people whose two records have next to nothing in common. If you have a truth "
         "file, nearlink evaluate checks the links against it."
     )

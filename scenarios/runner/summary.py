@@ -71,7 +71,7 @@ def schema_summary(schema: Schema, origin: str, protocol: str) -> str:
     total = sum(field.share for field in schema.clk_fields)
     lines = [f"Schema ({origin}), {schema.output_length:,} bits:"]
     lines += [f"  {f.name:<15}{f.kind:<10}{f.share / total:>6.1%}" for f in schema.clk_fields]
-    lines += [f"  {f.name:<15}{f.kind:<10} own verdict" for f in schema.beside_fields]
+    lines += [f"  {f.name:<15}{f.kind:<10} compared apart" for f in schema.beside_fields]
     return "\n".join(lines)
 
 

@@ -8,15 +8,16 @@ Linkage" (Data61, 2019).
 from pathlib import Path
 
 import numpy as np
+from scipy.special import ndtr
 from scipy.stats import spearmanr
 
 from nearlink.core.base.arrays import Floats
-from nearlink.core.base.geo import distance_km
+from nearlink.core.base.geo import EARTH_RADIUS_KM, destination, distance_km
+from nearlink.core.encoding.locations import cell_widths, hash_positions
 from nearlink.core.errors import InputError
 from nearlink.core.schema.fields import LocationField
 from nearlink.parties.console import progress_display
-from nearlink.scenarios.experiments import distance_rings
-from nearlink.scenarios.experiments.in_process import seeded_key
+from nearlink.scenarios.evaluation.in_process import seeded_key
 from nearlink.scenarios.reports.figures import INK, new_axes
 from nearlink.scenarios.reports.page import Report
 
@@ -32,6 +33,7 @@ ADDRESSES = {
     "Oxford St Blacktown": (-33.767, 150.917),
     "Green Ave Smithfield": (-33.850, 150.933),
 }
+RINGS, RING_KM = 20, 10
 
 
 def encodings(meridian: float) -> dict[str, LocationField]:
@@ -54,16 +56,14 @@ def run(out: Path, seed: int = 1, points: int = 10_000, tokens: int = 200, keys:
     with progress_display() as progress:
         for done, (place, centre) in enumerate(CENTRES.items()):
             progress("Hashing the rings", done, len(CENTRES))
-            north, east, km = distance_rings.ring_points(centre, points, seed)
+            north, east, km = ring_points(centre, points, seed)
             for name, field in (
                 encodings(centre[1]) | {"unmoved": encodings(0)["e2lsh-2d"]}
             ).items():
-                runs = [
-                    distance_rings.agreement(north, east, field, key, tokens) for key in secrets
-                ]
+                runs = [agreement(north, east, field, key, tokens) for key in secrets]
                 spearman[place][name] = correlation(km, runs)
                 if place == "Sydney" and name in TITLES:
-                    add_violins(report, name, field, distance_rings.jaccard(runs[0]), tokens)
+                    add_violins(report, name, field, jaccard(runs[0]), tokens)
 
     report.heading("Rank correlation with distance")
     report.text(
@@ -81,11 +81,9 @@ def run(out: Path, seed: int = 1, points: int = 10_000, tokens: int = 200, keys:
     )
 
     report.heading("Does dropping a dimension help?")
-    north, east, km = distance_rings.ring_points(CENTRES["Sydney"], min(points, 200), seed)
+    north, east, km = ring_points(CENTRES["Sydney"], min(points, 200), seed)
     bare = {
-        name: correlation(
-            km, [distance_rings.bare_bucket_jaccard(north, east, f, k, tokens) for k in secrets]
-        )
+        name: correlation(km, [bare_bucket_jaccard(north, east, f, k, tokens) for k in secrets])
         for name, f in encodings(CENTRES["Sydney"][1]).items()
         if name.startswith("e2lsh")
     }
@@ -107,7 +105,7 @@ def run(out: Path, seed: int = 1, points: int = 10_000, tokens: int = 200, keys:
 
 
 def introduce(report: Report, points: int, tokens: int, keys: int) -> None:
-    rings, width = distance_rings.RINGS, distance_rings.RING_KM
+    rings, width = RINGS, RING_KM
     report.introduce(
         "Can two encoded addresses show how far apart they are?",
         [
@@ -140,16 +138,14 @@ def correlation(km: Floats, runs: list[Floats]) -> float:
 
 def add_violins(report: Report, name: str, field: LocationField, found: Floats, count: int) -> None:
     axes = new_axes("Distance from the centre (km)", "Jaccard similarity (0 to 1)", TITLES[name])
-    middles = (np.arange(distance_rings.RINGS) + 0.5) * distance_rings.RING_KM
-    axes.violinplot(
-        list(found.reshape(distance_rings.RINGS, -1)), middles, widths=8, showmeans=True
-    )
-    km = np.linspace(0.1, distance_rings.RINGS * distance_rings.RING_KM, 200)
-    theory = distance_rings.jaccard(distance_rings.expected_agreement(km, field, count))
+    middles = (np.arange(RINGS) + 0.5) * RING_KM
+    axes.violinplot(list(found.reshape(RINGS, -1)), middles, widths=8, showmeans=True)
+    km = np.linspace(0.1, RINGS * RING_KM, 200)
+    theory = jaccard(expected_agreement(km, field, count))
     axes.plot(km, theory, color=INK, linestyle="--", linewidth=1.2, label="Expected, by formula")
     axes.set(ylim=(0, 1.03))
     axes.legend(loc="lower left" if name == "simhash" else "upper right")
-    first, *_, last = found.reshape(distance_rings.RINGS, -1).mean(axis=1)
+    first, *_, last = found.reshape(RINGS, -1).mean(axis=1)
     course = f"Mean similarity goes from {first:.2f} in the first ring to {last:.2f} in the last."
     caption = f"{course} Each shape is one ring's spread under one key, with its mean and extremes."
     report.figure(name, axes, caption, alt=f"{TITLES[name]}: similarity by distance. {course}")
@@ -173,7 +169,7 @@ def add_examples(report: Report, key: bytes, tokens: int) -> dict[str, object]:
     north, east = np.array(list(ADDRESSES.values())).T
     fields = encodings(start[1])
     article, ours = (
-        distance_rings.jaccard(distance_rings.agreement(north, east, fields[name], key, tokens))
+        jaccard(agreement(north, east, fields[name], key, tokens))
         for name in ("e2lsh-2d", "default")
     )
     shared = {name: len(bigrams(home) & bigrams(name)) for name, _ in moves}
@@ -188,3 +184,52 @@ def add_examples(report: Report, key: bytes, tokens: int) -> dict[str, object]:
         "nearer address first.",
     )
     return {"lucas_lukas": common, "shared_bigrams": shared}
+
+
+def ring_points(
+    centre: tuple[float, float], per_ring: int, seed: int
+) -> tuple[Floats, Floats, Floats]:
+    """The centre's latitude and longitude, then the points' ring by ring; and their distances."""
+    rng = np.random.default_rng(seed)
+    inner = np.repeat(np.arange(RINGS), per_ring) * RING_KM
+    km = np.sqrt(rng.uniform(inner**2, (inner + RING_KM) ** 2))
+    north, east = destination(*centre, rng.uniform(0, 360, len(km)), km)
+    return np.insert(north, 0, centre[0]), np.insert(east, 0, centre[1]), km
+
+
+def agreement(north: Floats, east: Floats, field: LocationField, key: bytes, count: int) -> Floats:
+    """The share of hash functions that put each later point in the first point's bucket."""
+    agreeing = np.zeros(len(north) - 1)
+    for buckets in hash_positions(north, east, field, key, count):
+        agreeing += (buckets.cells[:, 1:] == buckets.cells[:, :1]).all(axis=0)
+    return agreeing / count
+
+
+def jaccard(agreeing: Floats) -> Floats:
+    return agreeing / (2 - agreeing)
+
+
+def bare_bucket_jaccard(
+    north: Floats, east: Floats, field: LocationField, key: bytes, count: int
+) -> Floats:
+    """Jaccard if a token were the bucket's number alone, without which function gave it."""
+    hashed = np.vstack([one.cells for one in hash_positions(north, east, field, key, count)])
+    centre, *others = (set(numbers) for numbers in hashed.T.tolist())
+    return np.array([len(centre & other) / len(centre | other) for other in others])
+
+
+def expected_agreement(km: Floats, field: LocationField, count: int) -> Floats:
+    """What the formulas say that `agreement` should average, over keys."""
+    expected: Floats
+    if field.method == "simhash":
+        expected = 1 - km / EARTH_RADIUS_KM / np.pi
+    elif field.method == "cells":
+        # A move stays in a cube if it crosses no wall on any axis. Average over directions.
+        directions = np.abs(np.random.default_rng(0).normal(size=(3, 400, 1, 1)))
+        directions /= np.linalg.norm(directions, axis=0)
+        crossed = directions * km / cell_widths(field, count)[:, None]
+        expected = np.clip(1 - crossed, 0, 1).prod(axis=0).mean(axis=(0, 1))
+    else:
+        s = field.width_km / km
+        expected = 1 - 2 * ndtr(-s) - 2 * (1 - np.exp(-(s**2) / 2)) / (s * np.sqrt(2 * np.pi))
+    return expected

@@ -14,8 +14,8 @@ from nearlink.core.errors import InputError
 from nearlink.core.matching.link import link_filters
 from nearlink.core.matching.scoring import Scoring
 from nearlink.parties.console import progress_display
-from nearlink.scenarios.experiments.in_process import encode_all, generous_links
-from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files
+from nearlink.scenarios.evaluation.in_process import encode_all, generous_links
+from nearlink.scenarios.evaluation.known_files import KnownFiles, files_in, generated_files
 from nearlink.scenarios.reports.figures import BLUE, new_axes
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.sweep.running import on_all_cores

@@ -17,7 +17,7 @@ from nearlink.core.errors import InputError
 from nearlink.core.matching.wording import range_text
 from nearlink.parties.console import progress_display
 from nearlink.parties.tables.options import ReadOptions
-from nearlink.scenarios.experiments.calibration import (
+from nearlink.scenarios.evaluation.calibration import (
     Band,
     Claim,
     Outcome,

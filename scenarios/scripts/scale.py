@@ -17,9 +17,9 @@ from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.console import note
 from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.parties.storage.spreadsheet import read_id_columns
-from nearlink.scenarios.experiments.cost import command_cost
-from nearlink.scenarios.experiments.evaluation import are_true, evaluate_columns
-from nearlink.scenarios.experiments.in_process import encode_all
+from nearlink.scenarios.evaluation.cost import command_cost
+from nearlink.scenarios.evaluation.in_process import encode_all
+from nearlink.scenarios.evaluation.scores import are_true, evaluate_columns
 from nearlink.scenarios.people.extracts import PERSON_HEADER
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.people.rates import Extract

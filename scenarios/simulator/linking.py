@@ -13,7 +13,8 @@ from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.protocol.plan import CHUNK_BYTES
 from nearlink.protocol.session.linkage_unit import LinkageUnitSession
-from nearlink.protocol.session.machine import DONE, Machine
+from nearlink.protocol.session.machine import Machine
+from nearlink.protocol.session.steps import DONE
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.simulator.behaviour import Behaviour, CheatingNetwork
 from nearlink.scenarios.simulator.cast import Cast

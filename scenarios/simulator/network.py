@@ -11,7 +11,8 @@ from typing import Literal, TypeAlias, get_args
 from nearlink.core.errors import InputError
 from nearlink.protocol.keys.agreement import KeyAgreement
 from nearlink.protocol.session.ledger import Effects, Task
-from nearlink.protocol.session.machine import ABORTED, Job, Machine
+from nearlink.protocol.session.machine import Job, Machine
+from nearlink.protocol.session.steps import ABORTED
 from nearlink.protocol.wire.errors import RefusedError
 from nearlink.protocol.wire.frames import Kind, Message, from_frame, to_frame
 from nearlink.protocol.wire.signatures import sign

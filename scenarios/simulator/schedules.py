@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from nearlink.protocol.session.custodian import CustodianSession
-from nearlink.protocol.session.machine import ABORTED, DONE, SCRATCH
+from nearlink.protocol.session.machine import SCRATCH
+from nearlink.protocol.session.steps import ABORTED, DONE
 from nearlink.protocol.wire.frames import Kind, Message
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.simulator.cast import Cast

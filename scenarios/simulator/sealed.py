@@ -17,11 +17,11 @@ from nearlink.core.sealed.opening import Request, Shuffle
 from nearlink.core.sealed.sizes import Sizes
 from nearlink.protocol.sealed.answers import Answerer, Work
 from nearlink.protocol.sealed.custodian import Custodian
-from nearlink.protocol.sealed.enquiry import Enquiry
 from nearlink.protocol.sealed.questions import Bytes, Couple, Topic, unpack
+from nearlink.protocol.sealed.steps import Enquiry
 from nearlink.protocol.session.machine import Machine
 from nearlink.protocol.wire.frames import Kind
-from nearlink.scenarios.attacks.sealed.views import Frame, SealedView, Secrets
+from nearlink.scenarios.attacks.sealed_view import Frame, SealedView, Secrets
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT
 from nearlink.scenarios.simulator.network import Network
 

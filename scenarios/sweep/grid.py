@@ -8,7 +8,7 @@ from typing import Any
 from nearlink.core.errors import InputError
 from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.audit.results import trial_of
-from nearlink.scenarios.audit.trials import check_records, chosen_attacks
+from nearlink.scenarios.audit.running import check_records, chosen_attacks
 
 LINKAGE = "linkage"
 """In place of an attack's name, for the run that measures F1."""

@@ -9,8 +9,8 @@ from typing import TypeVar
 from nearlink.core.base.progress import Progress, silent
 from nearlink.core.base.workers import Threads
 from nearlink.scenarios.audit.lab import Lab, NotTriedError, Outcome
+from nearlink.scenarios.audit.running import try_attack
 from nearlink.scenarios.audit.subjects import Generated
-from nearlink.scenarios.audit.trials import try_attack
 from nearlink.scenarios.audit.utility import linkage_f1
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.sweep.grid import LINKAGE, Run

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from nearlink.scenarios.audit.results import names_without_keys
-from nearlink.scenarios.experiments.in_process import mean_and_margin
+from nearlink.scenarios.evaluation.in_process import mean_and_margin
 from nearlink.scenarios.sweep.grid import LINKAGE, Run
 from nearlink.scenarios.sweep.store import Result
 

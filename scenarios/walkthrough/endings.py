@@ -11,10 +11,10 @@ from nearlink.core.errors import RunError
 from nearlink.protocol.keys.agreement import KeyAgreement
 from nearlink.protocol.wire.errors import Complaint
 from nearlink.protocol.wire.frames import Kind, to_frame
-from nearlink.scenarios.attacks.known_key import known_key
+from nearlink.scenarios.attacks.clk.known_key import known_key
 from nearlink.scenarios.attacks.view import Knowledge, View
-from nearlink.scenarios.audit.geolocation import NEAR_KM, place
 from nearlink.scenarios.audit.lab import Lab
+from nearlink.scenarios.audit.trials.geolocation import NEAR_KM, place
 from nearlink.scenarios.people.records import records_of
 from nearlink.scenarios.runner.launcher import run_parties
 from nearlink.scenarios.runner.seeds import simulated_party_seed

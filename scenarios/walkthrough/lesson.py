@@ -8,12 +8,14 @@ from typing import Any
 
 from jinja2.utils import htmlsafe_json_dumps
 
+from nearlink.core.sealed.layout import HASHES
+from nearlink.core.sealed.sizes import A, Sizes
+from nearlink.protocol.wire.frames import Kind
 from nearlink.scenarios.reports.page import Report
+from nearlink.scenarios.simulator.linking import link_in_memory
 from nearlink.scenarios.walkthrough import endings, town
-from nearlink.scenarios.walkthrough.encoding_rules import encoding_rules
-from nearlink.scenarios.walkthrough.exhibits import run_data
+from nearlink.scenarios.walkthrough.exhibits import encoding_rules, run_data
 from nearlink.scenarios.walkthrough.recording import THRESHOLD, Recording, record_run
-from nearlink.scenarios.walkthrough.sealing import sealed_run
 from nearlink.scenarios.walkthrough.story import PARTIES, tell
 
 _PACKAGE = "nearlink.scenarios.walkthrough"
@@ -102,3 +104,23 @@ def _import_map() -> dict[str, dict[str, str]]:
         encoded = base64.b64encode(source).decode()
         imports[f"lesson/{module.name}"] = f"data:text/javascript;base64,{encoded}"
     return {"imports": imports}
+
+
+def sealed_run(run: Recording) -> dict[str, int]:
+    files = [own.records for own in run.holdings.values()]
+    sealed = link_in_memory(files, run.schema, "sealed", run.seed)
+    sizes = Sizes(*sorted((records.count for records in files), reverse=True))
+    opening = sealed.summary.openings[0]
+    answers = [e.message for e in sealed.network.events if e.type == "received" and e.message]
+    links = {tuple(pair) for pair in sealed.groups.tolist()}
+    return {
+        "slots": HASHES,
+        "keys": sizes.shapes,
+        "envelopes": sizes.envelopes(A),
+        "kilobytes": sum(len(one.body) for one in answers if one.kind == Kind.ANSWER) // 1000,
+        "met": opening.met,
+        "opened": opening.opened,
+        "right": len(links & set(run.true_rows())),
+        "false": len(links - set(run.true_rows())),
+        "shared": len(run.true_rows()),
+    }

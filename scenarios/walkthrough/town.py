@@ -16,11 +16,11 @@ from nearlink.core.matching.link import link_filters
 from nearlink.core.matching.scoring import Scoring
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
-from nearlink.scenarios.attacks.graph_matching import graph_matching
-from nearlink.scenarios.attacks.resemblance import own_clks
+from nearlink.scenarios.attacks.clk.graph_matching import graph_matching
+from nearlink.scenarios.attacks.methods.resemblance import own_clks
 from nearlink.scenarios.attacks.view import Knowledge, View
-from nearlink.scenarios.experiments.evaluation import evaluate_rows
-from nearlink.scenarios.experiments.in_process import encode_all, seeded_key
+from nearlink.scenarios.evaluation.in_process import encode_all, seeded_key
+from nearlink.scenarios.evaluation.scores import evaluate_rows
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.people.names import draw_surnames, surname_table
 from nearlink.scenarios.people.records import records_of

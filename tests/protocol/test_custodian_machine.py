@@ -11,7 +11,8 @@ from nearlink.protocol.clk.custodian import Custodian
 from nearlink.protocol.keys.agreement import KeyAgreement
 from nearlink.protocol.plan import parse_plan
 from nearlink.protocol.session.custodian import ROW_MAP
-from nearlink.protocol.session.machine import ROUNDS, SEED
+from nearlink.protocol.session.machine import SEED
+from nearlink.protocol.session.steps import ROUNDS
 from nearlink.protocol.wire.frames import Kind, Message
 from nearlink.protocol.wire.hashing import digest
 from nearlink.protocol.wire.signatures import sign

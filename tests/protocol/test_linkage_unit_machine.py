@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nearlink.protocol.session.machine import ABORTED, DONE, NEW, SEED
+from nearlink.protocol.session.machine import SEED
+from nearlink.protocol.session.steps import ABORTED, DONE, NEW
 from nearlink.protocol.wire.frames import SIGNED, Kind, Message
 from nearlink.protocol.wire.signatures import sign
 from nearlink.scenarios.runner.launcher import LINKAGE_UNIT, join_link_ids

@@ -10,7 +10,7 @@ from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.schemas import shared_schema
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.protocol.keys.schedule import KeySchedule
-from nearlink.scenarios.experiments.in_process import seeded_key
+from nearlink.scenarios.evaluation.in_process import seeded_key
 
 
 def links_of(files, preset, columns=None, seed=1, schema=None):

@@ -3,7 +3,7 @@
 from functools import cache
 
 from nearlink.core.schema.presets import preset_schema
-from nearlink.scenarios.experiments.in_process import encode_all
+from nearlink.scenarios.evaluation.in_process import encode_all
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.people.records import GENERATED_FIELDS, records_of
 

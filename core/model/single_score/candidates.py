@@ -23,14 +23,14 @@ class Within:
 
 @dataclass(frozen=True)
 class Scale:
-    stranger: float
+    non_match: float
     """What two unrelated records score."""
     sure: float
-    """From here up a pair is one person, so a runner-up is a duplicate and not a stranger."""
+    """From here up a pair is one person, so a runner-up is a duplicate and not a non-match."""
 
     @classmethod
-    def of_similarity(cls, stranger: float) -> "Scale":
-        return cls(stranger, stranger + _SURE * (1 - stranger))
+    def of_similarity(cls, non_match: float) -> "Scale":
+        return cls(non_match, non_match + _SURE * (1 - non_match))
 
 
 def _as_they_are(links: Pairs, threshold: float) -> Pairs:

@@ -1,7 +1,7 @@
 """Counting, in bands of score, the links and four kinds of pair that show what chance does.
 
 Once a record is linked, it stands in for a record that has no match: the first free record that
-it then meets, going down the scores, would have been a false link. That gives one witness for
+it then meets, going down the scores, would have been a false link. That gives one sample for
 each file. The pairs within each file give two more.
 """
 
@@ -21,7 +21,7 @@ _UNCUT_PAIRS_A_RECORD = 3
 
 
 @dataclass(frozen=True)
-class Witness:
+class Sample:
     """Each array has one entry a band, lowest first."""
 
     seen: Floats
@@ -40,8 +40,8 @@ class Tallies:
     """The share of each band in which links were looked for."""
     free_pairs: Floats
     """Pairs of records that had no link at a higher score."""
-    runners_up: tuple[Witness, Witness]
-    within: tuple[Witness, Witness]
+    runners_up: tuple[Sample, Sample]
+    within: tuple[Sample, Sample]
 
     @property
     def middles(self) -> Floats:
@@ -49,10 +49,10 @@ class Tallies:
         return self.edges + np.append(widths, widths[-1]) / 2
 
     @property
-    def witnessed(self) -> Floats:
-        """The links that chance would make, if every witness's pairs were of two people."""
-        witnesses = self.runners_up + self.within
-        seen, pairs = np.sum([(one.seen, one.pairs) for one in witnesses], axis=0)
+    def by_chance(self) -> Floats:
+        """The links that chance would make, if every sample's pairs were of two people."""
+        samples = self.runners_up + self.within
+        seen, pairs = np.sum([(one.seen, one.pairs) for one in samples], axis=0)
         links: Floats = seen / np.maximum(1, pairs) * self.free_pairs
         return links
 
@@ -72,16 +72,16 @@ def tally(found: Candidates, taken: Mask) -> Tallies:
     for met, others in zip(_first_runners_up(found, taken), reversed(free), strict=True):
         seen = _counts(scores[met], edges)
         waiting = np.maximum(linked - _above(seen) - seen / 2, seen / 2) * looked_at
-        runners_up.append(Witness(seen, waiting * others, waiting))
+        runners_up.append(Sample(seen, waiting * others, waiting))
     a, b = (_within(found, own, edges) for own in found.within)
     return Tallies(
         edges, links, looked_at, free[0] * free[1], (runners_up[0], runners_up[1]), (a, b)
     )
 
 
-def heights(found: Candidates, similarities: Floats) -> Floats:
+def normalised(found: Candidates, similarities: Floats) -> Floats:
     """0 for what two unrelated records score, and 1 for equal filters."""
-    return (similarities - found.scale.stranger) / (1 - found.scale.stranger)
+    return (similarities - found.scale.non_match) / (1 - found.scale.non_match)
 
 
 def lowest_seen(found: Candidates) -> float:
@@ -97,11 +97,13 @@ def all_scores(own: Within) -> Floats:
 
 
 def _edges(found: Candidates) -> Floats:
-    """From what a record's nearest few strangers score, with the narrowest bands there."""
-    stranger = found.scale.stranger
+    """From what a record's nearest few non-matches score, with the narrowest bands there."""
+    non_match = found.scale.non_match
     usual = [np.median(own.pairs.scores) for own in found.within if len(own.pairs.scores)]
-    bottom = heights(found, np.array(min(usual, default=stranger))).clip(_LOWEST, _HIGHEST_BOTTOM)
-    edges: Floats = stranger + (1 - stranger) * np.geomspace(bottom, _TOP, BANDS)
+    bottom = normalised(found, np.array(min(usual, default=non_match))).clip(
+        _LOWEST, _HIGHEST_BOTTOM
+    )
+    edges: Floats = non_match + (1 - non_match) * np.geomspace(bottom, _TOP, BANDS)
     return edges
 
 
@@ -123,14 +125,14 @@ def _first_runners_up(found: Candidates, taken: Mask) -> list[Ints]:
     return firsts
 
 
-def _within(found: Candidates, own: Within, edges: Floats) -> Witness:
+def _within(found: Candidates, own: Within, edges: Floats) -> Sample:
     scores, sampled = all_scores(own), sampled_records(own)
     seen = _counts(scores, edges)
     whole = _above(seen) <= _UNCUT_PAIRS_A_RECORD * sampled
     whole &= edges >= min(lowest_seen(found), scores.min(initial=np.inf))
     # A pair whose records were both sampled is listed twice, and is still one observation.
     once = whole / (1 + sampled / max(1, own.records))
-    return Witness(seen * once, own.looked_at * once, sampled * once)
+    return Sample(seen * once, own.looked_at * once, sampled * once)
 
 
 def _counts(scores: Floats, edges: Floats) -> Floats:

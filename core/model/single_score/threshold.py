@@ -6,7 +6,7 @@ from scipy.special import expit
 from nearlink.core.base.arrays import Floats, Mask
 from nearlink.core.model.single_score.candidates import Candidates
 from nearlink.core.model.single_score.mixture import fit_mixture
-from nearlink.core.model.single_score.tallies import heights, lowest_seen, tally
+from nearlink.core.model.single_score.tallies import lowest_seen, normalised, tally
 
 _STEPS = 400
 # A link raises F1 if its chance of being right is over half of F1. Where F1 is poor whatever we
@@ -50,12 +50,12 @@ class ErrorCurve:
 
     def _above_any_gap(self, threshold: float) -> float:
         """Matches grow no rarer as the score rises. So under a wide stretch with no link, where
-        the smooth curve expected several, the links are namesakes that no witness showed.
+        the smooth curve expected several, the links are namesakes that no sample showed.
         """
         scores = self.scores[self.scores >= threshold]
         below = np.append(0, np.cumsum(self.mixture.matches[:-1]))
         lacking = -np.diff(np.interp(scores, self.tallies.edges, below))
-        high = heights(self.found, scores)
+        high = normalised(self.found, scores)
         gaps = (-np.diff(high) >= _GAP_WIDTH) & (lacking >= _GAP_MATCHES) & (high[1:] < _UNDER_GAP)
         middles = (scores[:-1] + scores[1:]) / 2
         return float(middles[gaps].max(initial=threshold))
@@ -64,5 +64,5 @@ class ErrorCurve:
         """Under the first band a score is no evidence, but being the last ones left may be."""
         records = min(own.records for own in self.found.within)
         nearly_all = self.mixture.right() @ self.tallies.links >= _NEARLY_ALL * records
-        lowest = self.found.scale.stranger if nearly_all else float(self.tallies.edges[0])
+        lowest = self.found.scale.non_match if nearly_all else float(self.tallies.edges[0])
         return max(lowest, lowest_seen(self.found))

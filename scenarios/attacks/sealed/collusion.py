@@ -15,7 +15,7 @@ from nearlink.core.sealed.shapes import Shapes
 from nearlink.core.sealed.sizes import A, B, Sizes
 from nearlink.core.sealed.sketches import sketch
 from nearlink.scenarios.attacks.base import attack
-from nearlink.scenarios.attacks.sealed.views import SealedView
+from nearlink.scenarios.attacks.sealed_view import SealedView
 from nearlink.scenarios.attacks.view import Knowledge
 
 

@@ -11,7 +11,7 @@ from nearlink.core.model.comparisons import LEVELS, PART
 from nearlink.core.sealed.layout import COUNT_BITS, Layout
 from nearlink.core.sealed.sizes import Sizes
 from nearlink.scenarios.attacks.base import attack
-from nearlink.scenarios.attacks.sealed.likelihood import Listed
+from nearlink.scenarios.attacks.methods.likelihood import Listed
 from nearlink.scenarios.attacks.sealed.opened_pairs import opened_pairs
 
 MATCH, NON_MATCH, DECOY = range(3)

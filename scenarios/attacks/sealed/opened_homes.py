@@ -9,7 +9,7 @@ from nearlink.core.base.geo import cartesian
 from nearlink.core.model.comparisons import CLOSE
 from nearlink.core.records import Positions
 from nearlink.scenarios.attacks.base import attack
-from nearlink.scenarios.attacks.sealed.views import SealedView
+from nearlink.scenarios.attacks.sealed_view import SealedView
 from nearlink.scenarios.attacks.view import Knowledge
 
 _NEAR_KM = 10

@@ -12,8 +12,8 @@ from nearlink.core.sealed.shapes import choose_shapes
 from nearlink.core.sealed.sizes import A, B
 from nearlink.core.sealed.sketches import Sketches
 from nearlink.scenarios.attacks.base import attack
-from nearlink.scenarios.attacks.sealed.likelihood import Listed
-from nearlink.scenarios.attacks.sealed.views import SealedView
+from nearlink.scenarios.attacks.methods.likelihood import Listed
+from nearlink.scenarios.attacks.sealed_view import SealedView
 from nearlink.scenarios.attacks.view import Knowledge
 
 _MOST_ASSIGNED = 1000
@@ -32,7 +32,7 @@ def opened_gaps(view: SealedView, knows: Knowledge) -> Ints:
     seen = view.met.readings[view.opened.pairs, : len(blocks)]
     present = seen & FIRST_FIXED > 0
     keys_met = view.met.keys_met[view.opened.pairs]
-    # A slip costs keys too, so only matches without one say how common their values are.
+    # A typo costs keys too, so only matches without one say how common their values are.
     equal = view.layout.ungraded(seen) == view.layout.all_equal[: len(blocks)]
     exact = (equal | ~present).all(axis=1)
     pairs = np.lexsort([keys_met, ~exact, present.all(axis=1)])[:_MOST_ASSIGNED]

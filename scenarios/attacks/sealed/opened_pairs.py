@@ -7,8 +7,8 @@ from scipy.optimize import linear_sum_assignment
 
 from nearlink.core.base.arrays import Filters, Floats, Ints
 from nearlink.scenarios.attacks.base import attack
-from nearlink.scenarios.attacks.sealed.likelihood import Listed
-from nearlink.scenarios.attacks.sealed.views import SealedView
+from nearlink.scenarios.attacks.methods.likelihood import Listed
+from nearlink.scenarios.attacks.sealed_view import SealedView
 from nearlink.scenarios.attacks.view import Knowledge
 
 _SURE, _MISLEADING = 0.5, 0.05

@@ -13,7 +13,7 @@ from nearlink.core.sealed.shapes import Shapes, choose_shapes
 from nearlink.core.sealed.sizes import A, B
 from nearlink.core.sealed.sketches import sketch
 from nearlink.scenarios.attacks.base import attack
-from nearlink.scenarios.attacks.sealed.views import SealedView
+from nearlink.scenarios.attacks.sealed_view import SealedView
 
 _ONE_PERSON = [{"question": "person"}]
 

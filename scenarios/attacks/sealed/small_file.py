@@ -4,9 +4,9 @@ import numpy as np
 
 from nearlink.core.base.arrays import Floats
 from nearlink.scenarios.attacks.base import attack
-from nearlink.scenarios.attacks.sealed.likelihood import Listed
+from nearlink.scenarios.attacks.methods.likelihood import Listed
 from nearlink.scenarios.attacks.sealed.opened_pairs import likest_pairs
-from nearlink.scenarios.attacks.sealed.views import SealedView
+from nearlink.scenarios.attacks.sealed_view import SealedView
 from nearlink.scenarios.attacks.view import Knowledge
 
 _UNEXPLAINED = 0.05

@@ -7,7 +7,7 @@ from nearlink.core.sealed.envelopes import NUMBER_MASK
 from nearlink.core.sealed.layout import Form
 from nearlink.scenarios.attacks.base import attack
 from nearlink.scenarios.attacks.sealed.opened_pairs import follow
-from nearlink.scenarios.attacks.sealed.views import SealedView
+from nearlink.scenarios.attacks.sealed_view import SealedView
 from nearlink.scenarios.attacks.view import Knowledge
 
 _MOST_TRIED = 4_000_000

@@ -5,7 +5,7 @@ from nearlink.core.base.workers import Threads
 from nearlink.core.compare import blocking
 from nearlink.core.matching.link import link_filters
 from nearlink.core.matching.scoring import Scoring
-from nearlink.scenarios.experiments.evaluation import are_true
+from nearlink.scenarios.evaluation.scores import are_true
 from support.blocking import force_blocking
 from support.people import encoded_people
 

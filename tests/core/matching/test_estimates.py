@@ -15,9 +15,9 @@ from nearlink.core.schema.presets import preset_schema
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.schemas import shared_schema
 from nearlink.parties.tables.options import ReadOptions
-from nearlink.scenarios.experiments.calibration import Case, check
-from nearlink.scenarios.experiments.in_process import encode_all
-from nearlink.scenarios.experiments.known_files import KnownFiles, files_in, generated_files
+from nearlink.scenarios.evaluation.calibration import Case, check
+from nearlink.scenarios.evaluation.in_process import encode_all
+from nearlink.scenarios.evaluation.known_files import KnownFiles, files_in, generated_files
 from nearlink.scenarios.people.records import GENERATED_FIELDS
 from support.intake import SAMPLES
 from support.shared import RLDATA_COLUMNS, shared_path
@@ -48,7 +48,7 @@ def test_the_ranges_hold_the_truth_and_links_come_with_a_warning(case):
 
 @pytest.mark.parametrize("preset", ["standard", "hardened", "ngram"])
 @pytest.mark.slow
-def test_matches_that_score_like_strangers_are_allowed_for(preset):
+def test_matches_that_score_like_non_matches_are_allowed_for(preset):
     outcome = check(Case("", partial(files_in, shared_path("eval/historical"), preset)), seed=1)
     assert outcome.recall.true < 0.9
     assert not outcome.miss and not outcome.declined and outcome.warned
@@ -139,7 +139,7 @@ def test_a_range_is_rounded_outwards():
 
 
 @pytest.mark.slow
-def test_matches_that_stop_short_of_the_strangers_are_not_said_to_be_missed():
+def test_matches_that_stop_short_of_the_non_matches_are_not_said_to_be_missed():
     options = ReadOptions(columns=RLDATA_COLUMNS)
     files = partial(files_in, shared_path("eval/rldata10000"), "standard", options)
     outcome = check(Case("", files), seed=1)

@@ -6,8 +6,8 @@ import pytest
 from nearlink.core.matching.known import Known
 from nearlink.core.matching.link import link_filters
 from nearlink.core.matching.scoring import Scoring
-from nearlink.scenarios.experiments.in_process import encode_all
-from nearlink.scenarios.experiments.known_files import generated_files
+from nearlink.scenarios.evaluation.in_process import encode_all
+from nearlink.scenarios.evaluation.known_files import generated_files
 
 NONE = np.zeros((0, 4), int)
 

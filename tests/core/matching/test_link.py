@@ -8,8 +8,8 @@ from nearlink.core.encoding.encoder import encode
 from nearlink.core.matching.link import link_filters
 from nearlink.core.matching.scoring import Scoring
 from nearlink.protocol.keys.schedule import KeySchedule
-from nearlink.scenarios.experiments.evaluation import are_true, evaluate_rows
-from nearlink.scenarios.experiments.in_process import with_hindsight
+from nearlink.scenarios.evaluation.in_process import with_hindsight
+from nearlink.scenarios.evaluation.scores import are_true, evaluate_rows
 from nearlink.scenarios.people.records import records_of
 from support.people import encoded_people
 

@@ -3,8 +3,8 @@ import pytest
 
 from nearlink.core.matching.link import link_filters
 from nearlink.core.matching.scoring import Scoring
-from nearlink.scenarios.experiments.evaluation import evaluate_rows
-from nearlink.scenarios.experiments.in_process import with_hindsight
+from nearlink.scenarios.evaluation.in_process import with_hindsight
+from nearlink.scenarios.evaluation.scores import evaluate_rows
 from support.people import encoded_people
 
 PRESETS = ["standard", "fields"]

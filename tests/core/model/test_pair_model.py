@@ -66,7 +66,7 @@ def plain_log_odds(model, levels):
                 two = 0 if levels[first] == 7 else max(two, 0.02)
             rate *= share * same + (1 - share) * two
         rates.append(rate * (one.needs != "personal" or 0 < levels[7] < 6))
-    rates[0] *= now.slips[
+    rates[0] *= now.disagreements[
         sum(3**at * (1 if levels[at] == 7 else 2 * bool(levels[at])) for at in range(3))
     ]
     agreeing = sum(2**at for at in range(3) if levels[at] == 7)

@@ -3,8 +3,8 @@ import pytest
 
 from nearlink.core.errors import InputError
 from nearlink.core.schema.presets import preset_schema
-from nearlink.parties.intake.groups import describe_groups, read_groups, share_linked
 from nearlink.parties.intake.load import load_records
+from nearlink.parties.project.linked_by_group import describe_groups, read_groups, share_linked
 from nearlink.parties.tables.options import DEFAULT_OPTIONS
 
 SCHEMA = preset_schema("standard", ["given_name", "surname"])

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import nearlink as api
+from nearlink.api.results import Page
+from nearlink.cli import build_app, main
 from nearlink.core.errors import InputError
-from nearlink.scenarios.cli import build_app, main
-from nearlink.scenarios.library.results import Page
 from support.real_run import RealRun, reserved_address
 
 MINE = b"id,notes\n1,three years of work\n"

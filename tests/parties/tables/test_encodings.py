@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nearlink.core.errors import InputError
-from nearlink.parties.tables.delimited import read_delimited
+from nearlink.parties.tables.formats.delimited import read_delimited
 from support.intake import SAMPLES, contents, read, saved
 
 MESSY = SAMPLES / "messy"

@@ -5,8 +5,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from nearlink.api.arguments import as_source
 from nearlink.core.errors import InputError
-from nearlink.scenarios.library.arguments import as_source
 from support.intake import SAMPLES, contents, read
 
 PEOPLE = {"id": ["1", "2"], "name": ["Ann Lee", "Bob Stone"], "dob": ["1980-03-14", "1975-11-22"]}

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nearlink.core.errors import InputError
-from nearlink.parties.tables.delimited import read_delimited
+from nearlink.parties.tables.formats.delimited import read_delimited
 from support.intake import contents, read, saved
 
 HEADER = "id,given_name,surname,date_of_birth,postcode,latitude,longitude\n"

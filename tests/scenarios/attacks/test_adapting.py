@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from msgspec import structs
 
-from nearlink.scenarios.attacks import geolocation, households
-from nearlink.scenarios.attacks.by_salt import by_salt
-from nearlink.scenarios.attacks.faint_edges import is_faint
-from nearlink.scenarios.attacks.graphs import ListGraph
-from nearlink.scenarios.attacks.inverses import undone
-from nearlink.scenarios.attacks.resemblance import Resemblance, salts_of
-from nearlink.scenarios.attacks.salt_groups import groups_if_salted, salt_groups
-from nearlink.scenarios.attacks.soft_matching import _log_odds, soft_match
+from nearlink.scenarios.attacks.clk import geolocation, households
+from nearlink.scenarios.attacks.methods.by_salt import by_salt
+from nearlink.scenarios.attacks.methods.faint_edges import is_faint
+from nearlink.scenarios.attacks.methods.graphs import ListGraph
+from nearlink.scenarios.attacks.methods.inverses import undone
+from nearlink.scenarios.attacks.methods.resemblance import Resemblance, salts_of
+from nearlink.scenarios.attacks.methods.salt_groups import groups_if_salted, salt_groups
+from nearlink.scenarios.attacks.methods.soft_matching import _log_odds, soft_match
 from nearlink.scenarios.attacks.view import Knowledge, View
 from nearlink.scenarios.audit.lab import Lab
-from nearlink.scenarios.audit.schemas import variant
-from nearlink.scenarios.audit.trials import try_attack
+from nearlink.scenarios.audit.running import try_attack
+from nearlink.scenarios.audit.variants import variant
 
 DECADE = variant("standard", {"type": "salt", "field": "date_of_birth", "characters": 3})
 STANDARD, BALANCED = variant("standard"), variant("standard", {"type": "balance"})

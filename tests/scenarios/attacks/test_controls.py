@@ -7,17 +7,17 @@ import pytest
 from msgspec import structs
 
 from nearlink.core.encoding.bloom import bit_positions
-from nearlink.scenarios.attacks.growth import fit_to
-from nearlink.scenarios.attacks.inverses import undone
-from nearlink.scenarios.attacks.pattern_mining import pattern_mining
-from nearlink.scenarios.attacks.resemblance import Resemblance
+from nearlink.scenarios.attacks.clk.pattern_mining import pattern_mining
+from nearlink.scenarios.attacks.methods.growth import fit_to
+from nearlink.scenarios.attacks.methods.inverses import undone
+from nearlink.scenarios.attacks.methods.resemblance import Resemblance
 from nearlink.scenarios.attacks.view import Knowledge
-from nearlink.scenarios.audit import reidentification
 from nearlink.scenarios.audit.lab import Lab
 from nearlink.scenarios.audit.results import beats_guessing
-from nearlink.scenarios.audit.schemas import variant
-from nearlink.scenarios.audit.trials import try_attack
+from nearlink.scenarios.audit.running import try_attack
+from nearlink.scenarios.audit.trials import reidentification
 from nearlink.scenarios.audit.utility import linkage_f1
+from nearlink.scenarios.audit.variants import variant
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.scripts.attack_controls import SCHEMAS
 

@@ -2,7 +2,7 @@ from itertools import combinations
 
 import numpy as np
 
-from nearlink.scenarios.attacks.light_tuples import light_tuples
+from nearlink.scenarios.attacks.clk.tuple_matching import light_tuples
 
 
 def test_hashing_finds_the_tuples_that_trying_every_four_finds():

@@ -9,10 +9,10 @@ from nearlink.scenarios.attacks.base import attack_named
 from nearlink.scenarios.attacks.sealed.tag_cycles import cycles
 from nearlink.scenarios.attacks.view import Knowledge
 from nearlink.scenarios.audit.lab import Lab
-from nearlink.scenarios.audit.schemas import variant
-from nearlink.scenarios.audit.sealed_runs import HONEST, run_files, run_months
-from nearlink.scenarios.audit.sealed_trials import name_people
-from nearlink.scenarios.audit.trials import try_attack
+from nearlink.scenarios.audit.running import try_attack
+from nearlink.scenarios.audit.trials.sealed import name_people
+from nearlink.scenarios.audit.trials.sealed_runs import HONEST, run_files, run_months
+from nearlink.scenarios.audit.variants import variant
 from nearlink.scenarios.simulator.linking import Run
 
 pytestmark = pytest.mark.slow

@@ -5,8 +5,8 @@ from itertools import combinations
 import polars as pl
 import pytest
 
+from nearlink.commands import catalogue
 from nearlink.scenarios.benchmark import whole_runs
-from nearlink.scenarios.commands import catalogue
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.reports.figures import new_axes
 from nearlink.scenarios.reports.page import Report

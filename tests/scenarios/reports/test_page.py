@@ -1,7 +1,6 @@
 import re
 
-from nearlink.scenarios.reports.alt_text import describe
-from nearlink.scenarios.reports.figures import new_axes
+from nearlink.scenarios.reports.figures import describe, new_axes
 from nearlink.scenarios.reports.page import Report
 
 

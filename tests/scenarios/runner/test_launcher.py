@@ -232,6 +232,6 @@ def test_groups_are_joined_in_order_of_ids_with_gaps():
 
 
 def test_the_launcher_leaves_numba_to_the_parties():
-    modules = "nearlink.scenarios.runner.simulation, nearlink.parties.intake.schemas"
+    modules = "nearlink.scenarios.runner.linking, nearlink.parties.intake.schemas"
     code = f"import sys, {modules}; print(*sys.modules)"
     assert "numba" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from nearlink.core.errors import InputError
-from nearlink.scenarios.experiments.calibration import Claim, Outcome
+from nearlink.scenarios.evaluation.calibration import Claim, Outcome
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.scripts import calibration
 from support.browser import report_faults

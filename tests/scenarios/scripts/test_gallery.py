@@ -7,7 +7,7 @@ import re
 import pytest
 
 import nearlink
-from nearlink.scenarios.commands import catalogue
+from nearlink.commands import catalogue
 from nearlink.scenarios.scripts import collusion, drop_out, eavesdropper, twelve_months
 from support.browser import report_faults
 from support.manual import ROOT

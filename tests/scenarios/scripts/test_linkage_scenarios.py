@@ -5,7 +5,7 @@ import pytest
 from nearlink.core.errors import InputError
 from nearlink.scenarios.benchmark import whole_runs
 from nearlink.scenarios.benchmark.bench import SCHEMA, clkhash_schema
-from nearlink.scenarios.experiments.known_files import files_in
+from nearlink.scenarios.evaluation.known_files import files_in
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.scripts import (
     address_distance,

@@ -5,7 +5,7 @@ import pytest
 
 from nearlink.core.errors import InputError
 from nearlink.scenarios.attacks.view import View
-from nearlink.scenarios.audit.schemas import variant
+from nearlink.scenarios.audit.variants import variant
 from nearlink.scenarios.scripts import planted_records
 from nearlink.scenarios.scripts.planted_records import find_planted, run
 from support.browser import report_faults

@@ -8,12 +8,12 @@ import pytest
 from msgspec import structs
 
 import nearlink
+from nearlink.api.research import sweep
+from nearlink.commands.sweep import sweep as sweep_command
 from nearlink.core.errors import InputError
 from nearlink.scenarios.attacks import base
 from nearlink.scenarios.audit.lab import Lab, Outcome
-from nearlink.scenarios.audit.schemas import variant
-from nearlink.scenarios.commands.sweep import sweep as sweep_command
-from nearlink.scenarios.library.research import sweep
+from nearlink.scenarios.audit.variants import variant
 from nearlink.scenarios.sweep.grid import Run
 from nearlink.scenarios.sweep.report import finding
 from nearlink.scenarios.sweep.store import read_result

@@ -13,7 +13,7 @@ from nearlink.parties.intake.load import load_records
 from nearlink.protocol.keys.schedule import KeySchedule
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.walkthrough import recording
-from nearlink.scenarios.walkthrough.encoding_rules import PRESETS
+from nearlink.scenarios.walkthrough.exhibits import PRESETS
 from nearlink.scenarios.walkthrough.recording import all_scores
 from nearlink.scenarios.walkthrough.schemas import COLUMNS, TEXT_FIELDS, lesson_schema
 from support.lesson import calculate, go, shown

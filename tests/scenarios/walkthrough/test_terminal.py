@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 def test_the_terminal_story_waits_for_a_key(tmp_path):
     keyboard, terminal = pty.openpty()
-    command = [sys.executable, "-m", "nearlink.scenarios.cli", "demo", "--step", "--out", tmp_path]
+    command = [sys.executable, "-m", "nearlink.cli", "demo", "--step", "--out", tmp_path]
     with subprocess.Popen(command, stdin=terminal, stdout=subprocess.PIPE, text=True) as story:
         told, keys = "", iter([b" ", b"q"])
         for line in story.stdout:

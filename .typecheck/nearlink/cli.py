@@ -1,0 +1,1 @@
+../../nearlink/cli.py

@@ -1,0 +1,1 @@
+"""The commands that run on one machine. The real parties' are in parties/commands."""

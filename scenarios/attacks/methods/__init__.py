@@ -1,0 +1,1 @@
+"""The algorithms that several attacks are built from. None registers an attack."""

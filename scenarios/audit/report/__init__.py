@@ -1,0 +1,1 @@
+"""An audit's findings in words, for the page and the terminal."""
