@@ -23,7 +23,7 @@ lint: .venv/installed-dev $(NODE_TOOLS)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	tests/browser/node_modules/.bin/biome ci --error-on-warnings --no-errors-on-unmatched
-	cd .typecheck && ../$(BIN)/lint-imports --config ../.importlinter --no-cache
+	cd .typecheck && ../$(BIN)/lint-imports ../.importlinter --no-cache
 
 benchmark: .venv/installed
 	$(BIN)/nearlink scenario benchmark --out out/benchmark
