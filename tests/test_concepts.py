@@ -1,4 +1,4 @@
-"""The chart in docs/concepts.md is made from the roles' tables. Run this file to print it."""
+"""The chart in docs/protocol.md is made from the roles' tables. Run this file to print it."""
 
 from pathlib import Path
 
@@ -38,7 +38,7 @@ def chart():
 
 
 def test_the_page_has_the_chart_of_the_tables():
-    assert chart() in (Path(__file__).parents[1] / "docs/concepts.md").read_text("utf-8")
+    assert chart() in (Path(__file__).parents[1] / "docs/protocol.md").read_text("utf-8")
 
 
 def test_the_chart_has_every_state_and_message():

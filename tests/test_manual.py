@@ -10,11 +10,12 @@ import typer
 import nearlink
 from nearlink.cli import build_app
 from nearlink.commands import catalogue
-from support.manual import ROOT, run_examples, script_of
+from support.manual import FENCE, ROOT, run_examples, script_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-REFERENCE = (ROOT / "docs" / "commands.md").read_text("utf-8")
+REFERENCE = (ROOT / "docs" / "reference.md").read_text("utf-8")
 COMMANDS = typer.main.get_command(build_app()).commands
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if script_of(p)], ids=lambda page: page.name)
@@ -23,14 +24,73 @@ def test_the_examples_run(page, tmp_path):
     run_examples(page, tmp_path)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@each_page
+def test_no_example_is_left_out(page):
+    """A fence is run, or is a file for a later one, or is a picture, or is checked below."""
+    text = page.read_text("utf-8")
+    assert not re.search(r"```|~~~|<pre|^\n(    |\t)", FENCE.sub("", text), re.MULTILINE)
+    for fence in FENCE.finditer(text):
+        name, language, _ = fence.groups()
+        if not name:
+            assert language in ("sh", "python", "console", "text", "mermaid")
+            assert language != "text" or not re.search(r"^(\$|nearlink) ", fence[3], re.MULTILINE)
+        elif name != "pyproject.toml":  # test_plugins.py installs that one.
+            later = FENCE.findall(text, fence.end())
+            assert any(name in words.split() for _, kind, words in later if kind == "sh"), name
+
+
+@each_page
+def test_a_console_example_names_a_real_command_and_its_flags(page):
+    """These take many minutes, or run the tests themselves. test_workers.py runs Dask's."""
+    fences = [text for _, kind, text in FENCE.findall(page.read_text("utf-8")) if kind == "console"]
+    for line in "".join(fences).replace("\\\n", "").splitlines():
+        flags = set(re.findall(r"--[\w-]+", line))
+        match line.split():
+            case ["make", target, *_]:
+                assert f"\n{target}:" in (ROOT / "Makefile").read_text("utf-8")
+            case ["nearlink", "scenario", name, *_]:
+                known = inspect.signature(catalogue.load_run(catalogue.bundled()[name])).parameters
+                assert flags <= {f"--{one.replace('_', '-')}" for one in known}
+            case ["nearlink", command, *_]:
+                assert flags <= flags_of(COMMANDS[command])
+            case words:
+                assert (page.name, words[0]) == ("across-organisations.md", "dask")
+
+
+def links_of(page):
+    """The file and anchor of each link or picture, but for those on the web."""
+    prose = FENCE.sub("", page.read_text("utf-8"))
+    for link in re.findall(r'(?:\]\(|\b(?:src|href)=")([^)"]+)', prose):
+        if not link.startswith(("http://", "https://")):
+            target, _, anchor = link.partition("#")
+            yield (page.parent / target).resolve() if target else page, anchor
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.+)$", FENCE.sub("", page.read_text("utf-8")), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([^:)#]*)(?:#([^)]+))?\)", page.read_text("utf-8")):
-        path = page.parent / target if target else page
-        assert path.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.+)$", path.read_text("utf-8").lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
+    for path, anchor in links_of(page):
+        assert path.exists()
+        assert not anchor or anchor in anchors_of(path)
+
+
+def test_the_readme_leads_to_every_page_and_every_picture_is_shown():
+    assert set(PAGES[1:]) <= {path for path, _ in links_of(PAGES[0])}
+    assert set(ROOT.glob("docs/images/*")) <= {path for page in PAGES for path, _ in links_of(page)}
+
+
+def test_the_manual_is_short():
+    assert len(PAGES) <= 16 and sum(len(one.read_text("utf-8").split()) for one in PAGES) <= 22_000
+
+
+def test_the_manual_has_every_public_name():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    unnamed = [name for name in nearlink.__all__ if not re.search(rf"`(nearlink\.)?{name}\b", text)]
+    assert unnamed == []
 
 
 def flags_of(command):
@@ -51,8 +111,7 @@ def test_each_flag_in_a_row_of_the_reference_is_its_commands(command):
 
 
 def test_each_documented_call_names_the_functions_own_arguments():
-    page = (ROOT / "docs" / "api.md").read_text("utf-8")
-    calls = dict(re.findall(r"^(?:\| )?`(\w+)(\(.*?\))`", page, re.MULTILINE))
+    calls = dict(re.findall(r"^(?:\| )?`(\w+)(\(.*?\))`", REFERENCE, re.MULTILINE))
     assert calls.keys() >= {"link", "encode", "match", "generate", "evaluate", "audit"}
     for name in calls.keys() & set(nearlink.__all__):
         (function,) = ast.parse(f"def f{calls[name]}: ...").body

@@ -1,4 +1,4 @@
-"""The plug-ins of docs/plugins.md: in a script, in a file, and in a package of their own."""
+"""The plug-ins of docs/attacks.md: in a script, in a file, and in a package of their own."""
 
 import os
 import re
@@ -12,7 +12,7 @@ import nearlink as library
 from support.command import nearlink
 from support.manual import FENCE, ROOT
 
-FENCES = FENCE.findall((ROOT / "docs/plugins.md").read_text("utf-8"))
+FENCES = FENCE.findall((ROOT / "docs/attacks.md").read_text("utf-8"))
 FILES = {name: text for name, _, text in FENCES if name}
 (SCRIPT,) = (text for name, language, text in FENCES if language == "python" and not name)
 

@@ -1,5 +1,4 @@
 import ast
-import re
 import subprocess
 import sys
 import warnings
@@ -41,8 +40,6 @@ def test_every_name_is_there_for_programs_type_checkers_and_readers():
         if alias.asname
     }
     assert typed == {name: getattr(nearlink, name).__module__ for name in nearlink.__all__}
-    page = (Path(__file__).parents[2] / "docs" / "api.md").read_text("utf-8")
-    assert [name for name in nearlink.__all__ if not re.search(rf"`{name}\b", page)] == []
 
 
 def test_every_form_of_links_and_truth_gives_one_answer(matches, tmp_path):

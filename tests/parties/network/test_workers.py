@@ -94,7 +94,7 @@ def test_a_wrong_scheduler_is_refused(kind):
 
 
 def documented_commands(port):
-    page = (ROOT / "docs/cluster.md").read_text().replace("8786", str(port))
+    page = (ROOT / "docs/across-organisations.md").read_text().replace("8786", str(port))
     commands = re.findall(r"^dask .*(?= &$)", page, re.MULTILINE)
     assert [command.split()[1] for command in commands] == ["scheduler", "worker"]
     for command in commands:  # Checked first, so that a wrong page never opens a port to others.
