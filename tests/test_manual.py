@@ -98,9 +98,10 @@ def flags_of(command):
     return {name for name in names if name.startswith("-")}
 
 
-def test_the_reference_has_every_command_flag_and_scenario():
+def test_the_reference_has_every_command_flag_and_measuring_scenario():
+    """test_gallery.py finds the other scenarios in the gallery."""
     flags = set().union(*map(flags_of, COMMANDS.values()))
-    wanted = [f"nearlink {name}" for name in COMMANDS] + [*flags, *catalogue.bundled()]
+    wanted = [f"nearlink {name}" for name in COMMANDS] + [*flags, *catalogue.TOOLS]
     assert [name for name in wanted if name not in REFERENCE] == []
 
 
