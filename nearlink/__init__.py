@@ -1,4 +1,4 @@
-"""Privacy-preserving record linkage. docs/api.md lists the public names, which are all here.
+"""Privacy-preserving record linkage. docs/reference.md describes the public names, all here.
 
 Each is imported on first use, so that `import nearlink` is instant.
 """

@@ -10,6 +10,7 @@ import typer
 import nearlink
 from nearlink.cli import build_app
 from nearlink.commands import catalogue
+from nearlink.core.model import assessment, posterior, priors
 from support.manual import FENCE, ROOT, run_examples, script_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -118,3 +119,29 @@ def test_each_documented_call_names_the_functions_own_arguments():
         (function,) = ast.parse(f"def f{calls[name]}: ...").body
         said = {node.arg for node in ast.walk(function) if isinstance(node, ast.arg)}
         assert said <= inspect.signature(getattr(nearlink, name)).parameters.keys(), name
+
+
+CONSTANTS = {
+    "Prior that a person keeps a value": priors.SAME_VALUE.values(),
+    "Weight of those priors": (priors.PRIOR_PAIRS, priors.PRIOR_RELATIVES),
+    "Spread of log": (priors.COUNT_SPREAD, priors.HOUSEMATES_SPREAD),
+    "Priors grow": (priors.FIRM_LEVELS, priors.FIRM_COUNTS),
+    "Least agreement": (priors.LEAST_AGREEMENT,),
+    "Least share": (priors.LEAST_CLEAR, priors.CLEAR_ODDS),
+    "Prior for one home": priors.HOMES[0],
+    "Largest factor": (priors.MOST_TOGETHER,),
+    "Relatives' names": (priors.ALIKE_IN_A_FAMILY,),
+    "Prior for a second partner": (priors.REPEATED,),
+    "Error in the odds": (priors.ODDS_MAY_BE_OFF,),
+    "Standard errors": (assessment.STANDARD_ERRORS,),
+    "Matches that no search": (100 * priors.UNSEEN_AT_MOST, priors.UNSEEN_BEYOND_PATCHY),
+    "A `sure` link": (posterior.SURE,),
+    "Share of links": (100 * assessment.WORTH_SAYING,),
+}
+
+
+def test_the_table_of_constants_has_the_models_values():
+    page = (ROOT / "docs" / "model.md").read_text("utf-8")
+    for row, values in CONSTANTS.items():
+        (cell,) = re.findall(rf"^\| {row}[^|]*\|([^|]*)", page, re.MULTILINE)
+        assert {f"{one:,g}" for one in values} <= set(re.findall(r"\d(?:[\d,.]*\d)?", cell)), row

@@ -1,1 +1,1 @@
-"""The arithmetic of the sealed protocol. docs/sealed.md gives the steps and the argument."""
+"""The arithmetic of the sealed protocol. docs/protocol.md gives the steps and the argument."""

@@ -1,6 +1,25 @@
 """From cleaned records to sketches: a few one-byte slots a field, equal as values are alike.
 
 A sketch never leaves its custodian unmasked, so its hashes need only be well spread.
+
+A sketch has these slots for each field.
+
+    Kind of field       Fixed slots, beside one for presence  Shuffled slots
+    ------------------  ------------------------------------  --------------------------------------
+    Name or text        A hash of the value                   15 MinHashes of its tokens, stratified
+    Date                Whether it is whole; the year; the    8 digits
+                        day and month in either order
+    Year                A hash                                4 years, of which a year that is one
+                                                              out shares 3
+    Identifier          A hash; its characters in any order;  15 characters
+                        its last four
+    Location            A hash                                15 map cells, from 250 m to 250 km
+    Category or suffix  A hash of three bytes
+
+The given name and surname are also compared crosswise, with 6 MinHashes. If both files have 1,000
+rows, each of the two also has one of four grades of rarity in A's file, which shows only where it
+is equal. A row gets its two grades only if 2% of the rows have the same. Two stand-in names, such
+as "Baby Girl", differ unless the other names and dates agree.
 """
 
 from dataclasses import dataclass

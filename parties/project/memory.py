@@ -2,6 +2,22 @@
 
 A file is a line with the format's name and version, the SHA-256 of the rest, and MessagePack.
 Version 2 added the keys that have a default here, so one reader serves both.
+The first line is `nearlink-memory 2`, and the map has a `type` and the `run_id`.
+
+    type       Keys of version 1                            Added in version 2
+    ---------  -------------------------------------------  ----------------------------------------
+    custodian  ids and numbers, each with names, their      checksums beside the names; reading,
+               16-byte pseudonyms, and hints of the two     decisions, withdrawn, file_digest,
+               hinted_fields                                project_secret
+    linkage    link_ids: for each custodian, rows of a      history: the decisions by pseudonym, and
+    unit       pseudonym and its link id                    how many link ids were released
+    link       custodians and linkage_unit, which hold the  previous, settings, decisions
+               parties' whole files, and people_digest
+
+A hint is 16 bits, big-endian, with bit `CRC-32(cleaned value) mod 16` set for each of a name's
+values. The hints of the date of birth and the surname show a reused id seven times in eight. A
+checksum is 16 bits of all the details and the settings, for each name that was in the run. A
+withdrawn name's digest is 8 bytes of BLAKE2b, keyed by the `salt`.
 """
 
 import hashlib

@@ -1,7 +1,7 @@
 """An interactive lesson: follow one real run, then play with it, attack it and seal it.
 
 The three processes link a dozen invented people, and the page is drawn from what they sent.
---people FILE makes it from a class's own invented people. See docs/lecturer.md.
+--people FILE makes it from a class's own invented people. See docs/teaching.md.
 """
 
 from pathlib import Path

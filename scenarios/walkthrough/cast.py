@@ -29,7 +29,7 @@ from nearlink.scenarios.walkthrough.schemas import (
 FEWEST, MOST = 3, 60
 _DEAL = ("both", "both", "clinic", "both", "register")
 _MISTAKES = ErrorRates(typos=0.2, nicknames=0.3, changed_surnames=0.1, missing=0)
-_HELP = "docs/lecturer.md shows the file's form."
+_HELP = "docs/teaching.md shows the file's form."
 
 
 def read_cast(path: Path | None, seed: int) -> dict[str, pl.DataFrame]:

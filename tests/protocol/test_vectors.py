@@ -1,4 +1,4 @@
-"""Frozen values, and a second implementation written from docs/protocol.md."""
+"""Frozen values, and a second implementation written from the protocol's docstrings."""
 
 import hashlib
 import hmac

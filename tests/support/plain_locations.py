@@ -1,4 +1,4 @@
-"""Location tokens as docs/encoding.md specifies them, with no code of the product's."""
+"""Location tokens as core/encoding's docstring specifies them, with no code of the product's."""
 
 import hmac
 import struct

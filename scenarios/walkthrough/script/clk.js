@@ -1,4 +1,4 @@
-// From a cleaned record to its CLK, as in docs/encoding.md. A test holds the bits to Python's.
+// From a cleaned record to its CLK, as in core/encoding. A test holds the bits to Python's.
 import { bigEndian, hmacWith, joined, utf8 } from "./hashes.js";
 import { permutation } from "./keys.js";
 import { cellsOf } from "./locations.js";

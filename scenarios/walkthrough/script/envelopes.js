@@ -1,4 +1,4 @@
-// The sealed protocol of docs/sealed.md, made small enough to do by hand.
+// The sealed protocol of docs/protocol.md, made small enough to do by hand.
 import { hmacWith, utf8, view } from "./hashes.js";
 import { permutation, runKeys } from "./keys.js";
 import { indexOfMost, modulo, range, sum } from "./sums.js";

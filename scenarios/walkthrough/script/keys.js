@@ -1,4 +1,4 @@
-// Keys and the random numbers that come from them, as in docs/protocol.md and docs/encoding.md.
+// Keys and the random numbers that come from them, as in protocol/keys and core/encoding.
 import { data } from "./data.js";
 import { bigEndian, fromHex, hmacWith, joined, shake256, utf8, view } from "./hashes.js";
 import { range } from "./sums.js";
