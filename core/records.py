@@ -27,6 +27,31 @@ class Positions:
         return Positions(self.latitude[rows], self.longitude[rows], self.precision_km[rows])
 
 
+class Column(list[str]):
+    """A list that remembers its distinct values, so that nobody hashes every row again.
+
+    Rows with one value share one string, which also saves memory.
+    """
+
+    def __init__(self, values: list[str], value_of: Ints) -> None:
+        """`values` and `value_of` are as `numbered` gives them."""
+        self._as_made: list[str] = np.array(values, object)[value_of].tolist()
+        self._values, self._value_of = values, value_of.astype(np.uint32)
+        super().__init__(self._as_made)
+
+    @classmethod
+    def of_codes(cls, values: list[str], codes: Ints) -> "Column":
+        """`values` are distinct, but may be in any order, and some may be in no row."""
+        first_rows, value_of = by_first_row(codes)
+        return cls([values[code] for code in codes[first_rows].tolist()], value_of)
+
+    def remembered(self) -> tuple[list[str], Ints] | None:
+        """None once the list has been changed. Comparing the very same strings is quick."""
+        if self != self._as_made:
+            return None
+        return self._values.copy(), self._value_of.astype(np.int64)
+
+
 @dataclass(frozen=True, repr=False)
 class Records:
     """Columns by field name. Missing text is "". A date is YYYYMMDD, or the digits of a typo."""
@@ -52,7 +77,12 @@ class Records:
     def present(self, name: str) -> Mask:
         if name in self.positions:
             return ~np.isnan(self.positions[name].latitude)
-        return np.frombuffer(bytearray(map(bool, self.text[name])), bool)
+        column = self.text[name]
+        if isinstance(column, Column) and (known := column.remembered()):
+            values, value_of = known
+            filled: Mask = value_of != (values.index("") if "" in values else -1)
+            return filled
+        return np.frombuffer(bytearray(map(bool, column)), bool)
 
     def codes(self, name: str) -> Ints:
         """A number for each row, equal where the field's values are."""
@@ -107,9 +137,21 @@ class Records:
 
 def numbered(column: list[str]) -> tuple[list[str], Ints]:
     """The distinct values in the order that they appear, and each row's index among them."""
+    if isinstance(column, Column) and (known := column.remembered()):
+        return known
     numbers: dict[str, int] = defaultdict(itertools.count().__next__)
     value_of = np.fromiter(map(numbers.__getitem__, column), np.int64, len(column))
     return list(numbers), value_of
+
+
+def by_first_row(codes: Ints) -> tuple[Ints, Ints]:
+    """The first row with each code, in order, and the codes numbered again in that order."""
+    rows = np.arange(len(codes))
+    first = np.full(int(codes.max(initial=0)) + 1, len(codes))
+    np.minimum.at(first, codes, rows)
+    first_rows = np.sort(first[first < len(codes)])
+    first[codes[first_rows]] = rows[: len(first_rows)]
+    return first_rows, first[codes]
 
 
 def joint_codes(columns: Sequence[Ints]) -> Ints:

@@ -1,6 +1,8 @@
 """What a version's rules for tokens must supply."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import count
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -23,8 +25,11 @@ class TokenRules(Protocol):
 
 def split_by(tokens_of: Callable[[str], Iterable[str]], values: list[str]) -> Split:
     """A missing value has no tokens."""
-    lists = [list(tokens_of(value)) if value else [] for value in values]
-    numbers: dict[str, int] = {}
-    ids = [numbers.setdefault(token, len(numbers)) for tokens in lists for token in tokens]
-    counts = np.array(list(map(len, lists)), np.int64)
-    return [token.encode() for token in numbers], counts, np.array(ids, np.int64)
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    ids: list[int] = []
+    ends = [0]
+    for value in values:
+        if value:
+            ids += map(numbers.__getitem__, tokens_of(value))
+        ends.append(len(ids))
+    return [token.encode() for token in numbers], np.diff(ends), np.array(ids, np.int64)

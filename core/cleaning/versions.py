@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import polars as pl
 
 from nearlink.core.base.arrays import Ints
+from nearlink.core.cleaning.distinct import Distinct
 from nearlink.core.cleaning.token_rules import TokenRules
 from nearlink.core.cleaning.v1 import addresses, dates, names, tokens, values
 from nearlink.core.cleaning.v2 import columns as v2_columns
@@ -19,6 +20,13 @@ from nearlink.core.cleaning.v3 import names as v3_names
 from nearlink.core.cleaning.v3 import set_aside as v3_set_aside
 
 ByName: TypeAlias = dict[str, pl.Series]
+DistinctByName: TypeAlias = dict[str, Distinct]
+
+
+class CleanSeries(Protocol):
+    def __call__(
+        self, written: pl.Series, kind: str, role: str, copies: Ints | None = None, /
+    ) -> pl.Series: ...
 
 
 @dataclass(frozen=True)
@@ -30,10 +38,10 @@ class Cleaning:
     split_names: Callable[[pl.Series], ByName]
     derive: Callable[[ByName, Collection[str], Collection[str]], tuple[ByName, list[ByName]]]
     """From the text, the file's columns and the schema's fields: the text, and its aliases."""
-    clean_series: Callable[[pl.Series, str, str], pl.Series]
+    clean_series: CleanSeries
     read_dates: Callable[[Sequence[str], int, str | None], dates.Dates]
-    settle_names: Callable[[ByName, ByName], ByName]
-    set_aside: Callable[[ByName, Mapping[str, str], Ints], list[SetAside]]
+    settle_names: Callable[[DistinctByName, DistinctByName], DistinctByName]
+    set_aside: Callable[[DistinctByName, Mapping[str, str], Ints], list[SetAside]]
     tokens: TokenRules
 
 

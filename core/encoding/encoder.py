@@ -13,7 +13,7 @@ from nearlink.core.encoding.bloom import insert
 from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.encoding.tokens import tokenise
 from nearlink.core.hardening.base import Setting
-from nearlink.core.records import Records, numbered
+from nearlink.core.records import Column, Records, numbered
 from nearlink.core.schema.beside import BesideField
 from nearlink.core.schema.fields import Field
 from nearlink.core.schema.model import Schema
@@ -85,8 +85,11 @@ def _with_fillers(records: Records, name: str, schema: Schema) -> Records:
     most of their bits in common.
     """
     others = [records.text[f.name] for f in schema.clk_fields if f.kind in ("name", "date")]
-    column = list(records.text[name])
-    for row in np.flatnonzero(records.unnamed[name] & ~records.present(name)).tolist():
+    rows, fillers = np.flatnonzero(records.unnamed[name] & ~records.present(name)), []
+    for row in rows.tolist():
         digest = hashlib.sha256(framed(name, *(other[row] for other in others))).digest()
-        column[row] = "".join(chr(_FIRST_SYMBOL + byte) for byte in digest[:_LETTERS])
-    return replace(records, text=records.text | {name: column})
+        fillers.append("".join(chr(_FIRST_SYMBOL + byte) for byte in digest[:_LETTERS]))
+    values, value_of = numbered(records.text[name])
+    both, index_of = numbered(values + fillers)
+    value_of[rows] = index_of[len(values) :]
+    return replace(records, text=records.text | {name: Column.of_codes(both, value_of)})

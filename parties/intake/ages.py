@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from nearlink.core.base.arrays import Floats
+from nearlink.core.cleaning.distinct import Distinct
 from nearlink.core.cleaning.v1.dates import is_real_date
 from nearlink.core.cleaning.v3.ages import birth_years, in_years, read_ages
 from nearlink.core.cleaning.versions import ByName, cleaning_for
@@ -81,8 +82,10 @@ def _dates_of_ages(
     if "age_on" in columns and not options.age_on:
         header, cleaning = columns.header("age_on"), cleaning_for(SCHEMA_VERSION)
         said = options.date_format
-        dates = clean_dates("age_on", columns["age_on"], header, said, findings, cleaning)
-        return in_years(dates), f"the date in {header!r}"
+        dates = clean_dates(
+            "age_on", Distinct.of(columns["age_on"]), header, said, findings, cleaning
+        )
+        return in_years(dates.series()), f"the date in {header!r}"
     said = str(options.age_on or age_moment(columns.header("age")))
     digits = said.replace("-", "")
     if not (re.fullmatch(r"[12]\d{3}(\d{4})?", digits) and is_real_date(f"{digits}0101"[:8])):
@@ -151,9 +154,12 @@ def _births(file: Source, options: ReadOptions) -> pl.DataFrame:
         name = columns.find("date_of_birth", written)
         header = columns.header(name) if name in columns else ""
         said = options.date_format if header else None
-        born = in_years(clean_dates(name, written[name], header, said, findings, cleaning))
+        dates = clean_dates(name, Distinct.of(written[name]), header, said, findings, cleaning)
+        born = in_years(dates.series())
     parts = [
-        clean_text(n, "name", n, written[n], findings, cleaning) for n in _NAMES if n in written
+        clean_text(n, "name", n, Distinct.of(written[n]), findings, cleaning).series()
+        for n in _NAMES
+        if n in written
     ]
     name_of = pl.concat_str(parts or [pl.lit("")], separator="|")
     people = pl.DataFrame({"born": born}).with_columns(name=name_of).drop_nulls()

@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 
 from nearlink.core.base.arrays import Ints
-from nearlink.core.cleaning.versions import ByName, cleaning_for
+from nearlink.core.cleaning.distinct import Distinct
+from nearlink.core.cleaning.versions import ByName, DistinctByName, cleaning_for
 from nearlink.core.records import Records
 from nearlink.core.schema.model import Schema
 from nearlink.parties.intake.fields import written_address
 from nearlink.parties.intake.locations import former_location, nowhere
 from nearlink.parties.intake.report import Findings
 from nearlink.parties.intake.set_aside import roles_of
-from nearlink.parties.intake.values import shared_strings
 from nearlink.parties.tables.headers import usual_name
 from nearlink.parties.tables.options import ReadOptions
 
@@ -19,7 +19,7 @@ from nearlink.parties.tables.options import ReadOptions
 def clean_aliases(
     aliases: list[ByName],
     written: ByName,
-    text: ByName,
+    text: DistinctByName,
     person: Ints,
     schema: Schema,
     options: ReadOptions,
@@ -41,8 +41,9 @@ def clean_aliases(
             unreadable[at] |= cleaned.is_null().to_numpy()
             own[fields[role].name] = cleaned.fill_null("")
         if schema.version > 2:
-            variant = {name: column.gather(rows) for name, column in text.items()} | own
-            for name, idle, *_ in cleaning.set_aside(variant, roles_of(schema), person[at]):
+            variant = {name: column.at(at) for name, column in text.items()} | own
+            distinct = {name: Distinct.of(column) for name, column in variant.items()}
+            for name, idle, *_ in cleaning.set_aside(distinct, roles_of(schema), person[at]):
                 if name in own:
                     own[name] = own[name].set(pl.Series(idle), "")
         positions = {}
@@ -52,8 +53,8 @@ def clean_aliases(
             positions[home] = nowhere(count)
             for axis, values in vars(former_location(known or parts, options)).items():
                 getattr(positions[home], axis)[at] = values
-        nothing = pl.repeat("", count, eager=True)
-        whole = {name: nothing.clone().scatter(rows, column) for name, column in own.items()}
-        found.append(Records(count, {n: shared_strings(c) for n, c in whole.items()}, positions))
+        nothing = Distinct(pl.Series([""]), np.zeros(count, np.int64))
+        whole = {name: nothing.changed(at, column).column() for name, column in own.items()}
+        found.append(Records(count, dict(whole), positions))
     findings.note_rows(unreadable, "A former or further value is unreadable, and is not used")
     return tuple(found)

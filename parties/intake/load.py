@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from nearlink.core.base.arrays import Ints, Mask
+from nearlink.core.base.arrays import Ints, Mask, distinct
+from nearlink.core.cleaning.distinct import Distinct
 from nearlink.core.cleaning.versions import ByName, cleaning_for
 from nearlink.core.encoding.identifiable import identifiable
 from nearlink.core.records import Positions, Records
@@ -24,12 +25,7 @@ from nearlink.parties.intake.origins import (
 )
 from nearlink.parties.intake.report import Findings, IntakeReport
 from nearlink.parties.intake.set_aside import drop_what_says_little
-from nearlink.parties.intake.values import (
-    clean_dates,
-    clean_text,
-    refuse_zero_and_one,
-    shared_strings,
-)
+from nearlink.parties.intake.values import clean_dates, clean_text, refuse_zero_and_one
 from nearlink.parties.tables.headers import Columns, usual_name
 from nearlink.parties.tables.ids import checked_ids, person_labels
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
@@ -92,10 +88,13 @@ def load_records(
     numbers = None
     person: Ints = np.arange(len(ids))
     if "person" in columns and "person" not in text:
-        numbers, person = shared_strings(columns["person"]), person_labels(columns["person"], table)
+        numbers, person = (
+            Distinct.of(columns["person"]).column(),
+            person_labels(columns["person"], table),
+        )
     unnamed = drop_what_says_little(text, positions, schema, person, findings)
     aliases = clean_aliases(others, written, text, person, schema, options, findings)
-    strings = {name: shared_strings(column) for name, column in text.items()}
+    strings: dict[str, list[str]] = {name: column.column() for name, column in text.items()}
     records = Records(len(ids), strings, positions, person, aliases, unnamed)
     repeats = None
     if options.dedupe and find_repeats:
@@ -154,34 +153,38 @@ def _clean_fields(
     written: dict[str, pl.Series],
     options: ReadOptions,
     findings: Findings,
-) -> dict[str, pl.Series]:
+) -> dict[str, Distinct]:
     fields = [field for field in schema.fields if field.kind != "location"]
     sources = {field.name: columns.find(field.name, written) for field in fields}
     cleaning, cleaned = cleaning_for(schema.version), {}
+    names = {}
     for field in fields:
         name, source = field.name, sources[field.name]
+        column = Distinct.of(written[source])
         if field.kind == "date":
             header = columns.header(source) if source in columns else ""
             said = options.date_format if header else None
-            cleaned[name] = clean_dates(name, written[source], header, said, findings, cleaning)
+            cleaned[name] = clean_dates(name, column, header, said, findings, cleaning)
         else:
             role = usual_name(name)
-            cleaned[name] = clean_text(name, field.kind, role, written[source], findings, cleaning)
+            cleaned[name] = clean_text(name, field.kind, role, column, findings, cleaning)
             if role == "sex" and schema.version > 2:
-                refuse_zero_and_one(name, written[source], findings)
-    names = {field.name: written[sources[field.name]] for field in fields if field.kind == "name"}
+                refuse_zero_and_one(name, column, findings)
+        if field.kind == "name":
+            names[name] = column
     return cleaned | cleaning.settle_names(names, cleaned)
 
 
 def _report(
-    records: Records, text: dict[str, pl.Series], schema: Schema, findings: Findings, dedupe: bool
+    records: Records, text: dict[str, Distinct], schema: Schema, findings: Findings, dedupe: bool
 ) -> IntakeReport:
     sparse = ~identifiable(records, schema)
     repeats = _repeats(text, records.positions, records.count) & ~sparse
     findings.note_rows(sparse, "Too little is known to identify anyone, so these never link")
-    if not dedupe and len(np.unique(records.person)) == records.count:
+    people = len(distinct(records.person))
+    if not dedupe and people == records.count:
         findings.note_rows(repeats, "These repeat an earlier record, and each can link only once")
-    absent = {name: int((column == "").sum()) for name, column in text.items()}
+    absent = {name: int((~column.present()).sum()) for name, column in text.items()}
     absent |= {name: int((~records.present(name)).sum()) for name in records.positions}
     for name, count in absent.items():
         if count == records.count and name not in ("suffix", "second_surname"):
@@ -195,19 +198,26 @@ def _report(
         duplicates=int(repeats.sum()),
         too_sparse=int(sparse.sum()),
         set_aside=findings.set_aside,
-        people=len(np.unique(records.person)),
+        people=people,
         encoding=findings.table.encoding,
     )
 
 
-def _repeats(text: dict[str, pl.Series], positions: dict[str, Positions], count: int) -> Mask:
+def _repeats(text: dict[str, Distinct], positions: dict[str, Positions], count: int) -> Mask:
     """Rows are compared by a 64-bit hash of their values."""
-    parts = [column.hash().to_numpy() for column in text.values()]
+    parts = [column.values.hash().to_numpy()[column.of_row] for column in text.values()]
     for one in positions.values():
         parts += [np.nan_to_num(axis).view(np.uint64) for axis in (one.latitude, one.longitude)]
     hashes = np.zeros(count, np.uint64)
     for part in parts:
         hashes = hashes * _ODD_MULTIPLIER + part
-    repeats = np.ones(count, bool)
-    repeats[np.unique(hashes, return_index=True)[1]] = False
+    # Few rows have a twin, and a plain sort finds those quickly.
+    ordered = np.sort(hashes)
+    repeats = (
+        pl.Series(hashes)
+        .is_in(pl.Series(ordered[1:][ordered[1:] == ordered[:-1]]).implode())
+        .to_numpy(writable=True)
+    )
+    rows = np.flatnonzero(repeats)
+    repeats[rows[np.unique(hashes[rows], return_index=True)[1]]] = False
     return repeats

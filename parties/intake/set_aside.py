@@ -1,9 +1,9 @@
 """Taking values that say little out of a cleaned file, and telling the custodian."""
 
 import numpy as np
-import polars as pl
 
 from nearlink.core.base.arrays import Ints, Mask
+from nearlink.core.cleaning.distinct import Distinct
 from nearlink.core.cleaning.v2.set_aside import STAND_IN
 from nearlink.core.cleaning.versions import cleaning_for
 from nearlink.core.records import Positions
@@ -24,7 +24,7 @@ def roles_of(schema: Schema) -> dict[str, str]:
 
 
 def drop_what_says_little(
-    text: dict[str, pl.Series],
+    text: dict[str, Distinct],
     positions: dict[str, Positions],
     schema: Schema,
     person: Ints,
@@ -33,7 +33,8 @@ def drop_what_says_little(
     """Changes `text` and `positions`. Returns, by field, the rows that had a stand-in name."""
     roles, unnamed = roles_of(schema), {}
     for name, rows, reason, keep in cleaning_for(schema.version).set_aside(text, roles, person):
-        text[name] = text[name].str.head(keep).zip_with(pl.Series(rows), text[name])
+        at = np.flatnonzero(rows)
+        text[name] = text[name].changed(at, text[name].at(at).str.head(keep))
         findings.set_aside.setdefault(name, {})[reason] = int(rows.sum())
         outcome = "only its year counts" if keep else "it counts as missing"
         findings.note_rows(rows, f"{name} is set aside ({reason}), so {outcome}")

@@ -1,12 +1,12 @@
 """Cleaning a whole column, each distinct value once."""
 
 import re
-from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 import polars as pl
 
+from nearlink.core.cleaning.distinct import Distinct
 from nearlink.core.cleaning.v1.dates import DateOrderError, date_order, is_real_date
 from nearlink.core.cleaning.v1.values import MAX_VALUE_CHARACTERS
 from nearlink.core.cleaning.v3.dates import OriginError, origin_in
@@ -27,41 +27,27 @@ _ORIGINS = {
     "seconds": "--date-format seconds-since-1960 for SAS, --date-format milliseconds-since-1960 "
     "for Stata, --date-format seconds-since-1970 for Unix, or --date-format spss",
 }
-_MANY_ROWS = 200_000
 _ORDERS = {"dmy": "day first", "mdy": "month first"}
 
 
-@dataclass(frozen=True, repr=False)
-class _Distinct:
-    values: pl.Series
-    of_row: pl.Series
-
-    @classmethod
-    def of(cls, column: pl.Series) -> "_Distinct":
-        values = column.unique(maintain_order=True)
-        return cls(values, column.cast(pl.Enum(values)).to_physical().cast(pl.UInt32))
-
-
 def clean_text(
-    name: str, kind: str, role: str, column: pl.Series, findings: Findings, cleaning: Cleaning
-) -> pl.Series:
-    # Lost zeros are judged by how many rows have each length, so postcodes are cleaned by row.
-    if role in ("postcode", "street"):
-        cleaned = cleaning.clean_series(column, kind, role)
-    else:
-        distinct = _Distinct.of(column)
-        cleaned = cleaning.clean_series(distinct.values, kind, role).gather(distinct.of_row)
+    name: str, kind: str, role: str, distinct: Distinct, findings: Findings, cleaning: Cleaning
+) -> Distinct:
+    cleaned = cleaning.clean_series(distinct.values, kind, role, distinct.copies())
+    if role not in ("postcode", "street"):
         if role == "sex" and distinct.values.str.contains(r"^[12]([.,]0+)?$").any():
             findings.notes.append(f"{name} is read with 1 as male and 2 as female. See --codes.")
         if distinct.values.str.contains("\u00c3[\u0080-\u00bf]|\ufffd").any():
             findings.notes.append(f"{name} has garbled accents. Export it again as UTF-8.")
     text = f"text of up to {MAX_VALUE_CHARACTERS} characters"
-    return _counted(name, cleaned, _EXPECTED.get(role, _EXPECTED.get(kind, text)), findings)
+    return _counted(
+        name, distinct, cleaned, _EXPECTED.get(role, _EXPECTED.get(kind, text)), findings
+    )
 
 
-def refuse_zero_and_one(name: str, column: pl.Series, findings: Findings) -> None:
+def refuse_zero_and_one(name: str, distinct: Distinct, findings: Findings) -> None:
     """With no 2 beside them, 0 is one of the sexes, however few rows have it."""
-    codes = set(column.unique().str.replace(r"[.,]0+$", ""))
+    codes = set(distinct.values.str.replace(r"[.,]0+$", ""))
     if {"0", "1"} <= codes and "2" not in codes:
         raise InputError(
             f"{findings.table.name}: {name} is 0 or 1, and either may be female. "
@@ -71,28 +57,27 @@ def refuse_zero_and_one(name: str, column: pl.Series, findings: Findings) -> Non
 
 def clean_dates(
     name: str,
-    column: pl.Series,
+    distinct: Distinct,
     header: str,
     date_format: str | None,
     findings: Findings,
     cleaning: Cleaning,
-) -> pl.Series:
+) -> Distinct:
     hint = _FORMAT_IN_HEADER.search(header)
     said = date_format or (hint and hint[0])
-    distinct = _Distinct.of(column)
     values, origin = distinct.values.to_list(), origin_in(said) if said else None
     try:
         order = date_order(said) if said and not origin else None
         values = list(map(origin.spelt, values)) if origin else values
         dates = cleaning.read_dates(values, date.today().year, order)
     except OriginError as doubt:
-        row = findings.rows((distinct.of_row == doubt.index).to_numpy())
+        row = findings.rows(distinct.of_row == doubt.index)
         raise InputError(
             f"{findings.table.name}: {name} seems to count {doubt.unit} ({row}), and does not show "
             f"from when. Give {_ORIGINS[doubt.unit]}."
         ) from None
     except DateOrderError as doubt:
-        row = findings.rows((distinct.of_row == doubt.index).to_numpy())
+        row = findings.rows(distinct.of_row == doubt.index)
         cause = "mixes day-first and month-first" if doubt.mixed else "is ambiguous, with"
         which = "dates" if doubt.mixed else "dates that may be day-first or month-first"
         raise InputError(
@@ -103,11 +88,10 @@ def clean_dates(
         findings.notes.append(f"{name} is read {_ORDERS[dates.order]}.")
     if dates.short_years:
         findings.notes.append(f"{name} has two-digit years, read as within the last 100 years.")
-    cleaned = pl.Series(dates.values, dtype=pl.String).gather(distinct.of_row)
-    cleaned = _counted(name, cleaned, "a date", findings)
+    cleaned = _counted(name, distinct, pl.Series(dates.values, dtype=pl.String), "a date", findings)
     if said:
         impossible = np.array([_is_impossible(text or "") for text in dates.values])
-        bad, filled = impossible[distinct.of_row.to_numpy()], (cleaned != "").to_numpy()
+        bad, filled = distinct.rows_with(impossible), cleaned.present()
         findings.refuse_if_many(name, bad, filled, f"dates in the format {said}")
     return cleaned
 
@@ -117,18 +101,10 @@ def _is_impossible(digits: str) -> bool:
     return len(digits) == 8 and "00" not in (digits[4:6], digits[6:]) and not is_real_date(digits)
 
 
-def _counted(name: str, cleaned: pl.Series, expected: str, findings: Findings) -> pl.Series:
-    filled = cleaned.fill_null("")
-    bad, good = cleaned.is_null().to_numpy(), (filled != "").to_numpy()
-    findings.note_unreadable(name, bad, good, expected)
-    return filled
-
-
-def shared_strings(column: pl.Series) -> list[str]:
-    """The column as a list. Where values repeat, rows share one string, to save memory."""
-    if len(column) < _MANY_ROWS or 2 * column.head(_MANY_ROWS).n_unique() > _MANY_ROWS:
-        return column.to_list()
-    distinct = _Distinct.of(column)
-    values = np.array(distinct.values.to_list(), object)
-    shared: list[str] = values[distinct.of_row.to_numpy()].tolist()
-    return shared
+def _counted(
+    name: str, written: Distinct, cleaned: pl.Series, expected: str, findings: Findings
+) -> Distinct:
+    """`cleaned` has a value for each that was written, and null where that is unreadable."""
+    column = written.mapped(cleaned.fill_null(""))
+    findings.note_unreadable(name, written.rows_with(cleaned.is_null()), column.present(), expected)
+    return column

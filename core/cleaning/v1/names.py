@@ -2,8 +2,10 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
+from nearlink.core.cleaning.distinct import Distinct
 from nearlink.core.cleaning.v1.spellings import PLACEHOLDERS_OR_NAMES
 from nearlink.core.cleaning.v1.values import MAX_VALUE_CHARACTERS, fold, is_placeholder
 
@@ -43,8 +45,8 @@ def split_name(full_name: str) -> tuple[str, str, str]:
 
 
 def settle_doubtful_names(
-    written: dict[str, pl.Series], cleaned: dict[str, pl.Series]
-) -> dict[str, pl.Series]:
+    written: dict[str, Distinct], cleaned: dict[str, Distinct]
+) -> dict[str, Distinct]:
     """Tell people called Null or Nan from placeholders, by the other names in the row.
 
     "ANN NULL" keeps her surname, unless it is far too common in the file. "Ann NULL" and
@@ -52,17 +54,17 @@ def settle_doubtful_names(
     """
     settled = {}
     for name, column in written.items():
-        lower = column.str.to_lowercase()
-        rows = lower.is_in(list(PLACEHOLDERS_OR_NAMES)).arg_true()
-        words = column.gather(rows)
-        most = max(2, _MOST_PEOPLE_WITH_ONE_SUCH_NAME * len(column))
+        doubtful = column.values.str.to_lowercase().is_in(list(PLACEHOLDERS_OR_NAMES))
+        rows = np.flatnonzero(column.rows_with(doubtful))
+        words = column.at(rows)
+        most = max(2, _MOST_PEOPLE_WITH_ONE_SUCH_NAME * len(column.of_row))
         common = {word for word, count in words.value_counts().rows() if count > most}
-        others = [other.gather(rows).to_list() for key, other in written.items() if key != name]
+        others = [other.at(rows).to_list() for key, other in written.items() if key != name]
         verdicts = [
             word.lower() if _is_name(word, beside, word in common) else ""
             for word, *beside in zip(words.to_list(), *others, strict=True)
         ]
-        settled[name] = cleaned[name].clone().scatter(rows, pl.Series(verdicts, dtype=pl.String))
+        settled[name] = cleaned[name].changed(rows, pl.Series(verdicts, dtype=pl.String))
     return settled
 
 

@@ -9,6 +9,7 @@ from functools import cache
 import polars as pl
 from anyascii import anyascii
 
+from nearlink.core.base.arrays import Ints
 from nearlink.core.cleaning.v1.spellings import (
     ADDRESS_WORDS,
     PLACEHOLDERS,
@@ -23,12 +24,14 @@ _MARKUP = re.compile(r"\x1b\[[0-9;]*m|</?(?:b|i|u|p|br|em|strong|span|div)\b[^<>
 _NO_VALUE = re.compile(r"\s*(#(N/A|[A-Z/0]+[!?])|\\N|<NA>|\(blank\))\s*")
 _INSIDE_WORDS = "'`?\u2018\u2019\u02bb\u02bc\ufffd"
 _PHONE_DIGITS = 9
+_SHORT_FORMS = {f" {a} ": f" {b} " for a, b in ADDRESS_WORDS.items() if a != b}
 
 
-def clean_series(values: pl.Series, kind: str, role: str) -> pl.Series:
+def clean_series(values: pl.Series, kind: str, role: str, copies: Ints | None = None) -> pl.Series:
     """Clean a name, text or category column, with null for what is unreadable.
 
-    `role` is the field's usual name, such as "postcode", if it has one.
+    `role` is the field's usual name, such as "postcode", if it has one. `copies` says how many
+    rows have each value, if that is not one.
     """
     values = values.fill_null("")
     too_long = values.str.len_chars() > MAX_VALUE_CHARACTERS
@@ -38,6 +41,8 @@ def clean_series(values: pl.Series, kind: str, role: str) -> pl.Series:
     if kind == "name":
         missing &= ~values.str.strip_chars().is_in([word.title() for word in PLACEHOLDERS_OR_NAMES])
         cleaned = folded.set(~folded.str.contains(r"\p{L}"), None)
+    elif role == "postcode":
+        cleaned = _postcode(folded, copies)
     elif role in _BY_ROLE:
         cleaned = _BY_ROLE[role](values, folded)
     else:
@@ -63,6 +68,14 @@ def fold_series(values: pl.Series) -> pl.Series:
     return values.str.to_lowercase().scatter(rest, folded)
 
 
+def replace_rare(values: pl.Series, pattern: str, by: str) -> pl.Series:
+    """As `str.replace`, which takes several times as long as a search to find nothing."""
+    rows = values.str.contains(pattern).arg_true()
+    if rows.is_empty():
+        return values
+    return values.clone().scatter(rows, values.gather(rows).str.replace(pattern, by))
+
+
 def is_placeholder(text: str) -> bool:
     folded = fold(text)
     return not folded or folded in PLACEHOLDERS
@@ -83,12 +96,13 @@ def _fold_character(character: str) -> str:
 
 
 def _address(_: pl.Series, folded: pl.Series) -> pl.Series:
-    # Doubled spaces give each word its own pair, so that neighbours are both replaced.
-    spaced = " " + folded.str.replace_all(" ", "  ", literal=True) + " "
-    short = spaced.str.replace_many(
-        {f" {a} ": f" {b} " for a, b in ADDRESS_WORDS.items() if a != b}
-    )
-    return short.str.replace_all("  ", " ", literal=True).str.strip_chars()
+    # One long text is quicker than many short ones, and folding leaves no line break in a value.
+    text = " " + folded.str.join(" \n ") + " "
+    # Neighbours share a space, so the first pass may replace only every other word.
+    text = text.str.replace_many(_SHORT_FORMS).str.replace_many(_SHORT_FORMS)
+    lines = text.str.strip_prefix(" ").str.strip_suffix(" ").str.split(" \n ")
+    short: pl.Series = lines.item()
+    return short.head(len(folded))
 
 
 def _sex(_: pl.Series, folded: pl.Series) -> pl.Series:
@@ -100,12 +114,13 @@ def _state(_: pl.Series, folded: pl.Series) -> pl.Series:
     return folded.replace(STATES).str.replace_all(" ", "", literal=True)
 
 
-def _postcode(_: pl.Series, folded: pl.Series) -> pl.Series:
+def _postcode(folded: pl.Series, copies: Ints | None) -> pl.Series:
     """Drops the ".0" of a number and the last four of ZIP+4, and restores a lost first zero."""
     codes = folded.str.replace(r"^(\d+) 0+$", "$1").str.replace_all(" ", "", literal=True)
     codes = codes.str.replace(r"^(\d{5})\d{4}$", "$1").str.replace(r"^0+$", "")
-    lengths = codes.filter(codes.str.contains(r"^\d+$")).str.len_chars()
-    width = 5 if (lengths == 5).sum() > (lengths == 4).sum() else 4
+    four, five = (codes.str.contains(rf"^\d{{{size}}}$").to_numpy() for size in (4, 5))
+    rows = 1 if copies is None else copies
+    width = 5 if (five * rows).sum() > (four * rows).sum() else 4
     return codes.str.zfill(width).zip_with(codes.str.contains(r"^\d{3,4}$"), codes)
 
 
@@ -122,6 +137,5 @@ _BY_ROLE: dict[str, Callable[[pl.Series, pl.Series], pl.Series]] = {
     "suburb": _address,
     "sex": _sex,
     "state": _state,
-    "postcode": _postcode,
     "phone": _phone,
 }

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from nearlink.core.base.arrays import Ints
 from nearlink.core.cleaning.v1 import values
 from nearlink.core.cleaning.v2.dates import joined_date
 from nearlink.core.cleaning.v2.identifiers import clean_identifiers
@@ -23,14 +24,14 @@ def regroup(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
     return made
 
 
-def clean_series(written: pl.Series, kind: str, role: str) -> pl.Series:
+def clean_series(written: pl.Series, kind: str, role: str, copies: Ints | None = None) -> pl.Series:
     # A database may export whole numbers with decimals. 555.0000 could be a phone number.
     whole = r"^(\d)[.,]0+$" if role == "sex" else r"^(\d{5,})[.,]0+$"
-    written = written.fill_null("").str.replace(whole, "$1")
+    written = values.replace_rare(written.fill_null(""), whole, "$1")
     if kind == "identifier":
         return clean_identifiers(written)
     if kind == "suffix":
         return clean_suffix(written)
     if kind == "name":
         return clean_names(written, role)
-    return values.clean_series(written, kind, role)
+    return values.clean_series(written, kind, role, copies)

@@ -4,99 +4,118 @@ A file may have many rows of one person, with typos. So people are counted by wh
 between them, and never as more than the custodian's own labels allow.
 """
 
+from collections.abc import Mapping
+
+import numpy as np
 import polars as pl
 
-from nearlink.core.base.arrays import Ints, Mask
+from nearlink.core.base.arrays import Ints, Mask, distinct, factorise
+from nearlink.core.cleaning.distinct import Distinct
 
-_GIVEN, _SURNAME, _DATE = pl.col("given_name"), pl.col("surname"), pl.col("date_of_birth")
-_YEAR, _DAY = _DATE.str.head(4), _DATE.str.slice(4)
+_GIVEN, _SURNAME, _DATE = "given_name", "surname", "date_of_birth"
 _MOST_WITH_ONE_NAME = 5
 
 
 class Crowds:
-    def __init__(self, by_role: dict[str, pl.Series], person: Ints) -> None:
-        roles = [role for role in ("given_name", "surname", "date_of_birth") if role in by_role]
-        self._rows = pl.DataFrame({"person": person} | {role: by_role[role] for role in roles})
-        self._roles = {role for role in roles if (by_role[role] != "").any()}
+    def __init__(self, by_role: Mapping[str, Distinct], person: Ints) -> None:
+        self._columns, self._person = by_role, person
+        self._marks = {
+            role: column.of_row if role == _DATE else _starts(column, 2)
+            for role in (_GIVEN, _SURNAME, _DATE)
+            if (column := by_role.get(role)) and (column.values != "").any()
+        }
 
-    def _people(self, *telling: str) -> pl.Expr:
-        marks = {"given_name": _GIVEN.str.head(2), "surname": _SURNAME.str.head(2)}
-        counts = [marks.get(role, _DATE).n_unique() for role in telling if role in self._roles]
-        return pl.min_horizontal(pl.col("person").n_unique(), *counts)
+    def _people(self, group: Ints, rows: Ints, *telling: str) -> Ints:
+        """For each group, how many people it has among these rows."""
+        marks = [self._person, *(self._marks[role] for role in telling if role in self._marks)]
+        fewest: Ints = np.minimum.reduce([_kinds(group, rows, mark) for mark in marks])
+        return fewest
 
-    def sharing(self, values: pl.Series, people: int, surnames: int = 1) -> Mask:
+    def sharing(self, value: Ints, filled: Mask, people: int, surnames: int = 1) -> Mask:
         """The rows whose value at least so many people have, with so many surnames."""
-        rows = self._rows.with_columns(value=values).filter(pl.col("value") != "")
-        many = self._people("given_name", "date_of_birth") >= people
-        counted = (
-            rows.filter(pl.len().over("value") >= people)
-            .group_by("value")
-            .agg(many=many & (self._people("surname") >= surnames))
-        )
-        return values.is_in(counted.filter("many")["value"].implode()).to_numpy()
+        rows = np.flatnonzero(filled & (np.bincount(value)[value] >= people))
+        many = self._people(value, rows, _GIVEN, _DATE) >= people
+        many &= self._people(value, rows, _SURNAME) >= surnames
+        shared: Mask = many[value] & filled
+        return shared
 
     def invented_names(self) -> Mask:
         """Whole names of many people of all ages, whose surname is seldom seen otherwise."""
-        named = self._rows.filter(_GIVEN != "", _SURNAME != "")
-        ages = pl.min_horizontal(pl.col("person").n_unique(), _YEAR.n_unique())
-        pairs = named.group_by(_GIVEN, _SURNAME).agg(
-            people=ages, decades=_DATE.str.head(3).n_unique()
+        given, surname, date = (self._columns[role] for role in (_GIVEN, _SURNAME, _DATE))
+        rows = np.flatnonzero(given.present() & surname.present())
+        pairs, pair = factorise(given.of_row * len(surname.values) + surname.of_row)
+        people = np.minimum(self._people(pair, rows), _kinds(pair, rows, _starts(date, 4)))
+        with_given, with_surname = (
+            np.bincount(name, people)[name] for name in np.divmod(pairs, len(surname.values))
         )
-        people = pl.col("people")
-        with_given, with_surname = (people.sum().over(name) for name in (_GIVEN, _SURNAME))
-        found = pairs.filter(
-            people > _MOST_WITH_ONE_NAME,
-            pl.col("decades") >= 4,
-            people >= 0.45 * with_surname,
-            people >= 3.0 * with_given * with_surname / people.sum(),
+        share = 1 / max(1, people.sum())  # Dividing by the sum instead would round differently.
+        found: Mask = (
+            (people > _MOST_WITH_ONE_NAME)
+            & (people >= 0.45 * with_surname)
+            & (people >= 3.0 * with_given * with_surname * share)
         )
-        names = pl.concat_str(_GIVEN, _SURNAME, separator="|")
-        return self._is_in(names, found)
+        if found.any():
+            found &= _kinds(pair, rows, _starts(date, 3)) >= 4  # Decades.
+        return found[pair]
 
     def newborn_names(self) -> Mask:
         """Given names that many have, and only the youngest, where few are so young."""
-        dated = self._rows.filter(_GIVEN != "", _DATE != "").with_columns(year=_YEAR.cast(int))
-        young = pl.col("year") >= pl.col("year").quantile(0.99, "lower") - 1
-        names = (
-            dated.with_columns(young=young)
-            .group_by(_GIVEN)
-            .agg(pl.col("young").sum(), rows=pl.len(), people=self._people("surname", "date"))
+        given, date = self._columns[_GIVEN], self._columns[_DATE]
+        rows = np.flatnonzero(given.present() & date.present())
+        if not len(rows):
+            return np.zeros(len(self._person), bool)
+        years = date.values.str.head(4).replace("", "0").cast(int).gather(date.of_row[rows])
+        is_young = (years >= years.quantile(0.99, "lower") - 1).to_numpy()  # type: ignore[operator]
+        young, everyone = (
+            np.bincount(given.of_row[some], minlength=len(given.values))
+            for some in (rows[is_young], rows)
         )
-        found = names.filter(
-            pl.col("people") >= 8,
-            pl.col("young") >= 0.95 * pl.col("rows"),
-            pl.col("young") >= 0.2 * pl.col("young").sum(),
-            pl.col("young").sum() <= 0.3 * pl.col("rows").sum(),
+        return given.rows_with(
+            (self._people(given.of_row, rows, _SURNAME) >= 8)
+            & (young >= 0.95 * everyone)
+            & (young >= 0.2 * young.sum())
+            & (young.sum() <= 0.3 * len(rows))
         )
-        return self._is_in(_GIVEN, found)
 
     def default_dates(self) -> tuple[Mask, Mask]:
         """Dates that stand for none, and dates whose day and month stand for none."""
-        dates = (
-            self._rows.filter(_DATE.str.len_chars() == 8)
-            .group_by(_DATE)
-            .agg(people=self._people("given_name", "surname"), label=pl.col("person").min())
-        )
-        people = pl.col("people")
+        column = self._columns[_DATE]
+        label = np.full(len(column.values), self._person.max(initial=0))
+        np.minimum.at(label, column.of_row, self._person)
+        crowds = self._people(column.of_row, np.arange(len(self._person)), _GIVEN, _SURNAME)
+        date, people, year, day = map(pl.col, ("date", "people", "year", "day"))
+        every = pl.DataFrame({"date": column.values, "people": crowds, "label": label})
+        every = every.with_columns(year=date.str.head(4), day=date.str.slice(4))
+        dates = every.with_row_index().filter(date.str.len_chars() == 8)
         # One crowded date must not make its day look usual in every year.
         # Nor must one person's slips in the year.
         years = pl.col("label").n_unique()
-        days = dates.group_by(_DAY).agg(people=people.sum() - people.max(), years=years)
+        days = dates.group_by(day).agg(people=people.sum() - people.max(), years=years)
         usual_day = pl.max_horizontal(people.median(), people.sum() / 365, 1)
-        filler_days = days.filter(people > 5 * usual_day + 2, pl.col("years") >= 5)["date_of_birth"]
-        filler = _DAY.is_in(filler_days.implode())
+        filler_days = days.filter(people > 5 * usual_day + 2, pl.col("years") >= 5)["day"]
+        filler = day.is_in(filler_days.implode())
         # A date is held against the others of its year, or against its day in nearby years.
-        peers = pl.when(filler).then(_DATE.str.head(3) + _DAY).otherwise(_YEAR)
-        dates = dates.with_columns(peers=peers)
+        dates = dates.with_columns(
+            peers=pl.when(filler).then(year.str.head(3) + day).otherwise(year)
+        )
         usual = (
             pl.when(pl.len().over("peers") < 3)
             .then(people.median())
             .otherwise(people.median().over("peers"))
         )
-        swamps_its_year = ~filler | (people > 0.8 * people.sum().over(_YEAR))
-        crowded = self._is_in(_DATE, dates.filter(people > 4 * usual + 1, swamps_its_year))
-        return crowded, self._rows.select(filler).to_series().to_numpy() & ~crowded
+        swamps_its_year = ~filler | (people > 0.8 * people.sum().over(year))
+        crowded = np.zeros(len(every), bool)
+        crowded[dates.filter(people > 4 * usual + 1, swamps_its_year)["index"].to_numpy()] = True
+        year_alone = every.select(filler).to_series().to_numpy() & ~crowded
+        return column.rows_with(crowded), column.rows_with(year_alone)
 
-    def _is_in(self, value: pl.Expr, found: pl.DataFrame) -> Mask:
-        listed = found.select(value).to_series().implode()
-        return self._rows.select(value.is_in(listed)).to_series().to_numpy()
+
+def _starts(column: Distinct, characters: int) -> Ints:
+    """A number for each row, equal where the values start alike."""
+    return column.mapped(column.values.str.head(characters)).of_row
+
+
+def _kinds(group: Ints, rows: Ints, mark: Ints) -> Ints:
+    """For each group, how many different marks it has among these rows."""
+    pairs = distinct(group[rows].astype(np.int64) << 32 | mark[rows])
+    return np.bincount(pairs >> 32, minlength=group.max(initial=-1) + 1)

@@ -6,6 +6,8 @@ import unicodedata
 import polars as pl
 from anyascii import anyascii
 
+from nearlink.core.base.arrays import Mask
+from nearlink.core.cleaning.distinct import Distinct
 from nearlink.core.cleaning.v1 import values
 
 _ENDING = r"(?i)[,\s]+([js]n?r|junior|senior|ii|iii|iv|2nd|3rd|4th)\.?(\s*,|$)"
@@ -43,7 +45,12 @@ _DESCRIPTIONS = ["male", "female", "man", "woman", "boy", "girl", "baby", "infan
 
 def cut_suffix(names: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The names without a final Jr or III, and that ending. "Lee Jr, Al" keeps its comma."""
-    return names.str.replace(_ENDING, "$2"), names.str.extract(_ENDING, 1).fill_null("")
+    rows = names.str.contains(_ENDING).arg_true()
+    found, nothing = names.gather(rows), pl.repeat("", len(names), eager=True)
+    return (
+        names.clone().scatter(rows, found.str.replace(_ENDING, "$2")),
+        nothing.scatter(rows, found.str.extract(_ENDING, 1)),
+    )
 
 
 def clean_suffix(written: pl.Series) -> pl.Series:
@@ -74,14 +81,18 @@ def _in_latin(name: str, role: str) -> str:
     return f"{anyascii(name)} {characters}" if characters else name
 
 
-def stand_ins(given: pl.Series, surname: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Which cleaned given names, and which surnames, are no one's name."""
-    no_given = given.str.contains(_NEWBORN) | given.str.contains(_NOBODY)
-    unnamed = no_given | (given == "")
-    doe = (surname == "doe") & given.is_in(_DOES)
-    # Test, Male and Patient are surnames too, so beside a real given name they stay.
-    no_surname = surname.str.contains(r"^(?:unknown|unidentified|unnamed|anonymous)\b") | (
-        unnamed & (surname.is_in(_DESCRIPTIONS) | surname.str.contains(_NOBODY))
+def stand_ins(given: Distinct, surname: Distinct) -> tuple[Mask, Mask]:
+    """Which rows' cleaned given names, and which surnames, are no one's name."""
+    first, last = given.values, surname.values
+    no_given = given.rows_with(first.str.contains(_NEWBORN) | first.str.contains(_NOBODY))
+    unnamed = no_given | ~given.present()
+    doe = surname.rows_with(last == "doe") & given.rows_with(first.is_in(_DOES))
+    no_surname = surname.rows_with(
+        last.str.contains(r"^(?:unknown|unidentified|unnamed|anonymous)\b")
     )
-    no_surname |= given.str.contains(r"^(?:trauma|test)$")
-    return (no_given | doe) & (given != ""), (no_surname | doe) & (surname != "")
+    # Test, Male and Patient are surnames too, so beside a real given name they stay.
+    no_surname |= unnamed & surname.rows_with(
+        last.is_in(_DESCRIPTIONS) | last.str.contains(_NOBODY)
+    )
+    no_surname |= given.rows_with(first.is_in(["trauma", "test"]))
+    return (no_given | doe) & given.present(), (no_surname | doe) & surname.present()

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from nearlink.core.base.arrays import Ints, Mask
+from nearlink.core.base.arrays import Ints, Mask, factorise
+from nearlink.core.cleaning.distinct import Distinct
 from nearlink.core.cleaning.v2.common_values import Crowds
 from nearlink.core.cleaning.v2.identifiers import failed_checks
 from nearlink.core.cleaning.v2.names import stand_ins
@@ -31,7 +32,7 @@ class SetAside(NamedTuple):
 
 
 def set_aside(
-    text: Mapping[str, pl.Series], roles: Mapping[str, str], person: Ints
+    text: Mapping[str, Distinct], roles: Mapping[str, str], person: Ints
 ) -> list[SetAside]:
     """`roles` has each field's usual name, and "identifier" for every field of that kind."""
     name_of = {role: name for name, role in reversed(list(roles.items()))}
@@ -43,45 +44,50 @@ def set_aside(
         if one.field in name_of
     ]
     for name, role in roles.items():
-        values = text[name]
+        column = text[name]
         if role == "identifier":
-            failed = failed_checks(values)
+            failed = column.rows_with(failed_checks(column.values))
             found.append(SetAside(name, failed, "a wrong check digit"))
-            shared = crowds.sharing(values, _CROWD_FOR_IDENTIFIER)
+            shared = crowds.sharing(column.of_row, column.present(), _CROWD_FOR_IDENTIFIER)
             found.append(SetAside(name, shared & ~failed, _SHARED))
         elif role in _NO_CONTACT:
-            listed = values.str.contains(_NO_CONTACT[role]).to_numpy()
+            listed = column.rows_with(column.values.str.contains(_NO_CONTACT[role]))
             found.append(SetAside(name, listed, "a stand-in"))
             if role == "street":
-                shared = crowds.sharing(_homes(by_role), _CROWD_FOR_HOME, _SURNAMES_FOR_HOME)
+                shared = crowds.sharing(*_homes(by_role), _CROWD_FOR_HOME, _SURNAMES_FOR_HOME)
             else:
-                shared = crowds.sharing(values, _CROWD_FOR_CONTACT)
+                shared = crowds.sharing(column.of_row, column.present(), _CROWD_FOR_CONTACT)
             found.append(SetAside(name, shared & ~listed, _SHARED))
     return [one for one in found if one.rows.any()]
 
 
-def _people(by_role: dict[str, pl.Series], crowds: Crowds, count: int) -> Iterator[SetAside]:
-    nothing = pl.repeat("", count, eager=True)
+def _people(by_role: dict[str, Distinct], crowds: Crowds, count: int) -> Iterator[SetAside]:
+    nothing = Distinct(pl.Series([""]), np.zeros(count, np.int64))
     given, surname = (by_role.get(role, nothing) for role in ("given_name", "surname"))
-    no_given, no_surname = (found.to_numpy() for found in stand_ins(given, surname))
+    no_given, no_surname = stand_ins(given, surname)
     if by_role.keys() >= {"given_name", "surname", "date_of_birth"}:
         invented = crowds.invented_names()
         no_given, no_surname = no_given | invented | crowds.newborn_names(), no_surname | invented
     yield SetAside("given_name", no_given, STAND_IN)
     yield SetAside("surname", no_surname, STAND_IN)
     # "Baby of Ann Lee" in one cell leaves "of Ann" as the middle name.
-    middle = by_role.get("middle_name", nothing).str.contains(r"^(?:of|boy|girl)\b").to_numpy()
-    yield SetAside("middle_name", np.logical_and(middle, no_given), STAND_IN)
+    middle = by_role.get("middle_name", nothing)
+    left_over = middle.rows_with(middle.values.str.contains(r"^(?:of|boy|girl)\b"))
+    yield SetAside("middle_name", left_over & no_given, STAND_IN)
     if "date_of_birth" in by_role:
         crowded, year_alone = crowds.default_dates()
         yield SetAside("date_of_birth", crowded, "a default date")
         yield SetAside("date_of_birth", year_alone, "a default day and month", keep=4)
 
 
-def _homes(by_role: dict[str, pl.Series]) -> pl.Series:
-    """A street with no number is no one home, unless the column has numbers elsewhere."""
-    street = by_role["street"]
-    if 2 * street.str.contains(r"\d").sum() < (street != "").sum():
-        return pl.repeat("", len(street), eager=True)
-    place = by_role.get("postcode", by_role.get("suburb"))
-    return street if place is None else (street + "|" + place).set(street == "", "")
+def _homes(by_role: dict[str, Distinct]) -> tuple[Ints, Mask]:
+    """A number for each row's home, and whether it has one.
+
+    A street with no number is no one home, unless the column has numbers elsewhere.
+    """
+    street, place = by_role["street"], by_role.get("postcode", by_role.get("suburb"))
+    filled = street.present()
+    filled &= 2 * street.rows_with(street.values.str.contains(r"\d")).sum() >= filled.sum()
+    if place is None:
+        return street.of_row, filled
+    return factorise(street.of_row * len(place.values) + place.of_row)[1], filled

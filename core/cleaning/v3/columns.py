@@ -6,9 +6,10 @@ from typing import TypeAlias
 
 import polars as pl
 
+from nearlink.core.base.arrays import Ints
 from nearlink.core.cleaning.v1.addresses import ADDRESS_PARTS, address_parts
 from nearlink.core.cleaning.v1.spellings import PLACEHOLDERS
-from nearlink.core.cleaning.v1.values import fold_series
+from nearlink.core.cleaning.v1.values import fold_series, replace_rare
 from nearlink.core.cleaning.v2 import columns as v2
 from nearlink.core.cleaning.v2.names import cut_suffix
 from nearlink.core.cleaning.v3 import identifiers, names, vowels
@@ -33,15 +34,16 @@ def regroup(columns: ByName) -> ByName:
     return v2.regroup(made)
 
 
-def clean_series(written: pl.Series, kind: str, role: str) -> pl.Series:
-    written = written.fill_null("").str.replace(r"^(\d{5,})[.,]0+$", "$1")
+def clean_series(written: pl.Series, kind: str, role: str, copies: Ints | None = None) -> pl.Series:
+    written = replace_rare(written.fill_null(""), r"^(\d{5,})[.,]0+$", "$1")
     if kind == "identifier":
         return identifiers.clean_identifiers(written)
     if role == CARD:
         return identifiers.medicare_cards(written)
     if role == ENDING:
         return identifiers.endings(written)
-    return v2.clean_series(vowels.in_latin(written) if kind == "name" else written, kind, role)
+    spelt = vowels.in_latin(written) if kind == "name" else written
+    return v2.clean_series(spelt, kind, role, copies)
 
 
 def surnames_of(written: ByName, columns: Collection[str], two: bool = False) -> Surnames:
@@ -53,7 +55,9 @@ def derive(
 ) -> tuple[ByName, list[ByName]]:
     """The text of the schema's `fields`, and each row's aliases. `columns` are the file's own."""
     made, aliases = written | _identifiers(written, fields), []
-    if "surname" in written:
+    # A column of surnames that fills one field is read as it is.
+    as_it_is = "surname" in columns and SECOND not in fields and SECOND not in written
+    if "surname" in written and not as_it_is:
         found = surnames_of(written, columns, SECOND in fields)
         own, *aliases = _surname_readings(written, found, SECOND in fields)
         made |= own

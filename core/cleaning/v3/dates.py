@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 from nearlink.core.cleaning.v1.dates import DateOrderError, Dates, is_real_date
@@ -82,7 +82,9 @@ def read_dates(values: Sequence[str], this_year: int, order: str | None = None) 
             raise
         odd |= in_doubt
         dates = v2.read_dates(_without(values, odd), this_year, order)
-    return replace(dates, values=[None if n in odd else one for n, one in enumerate(dates.values)])
+    for index in odd:
+        dates.values[index] = None
+    return dates
 
 
 def _count_in(value: str) -> int | None:
@@ -91,7 +93,10 @@ def _count_in(value: str) -> int | None:
 
 
 def _without(values: Sequence[str], indexes: set[int]) -> list[str]:
-    return ["" if index in indexes else value for index, value in enumerate(values)]
+    kept = list(values)
+    for index in indexes:
+        kept[index] = ""
+    return kept
 
 
 def _are_few(odd: set[int], values: Sequence[str]) -> bool:
@@ -101,7 +106,8 @@ def _are_few(odd: set[int], values: Sequence[str]) -> bool:
 
 def _counts_in_doubt(values: Sequence[str], this_year: int) -> set[int]:
     """Counts are Excel's only where some would be in the future under the other origins."""
-    counts = {n: count for n, value in enumerate(values) if (count := _count_in(value)) is not None}
+    undashed = ((n, value) for n, value in enumerate(values) if value.count("-") < 2)
+    counts = {n: count for n, value in undashed if (count := _count_in(value)) is not None}
     counts = {n: count for n, count in counts.items() if str(abs(count)).strip("09")}
     years = {n for n, count in counts.items() if 1500 <= count <= this_year}
     days = {n for n, count in counts.items() if len(str(abs(count))) <= _MOST_DIGITS_OF_DAYS}

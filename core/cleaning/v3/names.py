@@ -43,9 +43,10 @@ def plain_full_names(names: pl.Series) -> pl.Series:
 
 def plain_surnames(names: pl.Series) -> pl.Series:
     """Without the letters after "Lee, RN" or "Lee MD"."""
-    rows = (names.str.len_chars() <= MAX_VALUE_CHARACTERS) & names.str.contains(r"[,\s]")
-    plain = [_without_credentials(f"- {name}", False)[2:] for name in names.filter(rows).to_list()]
-    return names.clone().scatter(rows.arg_true(), pl.Series(plain, dtype=pl.String))
+    rows = names.str.contains(r"[,\s]").arg_true()
+    rows = rows.filter(names.gather(rows).str.len_chars() <= MAX_VALUE_CHARACTERS)
+    plain = [_without_credentials(f"- {name}", False)[2:] for name in names.gather(rows).to_list()]
+    return names.clone().scatter(rows, pl.Series(plain, dtype=pl.String))
 
 
 def split_names(full_names: pl.Series) -> dict[str, pl.Series]:

@@ -1,0 +1,67 @@
+"""A column as its distinct values, so that each is cleaned and judged once."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from nearlink.core.base.arrays import Ints, Mask, distinct
+from nearlink.core.records import Column, by_first_row
+
+
+@dataclass(frozen=True, repr=False)
+class Distinct:
+    values: pl.Series
+    """In the order of their first rows. None is null."""
+    of_row: Ints
+
+    @classmethod
+    def of(cls, column: pl.Series) -> Self:
+        column = column.rechunk()
+        # Polars' default categories are the whole process's, and would keep the values.
+        codes = column.cast(pl.Categorical(pl.Categories.random())).to_physical()
+        first_rows, of_row = by_first_row(codes.to_numpy().astype(np.int64))
+        return cls(column.gather(first_rows), of_row)
+
+    def at(self, rows: Ints | pl.Series) -> pl.Series:
+        return self.values.gather(self.of_row[np.asarray(rows)])
+
+    def series(self) -> pl.Series:
+        return self.values.gather(self.of_row)
+
+    def column(self) -> Column:
+        return Column(self.values.to_list(), self.of_row)
+
+    def copies(self) -> Ints:
+        """How many rows have each value."""
+        return np.bincount(self.of_row, minlength=len(self.values))
+
+    def rows_with(self, found: pl.Series | Mask) -> Mask:
+        """From an answer for each value, one for each row."""
+        rows: Mask = np.asarray(found)[self.of_row]
+        return rows
+
+    def present(self) -> Mask:
+        return self.rows_with(self.values != "")
+
+    def mapped(self, values: pl.Series) -> "Distinct":
+        """With a new value for each of these. Some may now be equal."""
+        if len(distinct(values.hash().to_numpy())) == len(values):
+            return Distinct(values, self.of_row)
+        merged = Distinct.of(values)
+        return Distinct(merged.values, merged.of_row[self.of_row])
+
+    def changed(self, rows: Ints, values: pl.Series) -> "Distinct":
+        """With a new value in each of these rows."""
+        if not len(rows):
+            return self
+        # Only the old values that are among the new need numbering with them.
+        again = self.values.is_in(values.implode()).arg_true().to_numpy()
+        new = Distinct.of(pl.concat([values, self.values.gather(again)]))
+        codes = np.arange(len(self.values)) + len(new.values)
+        codes[again] = new.of_row[len(values) :]
+        codes = codes[self.of_row]
+        codes[rows] = new.of_row[: len(values)]
+        first_rows, of_row = by_first_row(codes)
+        return Distinct(pl.concat([new.values, self.values]).gather(codes[first_rows]), of_row)
