@@ -67,7 +67,8 @@ def _set_bits(
         row = filters[record]
         for slot in range(starts[value], starts[value + 1]):
             first = position_starts[ids[slot]]
-            for position in positions[first : first + repeats[value]]:
+            for at in range(first, first + repeats[value]):
+                position = positions[np.uint64(at)]
                 row[np.uint64(position >> 3)] |= 128 >> (position & 7)
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearlink.core.base.arrays import Ints, factorise, run_starts, whole_rows
+from nearlink.core.base.arrays import Ints, run_starts, whole_rows
 from nearlink.core.base.randomness import DeriveKey
 from nearlink.core.cleaning.versions import cleaning_for
-from nearlink.core.encoding.locations import hash_positions
+from nearlink.core.encoding.locations import distinct_columns, hash_regions
 from nearlink.core.records import Positions, Records, numbered
 from nearlink.core.schema.fields import Field, LocationField
 from nearlink.core.schema.model import Schema
@@ -40,7 +40,7 @@ class Tokens:
 
 
 def tokenise(records: Records, field: Field, schema: Schema, derive: DeriveKey) -> Iterator[Tokens]:
-    """A field's tokens. A location gives one batch a hash function, to keep memory small."""
+    """A field's tokens. A location gives one batch a width, to keep memory small."""
     insertions = schema.insertions(field)
     if isinstance(field, LocationField):
         key = derive("field", field.name, "lsh")
@@ -58,21 +58,17 @@ def _location_tokens(
     if not len(known):
         return
     placed = positions.take(known)
-    hashed = hash_positions(placed.latitude, placed.longitude, field, key, count)
-    for index, buckets in enumerate(hashed):
-        cells, ids = _distinct_cells(buckets.cells)
-        rows = np.column_stack([np.full(cells.shape[1], index), cells.T]).astype(">i4", order="C")
-        vocabulary = whole_rows(rows).tolist()
+    functions = iter(range(count))
+    for regions in hash_regions(placed.latitude, placed.longitude, field, key, count):
+        vocabulary: list[bytes] = []
+        ids = []
+        for cells in regions.cells:
+            firsts, cell_of = distinct_columns(np.ascontiguousarray(cells))
+            ids.append(len(vocabulary) + cell_of)
+            rows = np.column_stack([np.full(len(firsts), next(functions)), cells[:, firsts].T])
+            vocabulary += whole_rows(rows.astype(">i4", order="C")).tolist()
         # Value 0 has no token. A coarse position must not claim a cell finer than itself.
         value_of = np.zeros(len(positions.latitude), np.int64)
-        value_of[known] = np.where(placed.precision_km <= buckets.width_km, ids + 1, 0)
-        starts = np.concatenate(([0], np.arange(len(vocabulary) + 1)))
-        yield Tokens(vocabulary, value_of, starts, np.arange(len(vocabulary)), 1)
-
-
-def _distinct_cells(cells: Ints) -> tuple[Ints, Ints]:
-    lowest = cells.min(axis=1, keepdims=True)
-    shifted = cells - lowest
-    shape = (shifted.max(axis=1) + 1).tolist()
-    codes, ids = factorise(np.asarray(np.ravel_multi_index(tuple(shifted), shape)))
-    return np.stack(np.unravel_index(codes, shape)) + lowest, ids
+        value_of[known] = (regions.of_point + 1) * (placed.precision_km <= regions.width_km)
+        starts = len(ids) * np.concatenate(([0], np.arange(len(ids[0]) + 1)))
+        yield Tokens(vocabulary, value_of, starts, np.column_stack(ids).ravel(), len(ids))

@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from nearlink.core.base.geo import destination, distance_km
+from nearlink.core.encoding.locations import distinct_columns
 from nearlink.core.schema.fields import LocationField
 from nearlink.scenarios.scripts import address_distance
 
@@ -52,3 +53,13 @@ def test_moving_the_meridian_joins_the_two_sides_of_180_degrees():
         for m in (0, 180)
     )
     assert unmoved < 0.05 and moved > 0.9
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1, 0), (1, 1), (1, 50), (3, 7), (3, 2000)])
+def test_columns_are_numbered_as_a_dictionary_numbers_them(rows, columns):
+    table = np.random.default_rng(1).integers(-6, 6, (rows, columns))
+    seen = {}
+    numbers = [seen.setdefault(tuple(column), len(seen)) for column in table.T.tolist()]
+    firsts, index_of = distinct_columns(table)
+    assert index_of.tolist() == numbers
+    assert firsts.tolist() == [numbers.index(number) for number in range(len(seen))]
