@@ -27,7 +27,7 @@ def tidy(table: Table) -> Table:
     headers, notes = [header.strip() for header in table.headers], list(table.notes)
     if not table.cells.width:
         return replace(table, headers=headers)
-    cells = table.cells.select(pl.all().str.strip_chars())
+    cells = table.cells if table.trimmed else table.cells.select(pl.all().str.strip_chars())
     keep = cells.select(pl.any_horizontal(pl.all() != "")).to_series().to_numpy().copy()
     held = [headers[index] for index in table.held]
     for what, found in _other_rows(cells, held, keep, table.rows).items():
@@ -48,8 +48,9 @@ def _other_rows(
     repeats = [
         pl.nth(index).str.strip_prefix("\ufeff") == header for index, header in enumerate(headers)
     ]
-    repeated = cells.select(pl.all_horizontal(repeats)).to_series().to_numpy()
-    units, totals = np.zeros((2, len(cells)), bool)
+    repeated, units, totals = np.zeros((3, len(cells)), bool)
+    alike = np.flatnonzero(cells.to_series().str.ends_with(headers[0]))
+    repeated[alike] = cells[alike].select(pl.all_horizontal(repeats)).to_series().to_numpy()
     for first in np.flatnonzero(filled)[:1]:
         units[first] = pl.Series(cells.row(first)).str.contains(_UNIT).all()
     labelled = cells.select(

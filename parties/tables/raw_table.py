@@ -30,13 +30,15 @@ class Table:
     encoding: str | None = None
     """Of a text file, such as "UTF-8". Other formats have none."""
     digest: bytes | None = None
-    """SHA-256 of the very bytes that were parsed. A data frame has none."""
+    """SHA-256 of the very bytes that were parsed. A data frame or a preview has none."""
     samples: Mapping[int, pl.Series] = field(default_factory=dict)
     """The first rows of each column that is not held, because nobody wants it."""
     filled_elsewhere: Mask | None = None
     """Rows that are empty in `cells` but not in the file."""
     faults: Mapping[int, str] = field(default_factory=dict)
     """Why a column is refused, should it be used."""
+    trimmed: bool = False
+    """Whether it is known that no cell starts or ends with white space."""
 
     @cached_property
     def held(self) -> list[int]:

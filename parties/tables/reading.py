@@ -70,7 +70,8 @@ def read_table(
             table = read_delimited(
                 content, name, is_known, options.encoding, most_rows, headerless, verbatim
             )
-        table = replace(table, digest=hashlib.sha256(content).digest())
+        if most_rows is None:
+            table = replace(table, digest=hashlib.sha256(content).digest())
         del content
     table = _with_faults(table, wanted, options)
     return table if verbatim else tidy(table)
@@ -90,7 +91,9 @@ def _with_faults(table: Table, is_known: IsKnown, options: ReadOptions) -> Table
     for index, column in zip(table.held, table.cells, strict=True):
         if not is_known(table.headers[index].strip()):
             continue
-        for at in (column.str.len_chars() > limits.MAX_CELL_CHARACTERS).arg_true().head(1):
+        # Bytes are quicker to count than characters, and never fewer.
+        long = (column.str.len_bytes() > limits.MAX_CELL_CHARACTERS).arg_true()
+        for at in long.filter(column[long].str.len_chars() > limits.MAX_CELL_CHARACTERS).head(1):
             where = f"{table.name}, row {table.rows[at]},"
             error = limits.past_limit(limits.MAX_CELL_CHARACTERS, "characters a cell", where)
             faults[index] = str(error)

@@ -28,6 +28,7 @@ WINDOWS = "Windows-1252"
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "utf_32": "UTF-32", "cp1252": WINDOWS}
 _SPACED_BY_NULS = re.compile(rb"(?:[^\0]\0){4}|(?:[^\0]\0\0\0){4}")
 _CELLS_PER_BATCH = 500_000
+_BLOCK_BYTES = 2**17  # Stays in the processor's cache.
 
 
 def read_delimited(
@@ -43,9 +44,12 @@ def read_delimited(
     _refuse_long_lines(content, name)
     budget = Budget(name)
     budget.require(text_bytes=len(content))
-    text, read_as = _decode(content, name, encoding)
-    content = text.removeprefix("\ufeff").encode(errors="replace")
-    del text
+    if content.isascii() and not encoding:
+        read_as = _ENCODINGS["utf_8"]
+    else:
+        text, read_as = _decode(content, name, encoding)
+        content = text.removeprefix("\ufeff").encode(errors="replace")
+        del text
     if _SPACED_BY_NULS.search(content, 0, 1024):
         raise InputError(
             f"{name} has NULs between its letters, as UTF-16 or UTF-32 has. Save it as UTF-8 CSV, "
@@ -62,12 +66,13 @@ def read_delimited(
         separator, headers, skip = "\t", list(headerless[len(first)]), 0
     body = content[sum(len(line.encode()) for line in lines[:skip]) :]
     del content
-    count = body.count(b"\n") + (not body.endswith(b"\n"))
+    count = _line_ends(body) + (not body.endswith(b"\n"))
     limits.require_at_most(limits.MAX_ROWS, count, "rows", name)
     budget.require(count, known, len(headers) - known, len(body))
     cells = None if most_rows else _read_regular(body, separator, len(headers), count)
     if cells is not None:
-        return Table(name, headers, cells, np.arange(len(cells)) + skip + 1, notes, read_as)
+        numbers, trimmed = np.arange(len(cells)) + skip + 1, _is_trimmed(body, separator)
+        return Table(name, headers, cells, numbers, notes, read_as, trimmed=trimmed)
     rows = _checked_rows(body, separator, headers, name, skip + 1, notes, verbatim)
     with _long_cells():
         return replace(_collect(islice(rows, most_rows), name, headers, notes), encoding=read_as)
@@ -153,6 +158,26 @@ def _read_regular(body: bytes, separator: str, width: int, count: int) -> pl.Dat
     header = separator.join(map(str, range(width))).encode() + b"\n"
     cells = pl.read_csv(header + body, separator=separator, quote_char=None, infer_schema=False)
     return cells.fill_null("")
+
+
+def _line_ends(body: bytes) -> int:
+    """As `bytes.count`, which takes several times as long."""
+    text, starts = np.frombuffer(body, np.uint8), range(0, len(body), _BLOCK_BYTES)
+    return sum(int(np.count_nonzero(text[at : at + _BLOCK_BYTES] == ord("\n"))) for at in starts)
+
+
+def _is_trimmed(body: bytes, separator: str) -> bool:
+    """Whether every cell starts and ends with a visible ASCII character, if it has any."""
+    text = np.frombuffer(body, np.int8)  # Signed, so that all beyond ASCII is below a space.
+    for start in range(0, len(text), _BLOCK_BYTES):
+        block = text[start : start + _BLOCK_BYTES + 1]
+        edge = (block == ord(separator)) | (block == ord("\n"))
+        blank = (block <= ord(" ")) & ~edge
+        if (edge[1:] & blank[:-1]).any() or (edge[:-1] & blank[1:]).any():
+            return False
+    return all(
+        ord(" ") < end < 128 or chr(end) in (separator, "\n") for end in body[:1] + body[-1:]
+    )
 
 
 def _checked_rows(
