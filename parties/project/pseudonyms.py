@@ -9,9 +9,10 @@ import polars as pl
 
 from nearlink.core.base.arrays import Filters, Ints, Mask, distinct, places_in_runs, run_starts
 from nearlink.core.base.randomness import stream_bytes
+from nearlink.core.cleaning.distinct import Distinct
 from nearlink.core.errors import InputError
 from nearlink.core.matching.inheritance import inherit
-from nearlink.core.records import Records
+from nearlink.core.records import Records, by_first_row, numbered
 from nearlink.parties.intake.load import Intake
 from nearlink.parties.project.memory import Anchors, CustodianMemory
 from nearlink.protocol.plan import PSEUDONYM_BYTES
@@ -70,17 +71,20 @@ class _Recognised:
     def __init__(self, names: list[str] | None, row_hints: Ints, earlier: Anchors) -> None:
         self.earlier = earlier
         self.checksums: Ints = np.zeros(0, np.int64)
-        rows = pl.DataFrame({"name": names or []}, {"name": pl.String}).with_row_index("row")
-        self.first_rows = rows.unique("name", keep="first", maintain_order=True)
-        self._anchor_of_row = _places(rows["name"], self.first_rows["name"])
-        self.hints = np.zeros((len(self.first_rows), _HINTED), np.uint16)
-        np.bitwise_or.at(self.hints, self._anchor_of_row, row_hints[: len(rows)])
+        now = Distinct.of(pl.Series(names or [], dtype=pl.String))
+        self.first_rows, self._anchor_of_row = by_first_row(now.of_row)
+        self._names = names or []
+        if len(self.first_rows) < len(self._names):
+            self._names = now.values.to_list()
+        self.hints = row_hints[self.first_rows]
+        again = np.flatnonzero(self.first_rows[now.of_row] != np.arange(len(now.of_row)))
+        np.bitwise_or.at(self.hints, now.of_row[again], row_hints[again])
         self._old_names = pl.Series(earlier.names, dtype=pl.String)
         self.old_pseudonyms = np.frombuffer(earlier.pseudonyms, np.uint8).reshape(
             -1, PSEUDONYM_BYTES
         )
         self._old_hints = np.frombuffer(earlier.hints, _HINT).reshape(-1, _HINTED)
-        self._place = _places(self.first_rows["name"], self._old_names)
+        self._place = _places(now.values, self._old_names)
         known = self._place >= 0
         then = np.zeros_like(self.hints)
         then[known] = self._old_hints[self._place[known]]
@@ -115,9 +119,9 @@ class _Recognised:
         """The absent are remembered too, so that they have their key when they come back."""
         absent = np.full(len(self._old_names), not self.foreign) & ~gone
         absent[self._place[self._place >= 0]] = False
-        now = row_pseudonyms[self.first_rows["row"].to_numpy()]
+        now = row_pseudonyms[self.first_rows]
         return Anchors(
-            self.first_rows["name"].to_list() + self._old_names.filter(absent).to_list(),
+            self._names + self._old_names.filter(absent).to_list(),
             now.tobytes() + old_pseudonyms[absent].tobytes(),
             self.hints.astype(_HINT).tobytes() + self._old_hints[absent].tobytes(),
             self.checksums.astype(_HINT).tobytes(),
@@ -152,7 +156,7 @@ class _Recognition:
 
     def unchanged_names(self) -> Mask:
         """For each person, whether all of their names were in the earlier run, as they are now."""
-        first_rows = self.lasting.first_rows["row"].to_numpy()
+        first_rows = self.lasting.first_rows
         before = np.append(self.lasting.old_checksums(), 0)[self.lasting.places()[first_rows]]
         person = self.person[first_rows]
         same = np.bincount(person, before == self.lasting.checksums, self.count)
@@ -163,7 +167,7 @@ class _Recognition:
         """For each person, whether the pseudonym that they keep has lost or gained none."""
         labels = self.of_ids if self.lasting is self.ids else self.of_numbers
         before = np.bincount(labels, self.lasting.old_checksums() > 0, len(self.old) + 1)
-        first_rows = self.lasting.first_rows["row"].to_numpy()
+        first_rows = self.lasting.first_rows
         same: Mask = before[kept] == np.bincount(self.person[first_rows], minlength=self.count)
         return same
 
@@ -279,23 +283,21 @@ def _hints(records: Records, fields: list[str]) -> Ints:
     """Four bits' worth of a value: enough to tell other files, and too little to tell a person."""
     hints = np.zeros((records.count, _HINTED), np.uint16)
     for column, name in enumerate(fields):
-        if values := records.text.get(name):
-            bit = {value: 1 << zlib.crc32(value.encode()) % 16 for value in set(values)} | {"": 0}
-            hints[:, column] = [bit[value] for value in values]
+        if name in records.text:
+            values, value_of = numbered(records.text[name])
+            bits = [1 << zlib.crc32(value.encode()) % 16 if value else 0 for value in values]
+            hints[:, column] = np.array(bits)[value_of]
     return hints
 
 
 def _row_checksums(records: Records, terms: bytes) -> Ints:
     """32 bits of each row's cleaned values, whatever the order of the fields."""
-    texts = [
-        column for one in (records, *records.aliases) for _, column in sorted(one.text.items())
-    ]
-    lines = map(str.encode, map("\0".join, zip(*texts, strict=True)))
-    sums = (
-        np.fromiter(map(zlib.crc32, lines), np.uint64)
-        if texts
-        else np.zeros(records.count, np.uint64)
-    )
+    columns = [text for one in (records, *records.aliases) for _, text in sorted(one.text.items())]
+    sums = np.zeros(records.count, np.uint64)
+    if columns:
+        texts = [pl.Series(values).gather(value_of) for values, value_of in map(numbered, columns)]
+        lines = pl.select(pl.concat_str(texts, separator="\0").cast(pl.Binary)).to_series()
+        sums = np.fromiter(map(zlib.crc32, lines), np.uint64)
     parts = [np.full(records.count, zlib.crc32(terms), np.uint64)]
     for _, one in sorted(records.positions.items()):
         parts += [np.nan_to_num(axis).view(np.uint64) for axis in (one.latitude, one.longitude)]

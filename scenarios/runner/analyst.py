@@ -1,12 +1,13 @@
 """The analyst's part: joining the custodians' link ids and the linkage unit's grades."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
+from nearlink.core.cleaning.distinct import Distinct
 from nearlink.parties.project.memory import LinkMemory
 from nearlink.parties.project.review import Judgements
 
@@ -73,25 +74,35 @@ def file_people(
     return people.with_columns(grade=lowered.otherwise("grade")), joined
 
 
-def join_link_ids(link_ids: Mapping[str, Mapping[str, str]]) -> dict[str, list[str]]:
+def join_link_ids(link_ids: Mapping[str, Mapping[str, str] | pl.DataFrame]) -> dict[str, list[str]]:
     """The records that share a link id, in order of their own ids.
+
+    Each file gives its link ids by its own ids, or a table of id and link_id.
 
     A person's first records make one line. Each further record makes another, beside the first
     records of the other files, so the lines grow with the rows and not with their product.
     """
-    holders: list[dict[str, list[str]]] = []
-    files_with: dict[str, int] = defaultdict(int)
-    for links in link_ids.values():
-        holders.append(defaultdict(list))
-        for id_, link in links.items():
-            holders[-1][link].append(id_)
-        for link in holders[-1]:
-            files_with[link] += 1
-    lines = []
-    for link in (link for link, count in files_with.items() if link and count > 1):
-        records = [holder.get(link, [""]) for holder in holders]
-        lines.append(first := tuple(ids[0] for ids in records))
-        for side, ids in enumerate(records):
-            lines += [(*first[:side], id_, *first[side + 1 :]) for id_ in ids[1:]]
-    lines.sort()
-    return {f"{name}_id": [line[side] for line in lines] for side, name in enumerate(link_ids)}
+    files = {name: _as_table(own) for name, own in link_ids.items()}
+    rows = pl.concat(files.values())
+    links, nobody = Distinct.of(rows["link_id"]), len(rows)
+    file_of = np.repeat(np.arange(len(files)), [len(own) for own in files.values()])
+    first = np.full((len(files), len(links.values)), nobody)
+    np.minimum.at(first.ravel(), file_of * len(links.values) + links.of_row, np.arange(nobody))
+    shared = ((first < nobody).sum(axis=0) > 1) & (links.values != "").to_numpy()
+    is_first = first[file_of, links.of_row] == np.arange(nobody)
+    further = np.flatnonzero(links.rows_with(shared) & ~is_first)
+    more = first[:, links.of_row[further]]
+    more[file_of[further], np.arange(len(further))] = further
+    ids = pl.concat([rows["id"], pl.Series([""])], rechunk=True)
+    sides = zip(files, np.hstack([first[:, shared], more]), strict=True)
+    lines = pl.DataFrame({f"{name}_id": ids.gather(side) for name, side in sides})
+    if len(further):  # An id repeats where it is the person's number.
+        lines = lines.unique()
+    return lines.sort(pl.all()).to_dict(as_series=False)
+
+
+def _as_table(links: Mapping[str, str] | pl.DataFrame) -> pl.DataFrame:
+    if isinstance(links, pl.DataFrame):
+        return links["id", "link_id"]
+    columns = {"id": list(links), "link_id": list(links.values())}
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))

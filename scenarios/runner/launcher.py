@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Literal, TypedDict, Unpack
@@ -36,7 +37,7 @@ from nearlink.parties.roles.stored_input import INSTRUCTIONS, READING
 from nearlink.parties.storage.files import write_whole
 from nearlink.parties.storage.party_folder import PartyFolder
 from nearlink.parties.storage.scratch import scratch_folder
-from nearlink.parties.storage.spreadsheet import read_id_columns, unguarded
+from nearlink.parties.storage.spreadsheet import read_id_series, unguarded
 from nearlink.parties.storage.transcript import read_transcript
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
 from nearlink.parties.termination import tidy_termination
@@ -69,8 +70,6 @@ class RunResult:
 
     ids: dict[str, list[str]]
     """Columns "a_id", "b_id", ...: the records of those in two or more files, with "" for none."""
-    link_ids: dict[str, dict[str, str]]
-    """Each record's link id, by its own id. It is "" where none was released."""
     summary: LinkageSummary
     reports: dict[str, IntakeReport]
     notes: dict[str, list[str]]
@@ -82,6 +81,12 @@ class RunResult:
     """The places among each file's records of those who were withdrawn."""
     evidence: dict[str, str]
     """Each party's page on what it sent, received and deleted."""
+
+    @cached_property
+    def link_ids(self) -> dict[str, dict[str, str]]:
+        """Each record's link id, by its own id. It is "" where none was released."""
+        people = self.keys.people.select("file", "id", pl.col("person").fill_null(""))
+        return {name: dict(people.filter(file=name).drop("file").rows()) for name in self.reports}
 
 
 class _Arguments(TypedDict, total=False):
@@ -295,16 +300,14 @@ def _evidence(run: _Finished) -> dict[str, str]:
 
 def _collect(run: _Finished) -> RunResult:
     plan, folders, read = run.plan, run.folders, _read_summaries(run)
-    links = {name: read_id_columns(_links_file(folders[name])) for name in plan.custodians}
-    link_ids = {n: dict(zip(own["id"], own["link_id"], strict=True)) for n, own in links.items()}
+    links = {n: pl.DataFrame(read_id_series(_links_file(folders[n]))) for n in plan.custodians}
     unit = folders[LINKAGE_UNIT]
     received = dict.fromkeys(plan.custodians, 0)
     for entry in read_transcript(unit.transcript_file(plan)):
         if entry.direction == "received" and entry.peer:
             received[entry.peer] += entry.size
     return RunResult(
-        ids=join_link_ids(link_ids),
-        link_ids=link_ids,
+        ids=join_link_ids(links),
         summary=_unit_summary(run),
         reports={name: one.report for name, one in read.items()},
         notes={name: one.notes for name, one in read.items()},
@@ -316,14 +319,12 @@ def _collect(run: _Finished) -> RunResult:
     )
 
 
-def _person_keys(run: _Finished, links: Mapping[str, dict[str, list[str]]]) -> PersonKeys:
+def _person_keys(run: _Finished, links: Mapping[str, pl.DataFrame]) -> PersonKeys:
     plan, folders = run.plan, run.folders
     unit = folders[LINKAGE_UNIT]
     grades = _read_table(grades_file(unit, plan))
     each = [
-        file_people(
-            name, pl.DataFrame(rows), grades, _read_table(repeats_file(folders[name], plan))
-        )
+        file_people(name, rows, grades, _read_table(repeats_file(folders[name], plan)))
         for name, rows in links.items()
     ]
     people = pl.concat(rows for rows, _ in each)

@@ -168,10 +168,11 @@ def _range(bounds: tuple[float, float] | None) -> str:
 
 
 def _pairs_written(result: RunResult, comparison: Comparison) -> int:
+    if len(result.ids) == 2:
+        return len(result.ids["a_id"])
     columns = (result.ids[f"{ascii_lowercase[side]}_id"] for side in comparison.sides)
-    pairs = [pair for pair in zip(*columns, strict=True) if all(pair)]
     # A third file's further rows repeat the other two files' pair.
-    return len(set(pairs) if len(result.ids) > 2 else pairs)
+    return len({pair for pair in zip(*columns, strict=True) if all(pair)})
 
 
 def _add_histogram(report: Report, comparison: Comparison, sealed: bool) -> None:

@@ -1,3 +1,5 @@
+import zlib
+
 import numpy as np
 import polars as pl
 import pytest
@@ -103,3 +105,15 @@ def test_a_repeated_person_number_is_not_the_id_where_the_rows_have_their_own(he
     table = ROWS[:3].rename({"id": header}).with_columns(mrn=pl.Series(["p", "p", "q"]))
     assert read(table, columns={"person": "mrn"}).ids == ROWS["id"][:3].to_list()
     assert read(table.drop(header), columns={"person": "mrn"}).ids == ["p", "p", "q"]
+
+
+def test_hints_and_checksums_are_those_that_earlier_memories_hold():
+    table = ROWS.with_columns(pl.col("surname").replace(ROWS["surname"][0], ""))
+    text, ids = read(table).records.text, named(table)[0].memory.ids
+    hints, checksums = b"", b""
+    for given, surname, born in zip(*(text[name] for name in COLUMNS[1:]), strict=True):
+        for value in (born, surname):
+            hints += (1 << zlib.crc32(value.encode()) % 16 if value else 0).to_bytes(2)
+        mixed = zlib.crc32(f"{born}\0{given}\0{surname}".encode()) * 0x9E3779B97F4A7C15 % 2**64
+        checksums += ((mixed >> 32) % 0xFFFF + 1).to_bytes(2)
+    assert (ids.hints, ids.checksums) == (hints, checksums)
