@@ -61,7 +61,8 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     links = sys.argv[1:2] in (["link"], ["demo"])
-    if links:  # The collector would search the libraries' objects in vain, and again at exit.
+    if links or sys.argv[1:2] == ["match"]:
+        # The collector would search the libraries' objects in vain, and again at exit.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
     with head_start() if links else nullcontext():

@@ -1,6 +1,7 @@
 """A 512-bit vector for compiled code. LLVM maps it onto whatever registers the CPU has."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -15,8 +16,7 @@ WORDS = 8
 BITS = 64 * WORDS
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, WORDS)
-_WIDE = "avx512bw"
-_MAJORITY, _PARITY = ir.IntType(32)(0b11101000), ir.IntType(32)(0b10010110)
+_CARRY_GIVEN_SUM, _PARITY = ir.IntType(32)(0b11010100), ir.IntType(32)(0b10010110)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -58,14 +58,26 @@ def _store(typing: Any, array: Any, word: Any, value: Any) -> Any:
     return types.void(array, word, value), emit
 
 
-def _spread(typing: Any, bit: Any) -> Any:
-    """All ones for 1, all zeros for 0."""
+def _prefetch(typing: Any, array: Any, element: Any) -> Any:
+    """Start to bring this element of a contiguous array into the cache. It need not exist."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments)
+        byte = builder.bitcast(address, cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), byte, *map(ir.IntType(32), (0, 3, 1)))
+
+    return types.void(array, element), emit
+
+
+def _spread(typing: Any, word: Any) -> Any:
+    """One word in every place."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        is_set = context.is_true(builder, signature.args[0], arguments[0])
-        return builder.select(is_set, _VECTOR([-1] * WORDS), _VECTOR([0] * WORDS))
+        value = context.cast(builder, arguments[0], signature.args[0], types.int64)
+        first = builder.insert_element(_VECTOR(None), value, _WORD(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WORDS)(None))
 
-    return _LANES(bit), emit
+    return _LANES(word), emit
 
 
 def _add_three(typing: Any, first: Any, second: Any, third: Any) -> Any:
@@ -73,11 +85,11 @@ def _add_three(typing: Any, first: Any, second: Any, third: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if _has_feature(context, "avx512f"):
-            # Two instructions, where LLVM left to itself finds four.
-            results = [
-                _call(builder, "llvm.x86.avx512.pternlog.q.512", _VECTOR, *arguments, table)
-                for table in (_MAJORITY, _PARITY)
-            ]
+            # Two instructions, where LLVM left to itself finds four. Each overwrites its first
+            # input, so taking the carry from the sum spares a copy too.
+            logic = partial(_call, builder, "llvm.x86.avx512.pternlog.q.512", _VECTOR)
+            total = logic(*arguments, _PARITY)
+            results = [logic(*arguments[1:], total, _CARRY_GIVEN_SUM), total]
         else:
             a, b, c = arguments
             odd = builder.xor(b, c)
@@ -134,6 +146,7 @@ def _reduction(operation: str) -> Callable[..., Any]:
 
 
 load, store, spread = intrinsic(_load), intrinsic(_store), intrinsic(_spread)
+prefetch = intrinsic(_prefetch)
 add_three, count_ones = intrinsic(_add_three), intrinsic(_count_ones)
 lowest_one, ones_in = intrinsic(_lowest_one), intrinsic(_ones_in)
 both, differ, add_words = _wordwise("and_"), _wordwise("xor"), _wordwise("add")

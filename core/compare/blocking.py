@@ -12,13 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Words, count_copies, factorise
-from nearlink.core.base.compiled import compiled
 from nearlink.core.base.progress import silent
 from nearlink.core.base.randomness import uniforms
+from nearlink.core.compare.buckets import WINDOW, search_table
 from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
-from nearlink.core.compare.shortlists import NOBODY, Pairs, Shortlists, merge, offer
-from nearlink.core.compare.similarity import Side, score_pair
+from nearlink.core.compare.pairs import Pairs
+from nearlink.core.compare.shortlists import NOBODY, Shortlists, merge
+from nearlink.core.compare.similarity import Side
 
+BLOCK_ABOVE_PAIRS = 2e10
+# Below this many on one side, the sample that tunes the blocking is much of the whole job.
+BLOCK_ABOVE_RECORDS = 20_000
 _SAMPLE = 5000
 _ACCEPTED_LOSS = 0.004
 _TABLES_PER_ROUND = 32
@@ -26,8 +30,6 @@ _MOST_ROUNDS = 16
 # About what it costs to hash and sort a record, so neither part of a table dominates.
 _COMPARISONS_PER_RECORD = 48
 _MOST_BITS_PER_TABLE = 256
-# Identical or near-empty filters crowd into one bucket, where each meets only so many others.
-_WINDOW = 512
 # So many sampled records that agree on all the bits a table could take are a crowd.
 _CROWD = 10
 # For each record, a round takes about as long as the all-pairs kernel does over this many pairs.
@@ -43,6 +45,11 @@ class _Sample(NamedTuple):
     weights: Floats
 
 
+def is_large(one: int, other: int) -> bool:
+    """Whether files of these sizes are compared in blocks."""
+    return one * other > BLOCK_ABOVE_PAIRS and min(one, other) > BLOCK_ABOVE_RECORDS
+
+
 def compare_blocked(
     a: Side, b: Side, wanted: Search, link: Callable[[Pairs], tuple[Pairs, float]]
 ) -> tuple[Shortlists, float]:
@@ -52,12 +59,13 @@ def compare_blocked(
     # Most of what lies below this would not have made a shortlist of all pairs either.
     floor = float(np.quantile(exact.scores[:, -1], 0.05))
     sample = _sample_of(a.words[sampled], b.words[sample_rows(b, _SAMPLE)])
-    job = (a, b, wanted.measure, floor, wanted.places)
+    job = (a, b, sample, wanted.measure, wanted.places)
     lists = Shortlists.empty(len(a.words), wanted.places, floor)
     for done in range(_MOST_ROUNDS):
-        tables = range(done * _TABLES_PER_ROUND, (done + 1) * _TABLES_PER_ROUND)
-        masks = np.stack([_choose_bits(sample, len(b.words), table) for table in tables])
-        tasks = np.array_split(masks, min(wanted.workers.count, _TABLES_PER_ROUND))
+        tables = done * _TABLES_PER_ROUND + np.arange(_TABLES_PER_ROUND)
+        to_beat = lists.scores[:, -1].copy()
+        parts = np.array_split(tables, min(wanted.workers.count, _TABLES_PER_ROUND))
+        tasks = [(part.tolist(), to_beat) for part in parts]
         for found in wanted.workers.map(_search_tables, job, tasks):
             merge(lists, found)
         loss = _loss(exact, sampled, lists, *link(lists.pairs()), len(b.words))
@@ -107,67 +115,17 @@ def _choose_bits(sample: _Sample, size: int, table: int) -> Words:
         buckets = factorise(2 * buckets + bits[bit, apart])[1]
         in_a, in_b = (np.bincount(b, minlength=len(buckets)) for b in np.split(buckets, [a_count]))
         # A crowded bucket costs only its window.
-        if in_a @ np.minimum(in_b, max(1, _WINDOW * from_b / size)) <= allowed:
+        if in_a @ np.minimum(in_b, max(1, WINDOW * from_b / size)) <= allowed:
             break
     return np.packbits(mask).view(np.uint64)
 
 
-def _search_tables(job: tuple[Side, Side, int, float, int], masks: Words) -> Shortlists:
-    a, b, measure, floor, places = job
-    lists = Shortlists.empty(len(a.words), places, floor)
-    key_bits = max(len(a.words), len(b.words)).bit_length()
-    for mask in masks:
-        a_buckets, b_buckets = _bucket(a, mask, key_bits), _bucket(b, mask, key_bits)
-        _compare_buckets(a, *a_buckets, b, *b_buckets, measure, floor, lists)
+def _search_tables(
+    job: tuple[Side, Side, _Sample, int, int], task: tuple[list[int], Floats]
+) -> Shortlists:
+    (a, b, sample, measure, places), (tables, to_beat) = job, task
+    lists = Shortlists.empty(len(a.words), places, 0)
+    lists.scores[:] = to_beat[:, None]
+    for table in tables:
+        search_table(a, b, _choose_bits(sample, len(b.words), table), measure, lists)
     return lists
-
-
-@compiled
-def _bucket(side: Side, mask: Words, key_bits: int) -> tuple[Ints, Ints]:
-    """A counting sort by a hash of the masked bits: the rows, and where each bucket starts."""
-    keys = np.empty(len(side.words), np.int32)
-    starts = np.zeros((1 << key_bits) + 2, np.int32)
-    for row in range(len(keys)):
-        mixed = np.uint64(0)
-        for word in range(len(mask)):
-            kept = (side.words[row, word] & mask[word]) + np.uint64(word)
-            kept *= np.uint64(0x9E3779B97F4A7C15) + np.uint64(2 * word) * np.uint64(
-                0xD1B54A32D192ED03
-            )
-            mixed += kept ^ (kept >> np.uint64(32))
-        key = (mixed * np.uint64(0xBF58476D1CE4E5B9)) >> np.uint64(64 - key_bits)
-        keys[row] = np.int64(key) if side.terms[row, 2] > 0 else 1 << key_bits
-        starts[keys[row]] += 1
-    for bucket in range(1, len(starts)):
-        starts[bucket] += starts[bucket - 1]
-    rows = np.empty(len(keys), np.int32)
-    for row in range(len(keys) - 1, -1, -1):
-        starts[keys[row]] -= 1
-        rows[starts[keys[row]]] = row
-    return rows, starts[:-1]
-
-
-@compiled
-def _compare_buckets(
-    a: Side,
-    a_rows: Ints,
-    a_starts: Ints,
-    b: Side,
-    b_rows: Ints,
-    b_starts: Ints,
-    measure: int,
-    floor: float,
-    lists: Shortlists,
-) -> None:
-    for bucket in range(len(a_starts) - 1):
-        a_count = int(a_starts[bucket + 1] - a_starts[bucket])
-        b_count = int(b_starts[bucket + 1] - b_starts[bucket])
-        for at in range(a_count if b_count else 0):
-            row = a_rows[a_starts[bucket] + at]
-            skip = at * b_count // a_count if b_count > _WINDOW else 0
-            for slot in range(
-                b_starts[bucket] + skip, b_starts[bucket] + min(b_count, skip + _WINDOW)
-            ):
-                score = score_pair(measure, a, row, b, b_rows[slot])
-                if score >= floor:
-                    offer(lists, row, b_rows[slot], score)

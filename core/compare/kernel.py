@@ -15,6 +15,7 @@ from nearlink.core.base.arrays import (
     Ints,
     Words,
     aligned_words,
+    distinct,
     places_in_runs,
     popcounts,
     whole_rows,
@@ -24,7 +25,8 @@ from nearlink.core.compare.shortlists import Shortlists, offer
 from nearlink.core.compare.similarity import Side, bits_needed, score_pair
 
 _PLANES_PER_STEP = 32
-_REGISTER_LEVELS = 5
+_REGISTER_LEVELS = 8
+_BLOCKS_SAMPLED = 64
 # A tile of queries reuses each block while it is in the nearest cache. Its lists of set bits must
 # fit the next one.
 _BITS_PER_TILE = 1 << 20
@@ -32,8 +34,9 @@ _BITS_PER_TILE = 1 << 20
 
 class Index(NamedTuple):
     side: Side
+    """In block order: by size, so that a block has a tight bound."""
     order: Ints
-    """The records in block order: by size, so that a block has a tight bound."""
+    """The row of each."""
     planes: Words
     """[block, bit, word], with one more plane of zeros to pad a query with."""
     bounds: Floats
@@ -53,24 +56,32 @@ def build_index(side: Side, places: int) -> Index:
     order = order[side.terms[order, 2] > 0]
     order = order[np.lexsort((side.terms[order, 1], side.terms[order, 0]))]
     starts = np.arange(0, len(order), simd.BITS)
-    terms = side.terms[order]
+    side = side.take(order)
+    terms = side.terms
     bounds = np.column_stack(
         [np.minimum.reduceat(terms, starts), np.maximum.reduceat(terms[:, 0], starts)]
     )
     planes = aligned_words(len(starts), 64 * side.words.shape[1] + 1, simd.WORDS)
-    _transpose(side.words, order, planes)
-    rarest_first = np.argsort(popcounts(planes[:, :-1]).sum(axis=0), kind="stable")
+    _transpose(side.words, planes, np.empty(64, np.uint64))
+    some = planes[:: 1 + len(planes) // _BLOCKS_SAMPLED, :-1]
+    rarest_first = np.argsort(popcounts(some).sum(axis=0), kind="stable")
     np.invert(planes[:, :-1], out=planes[:, :-1])
     return Index(side, order, planes, bounds, rarest_first.astype(np.uint64))
 
 
 def _first_copies(words: Words, most: int) -> Ints:
     """Ties go to the lower row, so later copies of one filter can never be on a shortlist."""
-    filters = whole_rows(words)
+    # Sorting whole filters is slow, so only those whose sums of words repeat are sorted.
+    sums = words.sum(axis=1)
+    ordered = np.sort(sums)
+    common = distinct(ordered[most:][ordered[most:] == ordered[:-most]])
+    suspects = np.flatnonzero(np.isin(sums, common))
+    filters = whole_rows(words[suspects])
     order = np.argsort(filters, kind="stable")
     differs = filters[order[1:]] != filters[order[:-1]]
     edges = np.flatnonzero(np.concatenate(([True], differs, [True])))
-    return order[places_in_runs(np.diff(edges))[: len(order)] < most]
+    later = order[places_in_runs(np.diff(edges))[: len(order)] >= most]
+    return np.delete(np.arange(len(words)), suspects[later])
 
 
 def search(queries: Side, index: Index, measure: int, floor: float, places: int) -> Shortlists:
@@ -88,15 +99,13 @@ def search(queries: Side, index: Index, measure: int, floor: float, places: int)
 
 
 @compiled
-def _transpose(words: Words, order: Ints, planes: Words) -> None:
+def _transpose(words: Words, planes: Words, square: Words) -> None:
     """Squares of 64 bits by 64 records, because the other threads wait while this runs."""
-    square = np.empty(64, np.uint64)
-    for first in range(0, len(order), 64):
+    for first in range(0, len(words), 64):
         block, lane = first // simd.BITS, first % simd.BITS // 64
         for word in range(words.shape[1]):
-            square[:] = 0
-            for at in range(min(64, len(order) - first)):
-                square[at] = words[order[first + at], word]
+            for at in range(64):
+                square[at] = words[first + at, word] if first + at < len(words) else np.uint64(0)
             _flip_square(square)
             for at in range(64):
                 planes[block, 64 * word + at, lane] = square[at]
@@ -181,6 +190,16 @@ def _add_eight(planes: Words, starts: Ints, at: int, units: Any, twos: Any, four
 
 
 @inlined
+def _add_carry(digit: Any, carry: Any) -> Any:
+    return simd.both(digit, carry), simd.differ(digit, carry)
+
+
+@inlined
+def _digit(number: int, level: int) -> Any:
+    return simd.spread(-(number >> level & 1))
+
+
+@inlined
 def _survivors(planes: Words, starts: Ints, count: int, allowed: int, upper: Words) -> Any:
     """The lanes that lack at most `allowed` of the query's bits.
 
@@ -190,11 +209,12 @@ def _survivors(planes: Words, starts: Ints, count: int, allowed: int, upper: Wor
     while 1 << levels <= allowed:
         levels += 1
     start = (1 << levels) - allowed - 1
-    units, twos, fours = simd.spread(start & 1), simd.spread(start & 2), simd.spread(start & 4)
-    eights, sixteens = simd.spread(start & 8), simd.spread(start & 16)
+    units, twos, fours = _digit(start, 0), _digit(start, 1), _digit(start, 2)
+    eights, sixteens = _digit(start, 3), _digit(start, 4)
+    fifth, sixth, seventh = _digit(start, 5), _digit(start, 6), _digit(start, 7)
     for level in range(_REGISTER_LEVELS, levels):
-        simd.store(upper, level * simd.WORDS, simd.spread(start >> level & 1))
-    alive = simd.spread(1)
+        simd.store(upper, level * simd.WORDS, _digit(start, level))
+    alive = simd.spread(-1)
     for at in range(0, count, _PLANES_PER_STEP):
         eight_a, units, twos, fours = _add_eight(planes, starts, at, units, twos, fours)
         eight_b, units, twos, fours = _add_eight(planes, starts, at + 8, units, twos, fours)
@@ -203,8 +223,11 @@ def _survivors(planes: Words, starts: Ints, count: int, allowed: int, upper: Wor
         eight_b, units, twos, fours = _add_eight(planes, starts, at + 24, units, twos, fours)
         sixteen_b, eights = simd.add_three(eights, eight_a, eight_b)
         carry, sixteens = simd.add_three(sixteens, sixteen_a, sixteen_b)
+        carry, fifth = _add_carry(fifth, carry)
+        carry, sixth = _add_carry(sixth, carry)
+        carry, seventh = _add_carry(seventh, carry)
         for word in range(_REGISTER_LEVELS * simd.WORDS, levels * simd.WORDS, simd.WORDS):
-            carry, digit = simd.add_three(simd.spread(0), simd.load(upper, word), carry)
+            carry, digit = _add_carry(simd.load(upper, word), carry)
             simd.store(upper, word, digit)
         alive = simd.differ(alive, simd.both(alive, carry))
         if not simd.any_set(alive):
@@ -222,5 +245,6 @@ def _score_survivors(
             slot = block * simd.BITS + 64 * word + simd.lowest_one(survivors)
             survivors &= survivors - np.uint64(1)
             if slot < len(index.order):
-                column = index.order[slot]
-                offer(lists, row, column, score_pair(measure, queries, row, index.side, column))
+                score = score_pair(measure, queries, row, index.side, slot)
+                if score >= lists.scores[row, -1]:
+                    offer(lists, row, index.order[slot], score)

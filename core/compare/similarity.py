@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from nearlink.core.base import simd
-from nearlink.core.base.arrays import Filters, Floats, Ints, Words, as_words, popcounts
+from nearlink.core.base.arrays import (
+    Filters,
+    Floats,
+    Ints,
+    Words,
+    aligned_words,
+    as_words,
+    popcounts,
+)
 from nearlink.core.base.compiled import compiled, inlined
 from nearlink.core.base.simd import shared_bits
 from nearlink.core.schema.model import Similarity
@@ -15,6 +23,8 @@ DICE, JACCARD, CENTRED = range(3)
 MEASURES = {"dice": DICE, "jaccard": JACCARD, "centred": CENTRED}
 # In a handful of records the mean is mostly the pair itself, so we blend in flat filters.
 _FLAT_FILTERS = 30
+_ROUNDING = 1e-4
+_BITS_OF_BYTE = np.arange(256)[:, None] >> np.arange(8) & 1
 
 
 class Side(NamedTuple):
@@ -25,7 +35,10 @@ class Side(NamedTuple):
     """For each record: size, lean and norm. The norm is 0 for one that matches nothing."""
 
     def take(self, rows: Ints | slice) -> "Side":
-        return Side(self.words[rows], self.terms[rows])
+        if isinstance(rows, slice):
+            return Side(self.words[rows], self.terms[rows])
+        words = aligned_words(len(rows), self.words.shape[1])
+        return Side(self.words.take(rows, axis=0, out=words, mode="wrap"), self.terms[rows])
 
 
 def prepare(filters: Sequence[Filters], similarity: Similarity) -> list[Side]:
@@ -45,47 +58,39 @@ def _centred_terms(words: list[Words], sizes: list[Ints], length: int) -> list[F
     Two of them have the dot product shared - |x| lean(y) - |y| lean(x), where
     lean(x) = x.m - |x| m.m / 2. Sums are of integers, so no score depends on the row order.
     """
-    counts = np.sum([_column_counts(rows) for rows in words], axis=0)
+    octets = [rows.view(np.uint8) for rows in words]
+    counts = (np.sum([_byte_counts(rows) for rows in octets], axis=0) @ _BITS_OF_BYTE).ravel()
+    byte_weights = counts.reshape(-1, 8) @ _BITS_OF_BYTE.T
     records = sum(np.count_nonzero(size) for size in sizes)
     flat = _FLAT_FILTERS * counts.sum() / records / length
     whole = counts.sum() + flat * length
     mean_squared = np.sum(((counts[:length] + flat) / whole) ** 2)
     terms = []
-    for rows, size in zip(words, sizes, strict=True):
-        lean = (_weighted_sums(rows, counts) + flat * size) / whole - size * mean_squared / 2
+    for rows, size in zip(octets, sizes, strict=True):
+        lean = (_weighted_sums(rows, byte_weights) + flat * size) / whole - size * mean_squared / 2
         squared_norm = size - 2 * size * lean
         terms.append(np.column_stack([size, lean, np.sqrt(squared_norm * (squared_norm > 1e-6))]))
     return terms
 
 
-@inlined
-def _list_ones(words: Words, row: int, positions: Ints) -> int:
-    """Write a record's set bits, numbered within words, and return how many there are."""
-    count = 0
-    for index in range(words.shape[1]):
-        word = words[row, index]
-        while word:
-            positions[count] = 64 * index + simd.lowest_one(word)
-            word &= word - np.uint64(1)
-            count += 1
-    return count
-
-
 @compiled
-def _column_counts(words: Words) -> Ints:
-    counts, ones = np.zeros(64 * words.shape[1], np.int64), np.zeros(64 * words.shape[1], np.uint32)
-    for row in range(len(words)):
-        for index in range(_list_ones(words, row, ones)):
-            counts[ones[index]] += 1
+def _byte_counts(filters: Filters) -> Ints:
+    """How often each byte of a filter has each value."""
+    counts = np.zeros((filters.shape[1], 256), np.int32)
+    for row in range(len(filters)):
+        for byte in range(filters.shape[1]):
+            counts[byte, filters[row, byte]] += 1
     return counts
 
 
 @compiled
-def _weighted_sums(words: Words, weights: Ints) -> Ints:
-    sums, ones = np.zeros(len(words), np.int64), np.zeros(64 * words.shape[1], np.uint32)
-    for row in range(len(words)):
-        for index in range(_list_ones(words, row, ones)):
-            sums[row] += weights[ones[index]]
+def _weighted_sums(filters: Filters, byte_weights: Ints) -> Ints:
+    sums = np.zeros(len(filters), np.int64)
+    for row in range(len(filters)):
+        total = 0
+        for byte in range(filters.shape[1]):
+            total += byte_weights[byte, filters[row, byte]]
+        sums[row] = total
     return sums
 
 
@@ -104,20 +109,24 @@ def score_pair(measure: int, a: Side, row: int, b: Side, column: int) -> float:
 
 
 @inlined
+def needed_line(measure: int, score: float, a: Side, row: int) -> tuple[float, float, float, float]:
+    """To reach this score, a record must share a constant plus so much of each of its terms."""
+    size, lean, norm = a.terms[row, 0], a.terms[row, 1], a.terms[row, 2]
+    if measure == CENTRED:
+        return -_ROUNDING, lean, size, score * norm
+    slope = score / 2 if measure == DICE else score / (1 + score)
+    return slope * size - _ROUNDING, slope, 0.0, 0.0
+
+
+@inlined
 def bits_needed(measure: int, score: float, a: Side, row: int, bounds: Floats, block: int) -> int:
     """A floor on the shared bits that give this score with any record of a block.
 
     `bounds[block]` has the block's lowest terms and then its highest size.
     """
-    size, lean, norm = a.terms[row, 0], a.terms[row, 1], a.terms[row, 2]
-    if measure == DICE:
-        needed = score * (size + bounds[block, 0]) / 2
-    elif measure == JACCARD:
-        needed = score * (size + bounds[block, 0]) / (1 + score)
-    else:
-        needed = score * norm * bounds[block, 2] + size * bounds[block, 1]
-        needed += min(lean * bounds[block, 0], lean * bounds[block, 3])
-    return int(np.ceil(needed - 1e-4))
+    constant, by_size, by_lean, by_norm = needed_line(measure, score, a, row)
+    needed = constant + by_lean * bounds[block, 1] + by_norm * bounds[block, 2]
+    return int(np.ceil(needed + min(by_size * bounds[block, 0], by_size * bounds[block, 3])))
 
 
 @compiled

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearlink.core.base.arrays import Filters, Ints, Mask, Words, places_in_runs
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.schema.beside import WHOLE_TAG_BYTES
 from nearlink.core.schema.model import Schema
 

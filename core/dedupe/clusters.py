@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from nearlink.core.base.arrays import Ints, factorise
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 
 _NEAR_CERTAIN = 0.999
 # Two groups need so many links for each member of the smaller. A single row needs one.

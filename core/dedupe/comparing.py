@@ -12,7 +12,7 @@ from rapidfuzz.process import cpdist
 
 from nearlink.core.base.arrays import Floats, Ints, Mask, distinct
 from nearlink.core.base.geo import distance_km
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.model.comparisons import (
     ALIKE,
     CLOSE,

@@ -6,7 +6,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from nearlink.core.base.arrays import Floats, Ints
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.dedupe.clusters import components
 from nearlink.core.model.assessment import WORTH_SAYING, Assessment, Bounds, Doubt
 from nearlink.core.model.posterior import HOPELESS, Weighed, errors, ranges, unseen_at_most

@@ -9,7 +9,7 @@ from itertools import permutations
 import numpy as np
 
 from nearlink.core.base.arrays import Ints
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.dedupe.comparing import Column
 from nearlink.core.records import joint_codes
 

@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from nearlink.core.base.arrays import Floats, Ints, Mask, distinct, factorise
 from nearlink.core.base.progress import Progress, silent
-from nearlink.core.compare.shortlists import Pairs, random_pairs
+from nearlink.core.compare.pairs import Pairs, random_pairs
 from nearlink.core.dedupe.clusters import clusters, components
 from nearlink.core.dedupe.comparing import Column, Frequencies, compare
 from nearlink.core.dedupe.estimates import assess

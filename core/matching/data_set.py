@@ -7,7 +7,7 @@ import numpy as np
 from nearlink.core.base.arrays import Ints, Words
 from nearlink.core.base.progress import silent
 from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.compare.similarity import Side
 from nearlink.core.compare.tags import FieldTags
 from nearlink.core.model.single_score.candidates import Within

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Mask
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.matching.judged import NEAR_MISSES, Judged
 from nearlink.core.matching.known import Known
 from nearlink.core.matching.one_to_one import greedy, optimal
@@ -130,9 +130,7 @@ def _near_misses(ranked: Pairs, links: Pairs) -> Pairs:
 
 def _close_calls(found: Scored, links: Pairs, threshold: float) -> int:
     """Links that barely beat the threshold, or another candidate of either record."""
-    partners = np.full(found.people[0], -1)
-    partners[links.rows] = links.columns
-    rivals = found.ranked.take(partners[found.ranked.rows] != found.ranked.columns)
+    rivals = found.ranked.take(~found.ranked.among(links))
     to_beat = np.maximum(threshold, rivals.best_beside(links, found.people))
     return int(np.count_nonzero(links.scores < to_beat + found.margin / 2))
 
@@ -140,4 +138,6 @@ def _close_calls(found: Scored, links: Pairs, threshold: float) -> int:
 def _runners_up(ranked: Pairs, taken: Mask) -> Ints:
     """Each record's best candidate that it was not matched with."""
     passed_over = np.flatnonzero(~taken)
-    return passed_over[np.unique(ranked.rows[passed_over], return_index=True)[1]]
+    first = np.full(ranked.rows.max(initial=0) + 1, len(taken))
+    np.minimum.at(first, ranked.rows[passed_over], passed_over)
+    return first[first < len(taken)]

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Mask
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.matching.known import Known
 
 Record = tuple[int, int]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Mask
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.model.assessment import Evidence
 
 NEAR_MISSES = 10_000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearlink.core.base.arrays import Ints, Mask
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,6 +11,7 @@ from nearlink.core.base.progress import Progress, silent
 from nearlink.core.base.workers import Threads, Workers
 from nearlink.core.compare.exhaustive import Search
 from nearlink.core.compare.fieldwise import for_searching
+from nearlink.core.compare.shortlists import PLACES
 from nearlink.core.compare.similarity import MEASURES, prepare
 from nearlink.core.compare.tags import read_tags
 from nearlink.core.errors import InputError
@@ -24,7 +25,6 @@ from nearlink.core.matching.search import find_candidates
 from nearlink.core.matching.summary import LinkageSummary
 from nearlink.core.schema.model import Schema, Similarity
 
-_PLACES = 8
 # Looking below a given threshold fills in the report, but slows the search.
 _FEW_PAIRS = 200_000_000
 # In a file this large, a mover's old neighbours would fill their shortlist.
@@ -57,17 +57,17 @@ def link_filters(
     """
     if len({rows.shape[1] for rows in filters}) != 1:
         raise InputError("The CLKs differ in length. Encode every file with the same schema.")
-    similarity = scoring.similarity or (schema.similarity if schema else "dice")
+    similarity = scoring.similarity_under(schema)
     per_field = schema if schema and schema.layout == "fields" else None
     few = len(filters[0]) * len(filters[1]) <= _FEW_PAIRS
     floor = 0.0 if per_field or few else scoring.threshold or 0.0
     labels = [np.asarray(person, np.int32) for person in persons or ()]
     # Another person's variants must not fill a shortlist.
-    places = _PLACES + max(
-        (min(_PLACES, np.bincount(p).max(initial=1)) // 2 for p in labels[1:]), default=0
+    places = PLACES + max(
+        (min(PLACES, np.bincount(p).max(initial=1)) // 2 for p in labels[1:]), default=0
     )
     if per_field and not _is_crowded(filters):  # The model ranks them afresh.
-        places += _PLACES
+        places += PLACES
     wanted = Search(MEASURES[similarity], floor, int(places), workers or Threads(), progress)
     sets = _data_sets(filters, labels, schema, similarity, wanted)
     found = {

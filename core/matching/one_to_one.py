@@ -6,7 +6,8 @@ import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Mask, factorise
 from nearlink.core.base.compiled import compiled
-from nearlink.core.compare.shortlists import NOBODY, Pairs, Shortlists
+from nearlink.core.compare.pairs import Pairs
+from nearlink.core.compare.shortlists import NOBODY, Shortlists
 from nearlink.core.compare.similarity import Side, score_pair
 
 _PAIRS_PER_BATCH = 2000

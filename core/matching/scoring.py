@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from nearlink.core.errors import InputError
-from nearlink.core.schema.model import Similarity
+from nearlink.core.schema.model import Schema, Similarity
 
 
 class Scoring(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -16,6 +16,10 @@ class Scoring(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     """None estimates it from the scores."""
     solver: Literal["greedy", "optimal"] = "greedy"
     exhaustive: bool = False
+
+    def similarity_under(self, schema: Schema | None) -> Similarity:
+        """CLKs that came with no schema are scored with Dice."""
+        return self.similarity or (schema.similarity if schema else "dice")
 
 
 def scoring_from(

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from nearlink.core.base.arrays import Mask
-from nearlink.core.compare.blocking import compare_blocked
+from nearlink.core.base.arrays import Floats, Mask
+from nearlink.core.compare.blocking import compare_blocked, is_large
 from nearlink.core.compare.exhaustive import Search, compare_all, sample_rows
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.compare.similarity import Side, score_pairs
 from nearlink.core.compare.tags import (
     DIFFERENT,
@@ -21,7 +21,6 @@ from nearlink.core.compare.tags import (
 )
 from nearlink.core.matching.data_set import DataSet
 from nearlink.core.matching.decision import Scored
-from nearlink.core.matching.identifiers import all_but_equal, judged
 from nearlink.core.matching.one_to_one import finish_greedy, greedy
 from nearlink.core.matching.scoring import Scoring
 from nearlink.core.matching.single_clk import SingleClk
@@ -31,13 +30,16 @@ from nearlink.core.model.single_score.candidates import Candidates, Scale, Withi
 from nearlink.core.model.single_score.tallies import normalised
 from nearlink.core.schema.model import Schema
 
-BLOCK_ABOVE_PAIRS = 2e10
-# Below this many on one side, the sample that tunes the blocking is much of the whole job.
-BLOCK_ABOVE_RECORDS = 20_000
 # A CLK with less of the usual fill lacks a name or a date, and so could be a relative's.
 _FULL_ENOUGH = 0.8
 _LIKE_A_MATCH = 0.6
 _FEW_PIECES, _MOST_NAMESAKES = 3, 0.01
+# These are shares of the way from a non-match's score to 1.
+_ALL_BUT_EQUAL = 0.95
+_DESPITE_IDENTIFIER = 0.8
+# What an equal or nearly equal identifier leaves of the way still to go, as a power of it.
+_POWERS = {EQUAL: 3.0, NEAR: 1.25}
+_ONE_SUFFIX = 0.85
 
 
 def find_candidates(
@@ -54,9 +56,7 @@ def find_candidates(
         floor=wanted.floor,
         persons=(a.person, b.person) if a.has_variants or b.has_variants else None,
     )
-    sizes = [own.records for own in found.within]
-    large = sizes[0] * sizes[1] > BLOCK_ABOVE_PAIRS and min(sizes) > BLOCK_ABOVE_RECORDS
-    if large and not scoring.exhaustive:
+    if is_large(*(own.records for own in found.within)) and not scoring.exhaustive:
         given = None if per_field else scoring.threshold
         lists, loss = compare_blocked(*sides, wanted, partial(_links_worth_finding, found, given))
         found = replace(found, ranked=lists.pairs(), blocking_loss=loss)
@@ -86,11 +86,11 @@ def _with_equal_identifiers(ranked: Pairs, a: DataSet, b: DataSet, measure: int)
 
 def _with_tags(found: Candidates, a: DataSet, b: DataSet) -> Candidates:
     levels = compare_tags(found.ranked, a.tags, b.tags)
-    clear = levels.identifier[all_but_equal(found.ranked.scores, found.scale)]
+    clear = levels.identifier[_all_but_equal(found.ranked.scores, found.scale)]
     unrelated = are_unrelated(int(np.sum(clear >= NEAR)), int(np.sum(clear == DIFFERENT)))
 
     def judge(pairs: Pairs, levels: TagLevels) -> Pairs:
-        return judged(pairs, levels.without_identifier() if unrelated else levels, found.scale)
+        return _rescored(pairs, levels.without_identifier() if unrelated else levels, found.scale)
 
     def inside(own: Within, tags: list[FieldTags]) -> Within:
         pairs = own.pairs.joined(own.alike)
@@ -150,3 +150,27 @@ def _similarity_scale(a: Side, b: Side, measure: int) -> Scale:
     non_matches = scores[scores < 0.95]
     non_match = max(0.0, float(np.median(non_matches))) if len(non_matches) > 1 else 0.0
     return Scale.of_similarity(non_match)
+
+
+def _all_but_equal(scores: Floats, scale: Scale) -> Mask:
+    return scores >= scale.non_match + _ALL_BUT_EQUAL * (1 - scale.non_match)
+
+
+def _rescored(pairs: Pairs, levels: TagLevels, scale: Scale) -> Pairs:
+    """The pairs that are not ruled out, rescored and ranked.
+
+    A lower score would not do for ruling out: a namesake would still stand clear of non-matches,
+    and the automatic threshold would come down to take them.
+    """
+    way = np.clip((pairs.scores - scale.non_match) / (1 - scale.non_match), 0, 1)
+    gained = np.zeros(len(way))
+    for level, power in _POWERS.items():
+        gained += (levels.identifier == level) * ((1 - way) - (1 - way) ** power)
+    different, equal = levels.identifier == DIFFERENT, levels.identifier == EQUAL
+    clear = _all_but_equal(pairs.scores, scale)
+    gained -= different * (way - _DESPITE_IDENTIFIER)
+    gained -= (
+        ((levels.suffix == NEAR) & ~equal & (pairs.scores < scale.sure)) * way * (1 - _ONE_SUFFIX)
+    )
+    kept = equal | ((levels.suffix != DIFFERENT) & (clear | ~different))
+    return pairs._replace(scores=pairs.scores + gained * (1 - scale.non_match)).take(kept).ranked()

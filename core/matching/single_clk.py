@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints, Mask
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.matching.one_to_one import greedy
 from nearlink.core.model.assessment import Assessment, Evidence
 from nearlink.core.model.single_score.candidates import Candidates, Within
@@ -45,9 +45,10 @@ class SingleClk:
 
     def sure(self, links: Pairs) -> Mask:
         """Those that could be sure on their own evidence, and have no close rival."""
-        rivals = self.ranked.take(~np.isin(self.ranked.codes(), links.codes()))
+        rivals = self.ranked.take(~self.ranked.among(links))
         leads = links.scores >= rivals.best_beside(links, self.people) + self.margin
-        return np.isin(links.codes(), self._found.strong.codes()) & leads
+        strong = self._found.strong
+        return links.among(strong.take(strong.among(links))) & leads
 
     def evidence(self, pairs: Pairs) -> Evidence:
         """The chance is that of a link with this score. A pair that a better one beat has less."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from nearlink.core.base.arrays import Ints, Words, distinct, popcounts
 from nearlink.core.compare.fieldwise import FieldFilters, field_similarities
-from nearlink.core.compare.shortlists import Pairs, random_pairs
+from nearlink.core.compare.pairs import Pairs, random_pairs
 from nearlink.core.compare.tags import compare_tags
 from nearlink.core.matching.data_set import DataSet
 from nearlink.core.model.comparisons import (

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from nearlink.core.base.arrays import Floats, Ints, Mask
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.model import priors
 from nearlink.core.model.assessment import (
     STANDARD_ERRORS,

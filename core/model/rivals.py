@@ -3,7 +3,7 @@
 import numpy as np
 
 from nearlink.core.base.arrays import Floats, Ints
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.model.priors import PRIOR_PAIRS, REPEATED
 
 _ROUNDS = 12

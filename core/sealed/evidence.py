@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from nearlink.core.base.arrays import Ints
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.model.comparisons import Comparisons
 from nearlink.core.model.pair_model import PairModel
 from nearlink.core.model.posterior import Posterior, Weighed

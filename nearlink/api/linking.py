@@ -30,6 +30,7 @@ from nearlink.api.results import EncodedTable, Links, Matches, as_previous
 from nearlink.api.wording import python_errors
 from nearlink.core.errors import InputError
 from nearlink.core.hardening.base import Defence
+from nearlink.core.matching.link import link_filters
 from nearlink.core.matching.scoring import Scoring, scoring_from
 from nearlink.core.schema.model import Schema, schema_from, schema_table
 from nearlink.parties import plugins
@@ -38,7 +39,7 @@ from nearlink.parties.intake.schemas import shared_schema
 from nearlink.parties.network.workers import open_workers
 from nearlink.parties.offline.clk_file import Clks, is_json, read_clks, write_clks
 from nearlink.parties.offline.encoder import encode_source
-from nearlink.parties.offline.matcher import match_clks, pair_columns
+from nearlink.parties.offline.matcher import common_schema, pair_columns
 from nearlink.parties.storage.outputs import CLKS, check_output, replacing
 from nearlink.parties.storage.scratch import scratch_folder
 from nearlink.parties.tables.options import DEFAULT_OPTIONS
@@ -210,14 +211,17 @@ def match(
     scoring = scoring_from(similarity, threshold, solver, exhaustive)
     named = [_named_clks(number, one) for number, one in enumerate(unpacked(clks), 1)]
     _check_same_fields(named)
+    schema = common_schema(named, key_check)
     with open_workers(threads, None) as workers:
-        linkage = match_clks(named, scoring, workers, check_keys=key_check)
-    columns = pair_columns(linkage)
+        linkage = link_filters([one.filters for _, one in named], scoring, schema, workers)
+    columns = {
+        name: pl.Series(values, dtype=pl.Float64 if name == "score" else pl.Int64)
+        for name, values in pair_columns(linkage.groups, linkage.scores).items()
+    }
     ids = [one.ids if isinstance(one, EncodedTable) else None for _, one in named]
     if all(ids):
         for letter, own in zip(ascii_lowercase, ids, strict=False):
             columns[f"{letter}_id"] = pl.Series(own).gather(columns[f"{letter}_row"])
-    schema = next((one.schema for _, one in named if one.schema), None)
     return Matches(pl.DataFrame(columns), linkage.summary, schema)
 
 

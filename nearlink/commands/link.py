@@ -97,7 +97,7 @@ def link(
         for line in job.inherited + job.surprises:
             say(line)
         origin = str(schema) if schema else job.origin or "the earlier run's"
-        say(schema_summary(job.schema, origin, job.protocol))
+        say(schema_summary(job.schema, origin, job.protocol if len(files) > 1 else None))
         with progress_display() as progress:
             outcome = link_files(
                 job,

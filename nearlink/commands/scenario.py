@@ -11,7 +11,6 @@ import typer
 from nearlink.commands import catalogue
 from nearlink.core.errors import InputError
 from nearlink.parties.console import new_app, say
-from nearlink.parties.storage.output_folder import locked_folder, output_folder
 
 # The script's own flags, --help among them, are parsed once the script is known.
 SCENARIO_SETTINGS: dict[str, Any] = {
@@ -48,6 +47,8 @@ def scenario(context: typer.Context, name: Annotated[str, typer.Argument()] = "-
 
 def _as_command(run: Callable[..., object], bundled: bool) -> Callable[..., None]:
     def command(out: Path, **options: object) -> None:
+        from nearlink.parties.storage.output_folder import locked_folder, output_folder
+
         for name, value in options.items():
             if isinstance(value, int) and value < 0:
                 raise InputError(f"--{name.replace('_', '-')} cannot be negative.")

@@ -1,5 +1,6 @@
 """`nearlink match`."""
 
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated
 
@@ -24,21 +25,29 @@ def match(
     ] = True,
 ) -> None:
     """Link CLK files, nearlink's or clkhash's."""
+    from nearlink.core.matching.given_threshold import groups_alone
     from nearlink.core.matching.scoring import scoring_from
     from nearlink.parties.network.workers import open_workers
     from nearlink.parties.offline.clk_file import read_clks
-    from nearlink.parties.offline.matcher import match_clks, pair_columns
-    from nearlink.parties.storage.spreadsheet import write_csv
+    from nearlink.parties.offline.matcher import common_schema, write_pairs
 
     scoring = scoring_from(similarity, threshold, solver, exhaustive)
     check_output(out, files, ROW_PAIRS)
     named = [(str(path), read_clks(path)) for path in files]
+    schema, filters = common_schema(named, key_check), [clks.filters for _, clks in named]
+    couples = list(combinations(files, 2))
     with open_workers(threads, scheduler) as workers, progress_display() as progress:
-        linkage = match_clks(named, scoring, workers, progress, check_keys=key_check)
+        if found := groups_alone(filters, scoring, schema, workers, progress):
+            used = [(str(scoring.similarity_under(schema)), threshold)] * len(couples)
+        else:
+            from nearlink.core.matching.link import link_filters
+
+            linkage = link_filters(filters, scoring, schema, workers, progress)
+            found = linkage.groups, linkage.scores
+            used = [(one.measure, one.threshold) for one in linkage.summary.comparisons]
     with replacing(out) as draft:
-        write_csv(draft, pair_columns(linkage))
-    for one in linkage.summary.comparisons:
-        first, second = (files[side] for side in one.sides)
-        how = "estimated" if one.automatic else "given"
-        say(f"{first} and {second}: {one.measure} of at least {one.threshold:.3g} ({how}).")
-    say(f"Wrote {out}: {len(linkage.groups):,} links.")
+        write_pairs(draft, *found)
+    how = "estimated" if threshold is None else "given"
+    for (first, second), (measure, least) in zip(couples, used, strict=True):
+        say(f"{first} and {second}: {measure} of at least {least:.3g} ({how}).")
+    say(f"Wrote {out}: {len(found[0]):,} links.")

@@ -16,9 +16,9 @@ from nearlink.parties.intake.from_afar import offer_in
 from nearlink.parties.intake.locations import look_swapped
 from nearlink.parties.intake.offers import Offer, offer_of, shared_fields
 from nearlink.parties.tables.headers import Columns
-from nearlink.parties.tables.limits import MAX_SCHEMA_BYTES
+from nearlink.parties.tables.limits import MAX_SCHEMA_BYTES, read_file
 from nearlink.parties.tables.options import DEFAULT_OPTIONS, ReadOptions
-from nearlink.parties.tables.reading import Source, read_file
+from nearlink.parties.tables.reading import Source
 
 _HEADING = (
     "# A nearlink schema. Every custodian uses the same one, and maps its own\n"

@@ -18,7 +18,6 @@ from nearlink.core.errors import InputError
 from nearlink.core.schema.model import MAX_FILTER_BITS, Schema, schema_from, schema_table
 from nearlink.parties.storage.files import atomic_writer, write_whole
 from nearlink.parties.tables import limits
-from nearlink.parties.tables.reading import read_file
 
 _NAME = b"nearlink-clks "
 _VERSION = b"1"
@@ -78,7 +77,7 @@ def write_clks(path: Path, clks: Clks) -> None:
 
 
 def read_clks(path: Path) -> Clks:
-    content = read_file(path, limits.MAX_FILE_BYTES).removeprefix(codecs.BOM_UTF8)
+    content = limits.read_file(path, limits.MAX_FILE_BYTES).removeprefix(codecs.BOM_UTF8)
     if content.startswith(_NAME):
         return _read_own(content, path)
     if content[:100].lstrip().startswith(b"{"):

@@ -1,19 +1,20 @@
-"""Linking CLK files that were encoded by hand."""
+"""Checking CLK files that were encoded by hand before they are linked, and writing their pairs."""
 
+import csv
+import io
 from collections.abc import Sequence
 from itertools import combinations
+from pathlib import Path
 from string import ascii_lowercase
+from typing import Any
 
 import numpy as np
-import polars as pl
 
-from nearlink.core.base.arrays import Filters, Floats
-from nearlink.core.base.progress import Progress, silent
-from nearlink.core.base.workers import Workers
+from nearlink.core.base.arrays import Filters, Floats, Ints
 from nearlink.core.errors import InputError
-from nearlink.core.matching.link import Linkage, link_filters
-from nearlink.core.matching.scoring import Scoring
+from nearlink.core.schema.model import Schema
 from nearlink.parties.offline.clk_file import Clks
+from nearlink.parties.storage.files import write_whole
 
 _RECORDS_SAMPLED = 5000
 _LEAST_BITS_TO_TELL = 256
@@ -21,30 +22,28 @@ _TIMES_CHANCE = 5
 _LEAST_CORRELATION = 0.2
 
 
-def match_clks(
-    files: Sequence[tuple[str, Clks]],
-    scoring: Scoring,
-    workers: Workers,
-    progress: Progress = silent,
-    *,
-    check_keys: bool = True,
-) -> Linkage:
-    """`files` are names for messages, and their CLKs."""
+def common_schema(files: Sequence[tuple[str, Clks]], check_keys: bool) -> Schema | None:
+    """Refuse CLKs that cannot be compared. `files` are names for messages, and their CLKs."""
     if not 2 <= len(files) <= len(ascii_lowercase):
         raise InputError(f"Give from 2 to {len(ascii_lowercase)} sets of CLKs, not {len(files)}.")
     for (name, one), (other_name, other) in combinations(files, 2):
         if fault := _mismatch(one, other, check_keys):
             raise InputError(f"{name} and {other_name} {fault}")
-    schema = next((clks.schema for _, clks in files if clks.schema), None)
-    return link_filters([clks.filters for _, clks in files], scoring, schema, workers, progress)
+    return next((clks.schema for _, clks in files if clks.schema), None)
 
 
-def pair_columns(linkage: Linkage) -> dict[str, pl.Series]:
-    """a_row, b_row, ... and score. A row is null where a file has no record of the person."""
-    columns = zip(ascii_lowercase, linkage.groups.T, strict=False)
-    rows = {f"{letter}_row": pl.Series(rows, dtype=pl.Int64) for letter, rows in columns}
-    scores = pl.Series(linkage.scores, dtype=pl.Float64)
-    return {name: column.set(column < 0, None) for name, column in rows.items()} | {"score": scores}
+def pair_columns(groups: Ints, scores: Floats) -> dict[str, list[Any]]:
+    """a_row, b_row, ... and score. A row is None where a file has no record of the person."""
+    columns = zip(ascii_lowercase, groups.T.tolist(), strict=False)
+    rows = {f"{letter}_row": [None if row < 0 else row for row in own] for letter, own in columns}
+    return {**rows, "score": scores.tolist()}
+
+
+def write_pairs(path: Path, groups: Ints, scores: Floats) -> None:
+    """They are all numbers, so this need not wait for Polars to load."""
+    columns, text = pair_columns(groups, scores), io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
+    write_whole(path, text.getvalue(), private=True)
 
 
 def _mismatch(one: Clks, other: Clks, check_keys: bool) -> str | None:

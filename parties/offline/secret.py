@@ -5,7 +5,7 @@ import hashlib
 from pathlib import Path
 
 from nearlink.core.errors import InputError
-from nearlink.parties.tables.reading import read_file
+from nearlink.parties.tables.limits import read_file
 from nearlink.protocol.keys.schedule import KeySchedule
 
 _MAX_SECRET_BYTES = 2**16

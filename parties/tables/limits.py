@@ -1,5 +1,7 @@
 """How much input is read. Each limit is well above real use."""
 
+from pathlib import Path
+
 from nearlink.core.errors import InputError
 
 MAX_FILE_BYTES = 4 * 2**30
@@ -13,6 +15,14 @@ WORKBOOK_BASE_BYTES = 512 * 2**20
 WORKBOOK_GROWTH = 150
 """Unpacking a workbook may take the base, and this many bytes for each of its own."""
 MAX_SCHEMA_BYTES = 2**20
+
+
+def read_file(path: Path, most_bytes: int) -> bytes:
+    try:
+        require_at_most(most_bytes, path.stat().st_size, "bytes", str(path))
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
 
 
 def require_at_most(limit: int, count: int, what: str, where: str) -> None:

@@ -46,7 +46,7 @@ def read_table(
     if isinstance(source, pl.DataFrame):
         table = typed("The data frame", frame_columns(source), len(source))
     else:
-        name, content = str(source), read_file(source, limits.MAX_FILE_BYTES)
+        name, content = str(source), limits.read_file(source, limits.MAX_FILE_BYTES)
         for signature, kind in _OTHER_FORMATS.items():
             if content.startswith(signature):
                 raise InputError(
@@ -75,14 +75,6 @@ def read_table(
         del content
     table = _with_faults(table, wanted, options)
     return table if verbatim else tidy(table)
-
-
-def read_file(path: Path, most_bytes: int) -> bytes:
-    try:
-        limits.require_at_most(most_bytes, path.stat().st_size, "bytes", str(path))
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
 
 
 def _with_faults(table: Table, is_known: IsKnown, options: ReadOptions) -> Table:

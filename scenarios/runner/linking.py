@@ -125,6 +125,8 @@ class Outcome:
                 f"review.csv has {len(self.review):,} pairs to decide, the most useful first. It "
                 "shows personal details, so keep it as you keep the files."
             )
+        if self.keys and self.keys.memory:
+            lines.append(f"Back up {MEMORY_FILE}: with it, --previous keeps everyone's key.")
         if self.keys and self.keys.changes is not None:
             lines.append(self.keys.describe_changes())
         for own in [] if self.groups is None else self.groups.partition_by("file"):

@@ -65,9 +65,11 @@ def cautions(summary: LinkageSummary, schema: Schema) -> list[str]:
     return found
 
 
-def schema_summary(schema: Schema, origin: str, protocol: str) -> str:
+def schema_summary(schema: Schema, origin: str, protocol: str | None) -> str:
+    """One file is compared with itself under no protocol."""
     if protocol != CLK:
-        return f"Protocol {protocol}, on {', '.join(field.name for field in schema.fields)}."
+        names = ", ".join(field.name for field in schema.fields)
+        return f"Protocol {protocol}, on {names}." if protocol else f"Comparing {names}."
     total = sum(field.share for field in schema.clk_fields)
     lines = [f"Schema ({origin}), {schema.output_length:,} bits:"]
     lines += [f"  {f.name:<15}{f.kind:<10}{f.share / total:>6.1%}" for f in schema.clk_fields]
@@ -99,5 +101,5 @@ def run_summary(result: RunResult, out: Path, of_columns: Sequence[str] = ()) ->
         lines.append(f"Threshold {only.threshold:.3f} ({only.measure}), {how}.")
     lines += of_columns
     lines += [f"Warning: {caution}" for caution in cautions(summary, result.plan.schema)]
-    lines.append(f"Wrote pairs.csv, people.csv, report.html and transcripts/ to {out}")
+    lines.append(f"Wrote pairs.csv, people.csv, report.html, transcripts/ and evidence/ to {out}")
     return "\n".join(lines)

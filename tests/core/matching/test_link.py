@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from nearlink.core.base.workers import Threads
 from nearlink.core.encoding.encoder import encode
+from nearlink.core.matching.given_threshold import groups_alone
 from nearlink.core.matching.link import link_filters
 from nearlink.core.matching.scoring import Scoring
 from nearlink.protocol.keys.schedule import KeySchedule
@@ -50,3 +52,28 @@ def test_five_custodians_link_about_as_well_as_two():
         correct, found = correct + are_true(pairs, people.truth[:, sides]).sum(), found + len(pairs)
     two = evaluate_rows(automatic(filters[:2], schema).groups, people.truth[:, :2]).f1
     assert 2 * correct / (found + 10 * len(people.truth)) > two - 0.02
+
+
+@pytest.mark.parametrize("threshold", [0.0, 0.4, 0.9])
+def test_the_short_way_gives_the_same_groups(threshold):
+    _, schema, (a, b) = encoded_people(2000)
+    filters, scoring = (
+        [a[:700], b[:500], np.vstack([a[600:800], b[:50]])],
+        Scoring(threshold=threshold),
+    )
+    whole = link_filters(filters, scoring, schema)
+    groups, scores = groups_alone(filters, scoring, schema, Threads())
+    assert (groups.tolist(), scores.tolist()) == (whole.groups.tolist(), whole.scores.tolist())
+
+
+@pytest.mark.parametrize(
+    ("preset", "scoring"),
+    [
+        ("standard", Scoring()),
+        ("standard", Scoring(threshold=0.5, solver="optimal")),
+        ("fields", Scoring(threshold=0.5)),
+    ],
+)
+def test_the_short_way_is_not_taken_where_it_would_differ(preset, scoring):
+    _, schema, filters = encoded_people(2000, preset)
+    assert groups_alone(filters, scoring, schema, Threads()) is None

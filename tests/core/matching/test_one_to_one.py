@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.matching import one_to_one
 from nearlink.core.matching.groups import build_groups
 from nearlink.core.matching.link import link_filters

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from nearlink.core.compare.shortlists import Pairs
+from nearlink.core.compare.pairs import Pairs
 from nearlink.core.model.comparisons import Comparisons, count_levels, roles_of
 from nearlink.core.model.pair_model import PairModel
 from nearlink.core.model.rivals import among_rivals

@@ -88,7 +88,7 @@ def files(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "flags", ["a.csv --dedupe", "a.csv b.csv --protocol sealed", "a.csv b.csv c.csv"]
+    "flags", ["a.csv --dedupe", "a.csv b.csv --protocol sealed", "a.csv b.csv c.csv --protocol clk"]
 )
 def test_a_link_report_has_no_serious_fault(browser, files, tmp_path, flags):
     nearlink("link", *flags.split(), "--seed", 1, "--out", tmp_path, cwd=files)
@@ -98,7 +98,8 @@ def test_a_link_report_has_no_serious_fault(browser, files, tmp_path, flags):
         if "b.csv" not in flags:
             return
         opening = page.inner_text(".opening")
-        assert "File b is b.csv" in opening and "preset standard" in opening
+        assert "File b is b.csv" in opening
+        assert ("sealed protocol" if "sealed" in flags else "preset standard") in opening
         assert opening.count("precision") == 1
         assert ("pairs that were opened" in page.inner_text("main")) == ("sealed" in flags)
         pairs = pl.read_csv(tmp_path / "pairs.csv")

@@ -3,9 +3,12 @@ import json
 import pytest
 
 from nearlink.core.errors import InputError
+from nearlink.core.schema.presets import preset_schema
+from nearlink.protocol.sealed.terms import traffic
 from nearlink.scenarios.benchmark import whole_runs
 from nearlink.scenarios.benchmark.bench import SCHEMA, clkhash_schema
 from nearlink.scenarios.evaluation.known_files import files_in
+from nearlink.scenarios.people.records import GENERATED_FIELDS
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.scripts import (
     address_distance,
@@ -81,9 +84,9 @@ def test_the_benchmark_refuses_an_unknown_part(tmp_path):
 
 def test_the_benchmark_counts_the_sealed_protocols_bytes_in_both_directions(tmp_path):
     costs = whole_runs.protocol_costs(tmp_path, 500, seed=1, rounds=1)
-    tiles, masked_rows = 8 * 500**2, 2 * 1024 * 1000
-    assert 1 < costs["sealed"]["bytes"] / (tiles + masked_rows) < 1.1
-    assert costs["clk"]["bytes"] < masked_rows / 4
+    planned = traffic(preset_schema("standard", GENERATED_FIELDS), [500, 500])
+    assert 1 < costs["sealed"]["bytes"] / planned < 1.1
+    assert costs["clk"]["bytes"] < 1000 * 512
 
 
 def test_the_benchmark_gives_clkhash_as_many_insertions_as_we_make():
