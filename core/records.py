@@ -35,7 +35,7 @@ class Column(list[str]):
 
     def __init__(self, values: list[str], value_of: Ints) -> None:
         """`values` and `value_of` are as `numbered` gives them."""
-        self._as_made: list[str] = np.array(values, object)[value_of].tolist()
+        self._as_made: list[str] = np.fromiter(values, object, len(values)).take(value_of).tolist()
         self._values, self._value_of = values, value_of.astype(np.uint32)
         super().__init__(self._as_made)
 

@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 
 from nearlink.core.base.arrays import Ints, Mask, distinct
-from nearlink.core.records import Column, by_first_row
+from nearlink.core.records import Column, by_first_row, numbered
+
+_FEW_ROWS = 1000
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,10 +21,11 @@ class Distinct:
     @classmethod
     def of(cls, column: pl.Series) -> Self:
         column = column.rechunk()
-        # Polars' default categories are the whole process's, and would keep the values.
-        codes = column.cast(pl.Categorical(pl.Categories.random())).to_physical()
-        first_rows, of_row = by_first_row(codes.to_numpy().astype(np.int64))
-        return cls(column.gather(first_rows), of_row)
+        first = _first_equal_rows(column)
+        first_rows = np.flatnonzero(first == np.arange(len(first)))
+        numbers = np.empty(len(first), np.int64)
+        numbers[first_rows] = np.arange(len(first_rows))
+        return cls(column.gather(first_rows), numbers.take(first))
 
     def at(self, rows: Ints | pl.Series) -> pl.Series:
         return self.values.gather(self.of_row[np.asarray(rows)])
@@ -39,11 +42,11 @@ class Distinct:
 
     def rows_with(self, found: pl.Series | Mask) -> Mask:
         """From an answer for each value, one for each row."""
-        rows: Mask = np.asarray(found)[self.of_row]
-        return rows
+        answers: Mask = found.to_numpy() if isinstance(found, pl.Series) else found
+        return answers.take(self.of_row) if answers.any() else np.zeros(len(self.of_row), bool)
 
     def present(self) -> Mask:
-        return self.rows_with(self.values != "")
+        return ~self.rows_with(self.values == "")
 
     def mapped(self, values: pl.Series) -> "Distinct":
         """With a new value for each of these. Some may now be equal."""
@@ -65,3 +68,21 @@ class Distinct:
         codes[rows] = new.of_row[: len(values)]
         first_rows, of_row = by_first_row(codes)
         return Distinct(pl.concat([new.values, self.values]).gather(codes[first_rows]), of_row)
+
+
+def _first_equal_rows(column: pl.Series, seed: int = 0) -> Ints:
+    """For each row, the first with its value. Polars' own ways take twice as long.
+
+    The first row to hash to a slot takes it, and the few of other values there try again.
+    """
+    if len(column) < _FEW_ROWS:
+        first_rows, codes = by_first_row(numbered(column.to_list())[1])
+        return first_rows[codes]
+    bits = len(column).bit_length() + 1
+    slot = (column.hash(seed).to_numpy() >> np.uint64(64 - bits)).view(np.int64)
+    takers = np.full(1 << bits, len(column), np.uint32)
+    np.minimum.at(takers, slot, np.arange(len(column), dtype=np.uint32))
+    first: Ints = takers.take(slot)
+    rest = column.gather(first).ne_missing(column).arg_true().to_numpy()
+    first[rest] = rest[_first_equal_rows(column.gather(rest), seed + 1)]
+    return first

@@ -1,8 +1,8 @@
 """Hashing tokens into Bloom filters."""
 
-import hmac
-
 import numpy as np
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.hmac import HMAC
 
 from nearlink.core.base.arrays import Filters, Ints, run_starts
 from nearlink.core.base.compiled import compiled
@@ -37,10 +37,10 @@ def bit_positions(vocabulary: list[bytes], needed: Ints, key: bytes, length: int
     positions = np.empty(starts[-1], np.int64)
     found = np.zeros(len(needed), np.int64)
     unbiased_below = 65536 - 65536 % length
-    counter = 0
+    keyed, counter = HMAC(key, SHA256()), 0
     while len(short := np.flatnonzero(found < needed)):
         suffix = counter.to_bytes(4, "big")
-        digests = [hmac.digest(key, vocabulary[i] + suffix, "sha256") for i in short.tolist()]
+        digests = [_digest(keyed, vocabulary[i] + suffix) for i in short.tolist()]
         words = np.frombuffer(b"".join(digests), ">u2").reshape(-1, _WORDS_PER_DIGEST)
         words = words.astype(np.int64)
         usable = words < unbiased_below
@@ -50,6 +50,13 @@ def bit_positions(vocabulary: list[bytes], needed: Ints, key: bytes, length: int
         found[short] += usable.sum(axis=1)
         counter += 1
     return positions
+
+
+def _digest(keyed: HMAC, message: bytes) -> bytes:
+    """Copying the keyed state is quicker than taking in the key again."""
+    own = keyed.copy()
+    own.update(message)
+    return own.finalize()
 
 
 @compiled

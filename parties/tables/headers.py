@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import polars as pl
 
@@ -149,7 +149,7 @@ class HeaderMatcher:
                 raise InputError(f"--column: there is no field {name!r}. Use one of {listed}.")
             self._chosen[known] = header
 
-    @property
+    @cached_property
     def is_known(self) -> IsKnown:
         known = {
             key

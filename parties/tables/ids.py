@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from nearlink.core.base.arrays import Ints
+from nearlink.core.base.arrays import Ints, distinct
 from nearlink.core.errors import InputError
 from nearlink.parties.tables.raw_table import Table, name_rows
 
@@ -14,7 +14,9 @@ def checked_ids(ids: pl.Series, table: Table, may_repeat: bool = False) -> list[
         rows = name_rows(table.rows[absent.to_numpy()])
         raise InputError(f"{table.name} has no id in {rows}. Fill it in, or {_OTHER_COLUMN}.")
     refuse_rounded_ids(ids, table)
-    if not may_repeat and ids.n_unique() < len(ids):
+    # Ids with different hashes differ, and a sort shows that quickly.
+    in_doubt = not may_repeat and len(distinct(ids.hash().to_numpy())) < len(ids)
+    if in_doubt and ids.n_unique() < len(ids):
         first = ids.filter(ids.is_duplicated())[0]
         rows = name_rows(table.rows[(ids == first).to_numpy()])
         raise InputError(

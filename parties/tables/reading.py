@@ -84,11 +84,11 @@ def _with_faults(table: Table, is_known: IsKnown, options: ReadOptions) -> Table
         if not is_known(table.headers[index].strip()):
             continue
         # Bytes are quicker to count than characters, and never fewer.
-        long = (column.str.len_bytes() > limits.MAX_CELL_CHARACTERS).arg_true()
-        for at in long.filter(column[long].str.len_chars() > limits.MAX_CELL_CHARACTERS).head(1):
-            where = f"{table.name}, row {table.rows[at]},"
-            error = limits.past_limit(limits.MAX_CELL_CHARACTERS, "characters a cell", where)
-            faults[index] = str(error)
+        if (column.str.len_bytes() > limits.MAX_CELL_CHARACTERS).any():
+            for at in (column.str.len_chars() > limits.MAX_CELL_CHARACTERS).arg_true().head(1):
+                where = f"{table.name}, row {table.rows[at]},"
+                error = limits.past_limit(limits.MAX_CELL_CHARACTERS, "characters a cell", where)
+                faults[index] = str(error)
         if table.encoding == WINDOWS and not options.encoding:
             for at in column.str.contains(_ACCENTS_ALONE).arg_true().head(1):
                 faults[index] = (

@@ -108,7 +108,13 @@ _ANOTHER = ("alias", "alternate", "alternative", "alt", "secondary", "other")
 
 
 def keys_of(name: str, synonyms: Mapping[str, str]) -> list[str]:
-    return [fold(name).replace(" ", ""), *synonyms.get(name, "").split()]
+    return [fold(name).replace(" ", ""), *_words(synonyms.get(name, ""))]
+
+
+@cache
+def _words(listed: str) -> tuple[str, ...]:
+    """Version 3 has thousands, and each reading of a file asks for them all."""
+    return tuple(listed.split())
 
 
 @cache

@@ -76,9 +76,7 @@ def read_dates(values: Sequence[str], this_year: int, order: str | None = None) 
         elif len(value) <= MAX_VALUE_CHARACTERS:
             column.add(index, value)
     column.settle()
-    dates = [
-        "" if text and (text in _NO_DATE or text[:4] == "9999") else text for text in column.dates
-    ]
+    dates = ["" if text and _stands_for_none(text) else text for text in column.dates]
     return Dates(dates, column.order_used, column.short_years)
 
 
@@ -88,6 +86,10 @@ def is_real_date(digits: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def _stands_for_none(digits: str) -> bool:
+    return digits in _NO_DATE or digits.startswith("9999")
 
 
 class _Column:

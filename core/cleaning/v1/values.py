@@ -35,7 +35,7 @@ def clean_series(values: pl.Series, kind: str, role: str, copies: Ints | None = 
     """
     values = values.fill_null("")
     too_long = values.str.len_chars() > MAX_VALUE_CHARACTERS
-    values = values.set(too_long, "")
+    values = _set(values, too_long, "")
     folded = fold_series(values)
     missing = folded.is_in([*PLACEHOLDERS, ""])
     if kind == "name":
@@ -47,7 +47,12 @@ def clean_series(values: pl.Series, kind: str, role: str, copies: Ints | None = 
         cleaned = _BY_ROLE[role](values, folded)
     else:
         cleaned = folded
-    return cleaned.set(missing, "").set(too_long, None)
+    return _set(_set(cleaned, missing, ""), too_long, None)
+
+
+def _set(values: pl.Series, rows: pl.Series, value: str | None) -> pl.Series:
+    """`Series.set` copies the column even for no rows."""
+    return values.set(rows, value) if rows.any() else values
 
 
 def fold(text: str) -> str:
@@ -63,16 +68,18 @@ def fold(text: str) -> str:
 
 def fold_series(values: pl.Series) -> pl.Series:
     """`fold` for each value. Most need no more than lower case."""
-    rest = (~values.str.contains(_PLAIN)).arg_true()
+    if (plain := values.str.contains(_PLAIN)).all():
+        return values.str.to_lowercase()
+    rest = (~plain).arg_true()
     folded = pl.Series([fold(value) for value in values.gather(rest).to_list()], dtype=pl.String)
     return values.str.to_lowercase().scatter(rest, folded)
 
 
 def replace_rare(values: pl.Series, pattern: str, by: str) -> pl.Series:
     """As `str.replace`, which takes several times as long as a search to find nothing."""
-    rows = values.str.contains(pattern).arg_true()
-    if rows.is_empty():
+    if not (found := values.str.contains(pattern)).any():
         return values
+    rows = found.arg_true()
     return values.clone().scatter(rows, values.gather(rows).str.replace(pattern, by))
 
 

@@ -19,6 +19,7 @@ _MOST_WITH_ONE_NAME = 5
 class Crowds:
     def __init__(self, by_role: Mapping[str, Distinct], person: Ints) -> None:
         self._columns, self._person = by_role, person
+        self._has_repeats = np.bincount(person).max(initial=0) > 1
         self._marks = {
             role: column.of_row if role == _DATE else _starts(column, 2)
             for role in (_GIVEN, _SURNAME, _DATE)
@@ -27,8 +28,11 @@ class Crowds:
 
     def _people(self, group: Ints, rows: Ints, *telling: str) -> Ints:
         """For each group, how many people it has among these rows."""
-        marks = [self._person, *(self._marks[role] for role in telling if role in self._marks)]
-        fewest: Ints = np.minimum.reduce([_kinds(group, rows, mark) for mark in marks])
+        marks = [self._marks[role] for role in telling if role in self._marks]
+        marks += [self._person] if self._has_repeats else []
+        fewest: Ints = np.bincount(group[rows], minlength=group.max(initial=-1) + 1)
+        for mark in marks:
+            fewest = np.minimum(fewest, _kinds(group, rows, mark))
         return fewest
 
     def sharing(self, value: Ints, filled: Mask, people: int, surnames: int = 1) -> Mask:
@@ -70,12 +74,10 @@ class Crowds:
             np.bincount(given.of_row[some], minlength=len(given.values))
             for some in (rows[is_young], rows)
         )
-        return given.rows_with(
-            (self._people(given.of_row, rows, _SURNAME) >= 8)
-            & (young >= 0.95 * everyone)
-            & (young >= 0.2 * young.sum())
-            & (young.sum() <= 0.3 * len(rows))
-        )
+        found = (young >= 0.95 * everyone) & (young >= 0.2 * young.sum())
+        if young.sum() > 0.3 * len(rows) or not found.any():
+            return np.zeros(len(self._person), bool)
+        return given.rows_with(found & (self._people(given.of_row, rows, _SURNAME) >= 8))
 
     def default_dates(self) -> tuple[Mask, Mask]:
         """Dates that stand for none, and dates whose day and month stand for none."""

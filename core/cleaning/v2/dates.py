@@ -49,4 +49,4 @@ def read_dates(values: Sequence[str], this_year: int, order: str | None = None) 
 def _known_part(digits: str) -> str:
     if digits in _DEFAULT_DATES:
         return ""
-    return digits[:4] if digits[4:] in {"0000", "9999", "00"} else digits
+    return digits[:4] if digits[4:] in ("0000", "9999", "00") else digits

@@ -47,6 +47,8 @@ def cut_suffix(names: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The names without a final Jr or III, and that ending. "Lee Jr, Al" keeps its comma."""
     rows = names.str.contains(_ENDING).arg_true()
     found, nothing = names.gather(rows), pl.repeat("", len(names), eager=True)
+    if rows.is_empty():
+        return names, nothing
     return (
         names.clone().scatter(rows, found.str.replace(_ENDING, "$2")),
         nothing.scatter(rows, found.str.extract(_ENDING, 1)),

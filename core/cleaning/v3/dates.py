@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
+
+import polars as pl
 
 from nearlink.core.cleaning.v1.dates import DateOrderError, Dates, is_real_date
 from nearlink.core.cleaning.v2 import dates as v2
@@ -14,6 +16,8 @@ _COUNT = re.compile(r"\s*([-\u2212]?[0-9]{1,15})(?:[.,][0-9]+)?\s*")
 _SINCE = re.compile(
     r"(days|seconds|milliseconds)[ _-]since[ _-]([0-9]{4})(?:-([0-9]{2})-([0-9]{2}))?"
 )
+# These read alike in any column, and none of them is a default date or a bare year.
+_PLAIN = r"^(?:19(?:0[2-9]|[1-9][0-9])|20[0-9]{2})-(?:0[1-9]|1[0-2])-[0-3][0-9]$"
 _TICKS_A_DAY = {"days": 1, "seconds": 86_400, "milliseconds": 86_400_000}
 _NAMED_ORIGINS = {
     "excel": "days-since-1899-12-30",
@@ -69,8 +73,22 @@ def origin_in(date_format: str) -> Origin | None:
 
 def read_dates(values: Sequence[str], this_year: int, order: str | None = None) -> Dates:
     """A few values that could be several dates are unreadable. Many need a format."""
+    written = pl.Series(values, dtype=pl.String)
+    rest = (~written.str.contains(_PLAIN) | (order == "ydm")).arg_true()
+    try:
+        dates = _read(written.gather(rest).to_list(), len(values) - len(rest), this_year, order)
+    except (OriginError, DateOrderError) as doubt:
+        doubt.index = rest[doubt.index]
+        raise
+    digits = written.str.replace_all("-", "", literal=True)
+    digits.scatter(rest, pl.Series(dates.values, dtype=pl.String))
+    return replace(dates, values=digits.to_list())
+
+
+def _read(values: list[str], plain: int, this_year: int, order: str | None) -> Dates:
+    """The column has so many `plain` dates beside these."""
     odd = _counts_in_doubt(values, this_year)
-    if odd and not _are_few(odd, values):
+    if odd and not _are_few(odd, values, plain):
         longest = max(abs(_count_in(values[index]) or 0) for index in odd)
         raise OriginError(min(odd), "days" if longest < 10**6 else "seconds")
     values = _without(values, odd)
@@ -78,13 +96,11 @@ def read_dates(values: Sequence[str], this_year: int, order: str | None = None) 
         dates = v2.read_dates(values, this_year, order)
     except DateOrderError:
         in_doubt = _orders_in_doubt(values, this_year)
-        if not _are_few(in_doubt, values):
+        if not _are_few(in_doubt, values, plain):
             raise
         odd |= in_doubt
         dates = v2.read_dates(_without(values, odd), this_year, order)
-    for index in odd:
-        dates.values[index] = None
-    return dates
+    return replace(dates, values=[None if n in odd else one for n, one in enumerate(dates.values)])
 
 
 def _count_in(value: str) -> int | None:
@@ -93,21 +109,17 @@ def _count_in(value: str) -> int | None:
 
 
 def _without(values: Sequence[str], indexes: set[int]) -> list[str]:
-    kept = list(values)
-    for index in indexes:
-        kept[index] = ""
-    return kept
+    return ["" if index in indexes else value for index, value in enumerate(values)]
 
 
-def _are_few(odd: set[int], values: Sequence[str]) -> bool:
-    others = sum(any(map(str.isdigit, value)) for value in values) - len(odd)
+def _are_few(odd: set[int], values: Sequence[str], plain: int) -> bool:
+    others = plain + sum(any(map(str.isdigit, value)) for value in values) - len(odd)
     return 0 < len(odd) <= max(2, _FEW * others) and others >= _OTHERS_FOR_EACH_ODD_ONE * len(odd)
 
 
 def _counts_in_doubt(values: Sequence[str], this_year: int) -> set[int]:
     """Counts are Excel's only where some would be in the future under the other origins."""
-    undashed = ((n, value) for n, value in enumerate(values) if value.count("-") < 2)
-    counts = {n: count for n, value in undashed if (count := _count_in(value)) is not None}
+    counts = {n: count for n, value in enumerate(values) if (count := _count_in(value)) is not None}
     counts = {n: count for n, count in counts.items() if str(abs(count)).strip("09")}
     years = {n for n, count in counts.items() if 1500 <= count <= this_year}
     days = {n for n, count in counts.items() if len(str(abs(count))) <= _MOST_DIGITS_OF_DAYS}

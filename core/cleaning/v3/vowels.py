@@ -35,11 +35,10 @@ _HEBREW_VOWELS = ({"A": "a", "U": "o", "I": "i"}, {"A": "e", "U": "u", "I": "i"}
 
 def lacks_vowels(names: pl.Series) -> pl.Series:
     """A name that is also given in Latin letters has its vowels there."""
-    found = names.str.contains(_SCRIPTS)
-    if not found.any():
-        return found
+    if not names.str.join().str.contains(_SCRIPTS).any():  # One long text is quicker to search.
+        return pl.repeat(False, len(names), eager=True)
     short = names.str.len_chars() <= MAX_VALUE_CHARACTERS
-    return found & ~names.str.contains(r"\p{Latin}{2}") & short
+    return names.str.contains(_SCRIPTS) & ~names.str.contains(r"\p{Latin}{2}") & short
 
 
 def in_latin(names: pl.Series, spelling: int = 0) -> pl.Series:

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from charset_normalizer import from_bytes
 
+from nearlink.core.base.arrays import Ints, Mask
 from nearlink.core.errors import InputError
 from nearlink.parties.tables import limits
 from nearlink.parties.tables.memory import Budget
@@ -148,11 +149,12 @@ def _find_layout(lines: list[str], name: str, is_known: IsKnown) -> tuple[str, l
 
 def _read_regular(body: bytes, separator: str, width: int, count: int) -> pl.DataFrame | None:
     """The fast way, for a file with no quotes whose rows are all whole."""
-    marks = f'{separator}"\n'.encode()
-    outline = body.translate(None, bytes(set(range(256)) - set(marks))).removesuffix(b"\n")
-    if width == 1 or len(outline) != count * width - 1:
+    if width == 1 or b'"' in body:
         return None
-    if outline != b"\n".join([separator.encode() * (width - 1)] * count):
+    marks = (block.compress(_ends_of_cells(block, separator)) for block in _blocks(body))
+    outline = b"".join(map(np.ndarray.tobytes, marks)).removesuffix(b"\n")
+    # With as many marks as whole rows have, each line end must be in its place among them.
+    if len(outline) != count * width - 1 or outline[width - 1 :: width] != b"\n" * (count - 1):
         return None
     # With a header of ours, Polars cannot take the first cell for the mark of a compressed file.
     header = separator.join(map(str, range(width))).encode() + b"\n"
@@ -160,18 +162,26 @@ def _read_regular(body: bytes, separator: str, width: int, count: int) -> pl.Dat
     return cells.fill_null("")
 
 
+def _blocks(body: bytes, overlap: int = 0) -> Iterator[Ints]:
+    """The bytes, signed, so that all beyond ASCII are below a space."""
+    text = np.frombuffer(body, np.int8)
+    return (text[at : at + _BLOCK_BYTES + overlap] for at in range(0, len(text), _BLOCK_BYTES))
+
+
+def _ends_of_cells(block: Ints, separator: str) -> Mask:
+    ends: Mask = (block == ord(separator)) | (block == ord("\n"))
+    return ends
+
+
 def _line_ends(body: bytes) -> int:
     """As `bytes.count`, which takes several times as long."""
-    text, starts = np.frombuffer(body, np.uint8), range(0, len(body), _BLOCK_BYTES)
-    return sum(int(np.count_nonzero(text[at : at + _BLOCK_BYTES] == ord("\n"))) for at in starts)
+    return sum(int(np.count_nonzero(block == ord("\n"))) for block in _blocks(body))
 
 
 def _is_trimmed(body: bytes, separator: str) -> bool:
     """Whether every cell starts and ends with a visible ASCII character, if it has any."""
-    text = np.frombuffer(body, np.int8)  # Signed, so that all beyond ASCII is below a space.
-    for start in range(0, len(text), _BLOCK_BYTES):
-        block = text[start : start + _BLOCK_BYTES + 1]
-        edge = (block == ord(separator)) | (block == ord("\n"))
+    for block in _blocks(body, overlap=1):
+        edge = _ends_of_cells(block, separator)
         blank = (block <= ord(" ")) & ~edge
         if (edge[1:] & blank[:-1]).any() or (edge[:-1] & blank[1:]).any():
             return False

@@ -4,6 +4,8 @@ from datetime import date, timedelta
 import pytest
 
 from nearlink.core.cleaning.v1.dates import DateOrderError, date_order, read_dates
+from nearlink.core.cleaning.v2 import dates as v2
+from nearlink.core.cleaning.v3 import dates as v3
 from nearlink.core.errors import InputError
 
 DAYS = [date(1930, 1, 1) + timedelta(n) for n in random.Random(1).sample(range(30_000), 200)]
@@ -97,3 +99,17 @@ def test_ways_to_give_a_format(given):
 def test_a_format_that_is_none():
     with pytest.raises(InputError, match="not a date format"):
         date_order("australian")
+
+
+@pytest.mark.parametrize("order", [None, "dmy", "ydm"])
+def test_version_3_reads_plain_dates_as_version_2_does(order):
+    years, parts = (1899, 1900, 1901, 1902, 1999, 2099, 2100, 9999), (0, 1, 12, 13, 31, 39, 99)
+    values = [f"{y}-{m:02}-{d:02}" for y in years for m in parts for d in parts]
+    values += ["", "24/3/1980", "junk", "1980-03-04\n"]
+    assert v3.read_dates(values, 2025, order) == v2.read_dates(values, 2025, order)
+
+
+def test_a_date_in_doubt_is_named_by_its_place_among_the_plain_ones():
+    with pytest.raises(DateOrderError) as doubt:
+        v3.read_dates(["1980-03-04", "1981-03-04", "3/4/1982"], 2025)
+    assert doubt.value.index == 2

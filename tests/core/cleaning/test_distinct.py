@@ -45,6 +45,15 @@ def test_values_stay_distinct_and_in_order_through_changes(seed):
     assert_holds(column.column(), [new.get(at, row) for at, row in enumerate(rows)])
 
 
+def test_a_long_column_whose_values_compete_for_slots():
+    draw = random.Random(1)
+    rows = [f"{draw.choice(WORDS)}{draw.randrange(3000)}" for _ in range(30_000)]
+    numbers = {}
+    expected = [numbers.setdefault(row, len(numbers)) for row in rows]
+    column = distinct(rows)
+    assert (column.values.to_list(), column.of_row.tolist()) == (list(numbers), expected)
+
+
 def test_a_column_leaves_out_values_that_no_row_has():
     assert_holds(Column.of_codes(["", "x", "y"], np.array([2, 1, 2])), ["y", "x", "y"])
 
