@@ -151,6 +151,8 @@ class Posterior:
     """Of `people`, those with too few values to compare."""
     unopened: Comparisons | None = None
     """Pairs that were compared, but whose people the sealed protocol did not show."""
+    shut_out: bool = False
+    """Whether decoys were taken for matches, so that some wanted pairs stayed shut."""
     never_met: float = 0.0
     """The share of the matches that the sealed protocol's keys are measured to miss."""
     blocking_loss: float | None = None
@@ -200,13 +202,15 @@ class Posterior:
         left = self._left_unlinked(pairs, chances, linked)
         sealed = self._sealed()
         unopened = sealed.chances()
+        if self.shut_out:  # Any of them may be a decoy, whatever the model makes of it.
+            unopened[0] = 0
         seen = errors(np.hstack([left, unopened]))
         matches = count - false.likely + seen.likely
         loss = self.never_met + (self.blocking_loss or 0)
         lost, blank = matches * loss / max(0.01, 1 - loss), matches * self._blank_odds
         patchy = weighed.doubtful_with_gaps() + sealed.doubtful_with_gaps()
         most = priors.ODDS_MAY_BE_OFF * (lost + blank) + unseen_at_most(matches, patchy)
-        fewest = lost / priors.ODDS_MAY_BE_OFF
+        fewest = 0 if self.shut_out else lost / priors.ODDS_MAY_BE_OFF
         unseen = Bounds(max(0, fewest - count_noise(fewest)), lost + blank, most)
         room = min(self.people) - count
         missed = Bounds(*np.minimum(np.add(seen, unseen), room + np.array(false)).tolist())

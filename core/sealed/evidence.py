@@ -40,6 +40,7 @@ class Evidence:
         self.pairs, self.keys_met = self._best_variants(comparisons)
         """For each two people that met: a pair of `met`, and under how many keys they did."""
         self.comparisons = comparisons.take(self.pairs)
+        self._unnamed = layout.lack_all_their_own(self.comparisons.levels)
         self._alike = np.flatnonzero(layout.are_plain_housemates(self.comparisons.levels))
         self._alike = self._alike[np.lexsort(self.comparisons.levels[:, self._alike])]
         # Nothing tells which of those are made up, so as many are left out, evenly.
@@ -57,7 +58,8 @@ class Evidence:
         worth, real = self.log_odds.copy(), 1 - self._made_up / max(1, len(self._alike))
         worth[self._alike] = logit(real * expit(worth[self._alike]))
         likely = np.flatnonzero(worth >= least)
-        return self.pairs[likely[np.argsort(-worth[likely], kind="stable")]]
+        # Those that nothing tells from housemates go last, since many are decoys.
+        return self.pairs[likely[np.lexsort((-worth[likely], self._unnamed[likely]))]]
 
     def non_matches(self, wanted: Ints) -> float:
         """How many are expected among these pairs, decoys included."""
@@ -74,7 +76,9 @@ class Evidence:
         unmet = chances[self.keys_met == 1].sum()
         return float(unmet / (unmet + chances.sum() + 1))
 
-    def posterior(self, opened: Ints, rows: Ints, columns: Ints, decoys: Ints) -> Posterior:
+    def posterior(
+        self, opened: Ints, rows: Ints, columns: Ints, decoys: Ints, shut_out: bool
+    ) -> Posterior:
         """`opened` and `decoys` are pairs of `met`, and the others are the people of the first."""
         shut = self._counted & ~np.isin(self.pairs, np.concatenate([opened, decoys]), kind="table")
         at = np.searchsorted(self.pairs, opened)
@@ -85,6 +89,7 @@ class Evidence:
             self.people,
             self.blank,
             unopened=self.comparisons.take(shut),
+            shut_out=shut_out,
             never_met=self.never_met(),
         )
 

@@ -18,6 +18,7 @@ from nearlink.core.model.comparisons import (
     EQUAL,
     MISSING,
     PART,
+    SLIGHT,
     Comparisons,
     levels_of,
     roles_of,
@@ -163,10 +164,17 @@ class Layout:
         roles = np.array([block.role for block in self.blocks])
         own = levels[np.isin(roles, OWN_ROLES)]
         shared = levels[np.isin(roles, ("family", "household", "home", "area"))]
-        differs = (own <= DIFFERENT).all(axis=0) & (2 * own.sum(axis=0) > len(own))
+        # With nothing else to go by, decoys whose names are faintly alike would pass for typos.
+        most = DIFFERENT if len(set(roles) & set(OWN_ROLES)) > 1 else SLIGHT
+        differs = (own <= most).all(axis=0) & (2 * np.count_nonzero(own, axis=0) > len(own))
         shares = ((shared == MISSING) | (shared >= PART)).all(axis=0)
         found: Mask = differs & shares & (3 * np.count_nonzero(shared, axis=0) > 2 * len(shared))
         return found
+
+    def lack_all_their_own(self, levels: Ints) -> Mask:
+        own = levels[[block.role in OWN_ROLES for block in self.blocks]]
+        lack: Mask = np.count_nonzero(own, axis=0) == 0
+        return lack
 
     def readings_within(self, sketches: Filters, rows: Ints, others: Ints) -> Filters:
         """What these pairs of one file's rows would show if their envelopes met."""

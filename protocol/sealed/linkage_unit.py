@@ -158,4 +158,5 @@ def _conclude(
         floor=REVIEW_FROM if near_misses else OPEN_FROM,
     )
     first, second = ends if couple.a < couple.b else ends[::-1]
-    return evidence.posterior(opened.pairs[real], first, second, opened.pairs[~real]), opening
+    decoys, shut_out = opened.pairs[~real], opening.did_not_fit > 0
+    return evidence.posterior(opened.pairs[real], first, second, decoys, shut_out), opening

@@ -1,5 +1,6 @@
 """Files that others made, linked through the real state machines."""
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -8,6 +9,7 @@ from nearlink.parties.intake.ages import with_dated_ages
 from nearlink.parties.intake.schemas import shared_schema
 from nearlink.parties.tables.options import ReadOptions
 from nearlink.protocol.plan import CHUNK_BYTES
+from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.simulator.cast import Cast
 from nearlink.scenarios.simulator.linking import Run
 from nearlink.scenarios.simulator.network import Network
@@ -77,3 +79,39 @@ def test_the_hospital_job_with_its_numbers_is_as_good_as_with_a_filter_a_field()
         score(links_of(files, "fields", columns)),
     )
     assert sealed >= fields - 0.005
+
+
+def in_one_town(table, initials):
+    """No two of these values are a typo apart, as those of some decoys are."""
+    town = {"suburb": pl.lit("Anytown"), "state": pl.lit("WA"), "postcode": pl.lit("00000")}
+    kept = table.select("id", "given_name", "surname", "date_of_birth", "sex", "street")
+    return kept.with_columns(middle_name=initials, **town)
+
+
+def with_no_date(table, _):
+    return table.drop("date_of_birth")
+
+
+def with_a_field_that_repeats_the_date(table, _):
+    """The model takes them to be independent, and so takes many decoys for matches."""
+    digits = table["date_of_birth"].cast(pl.String).str.tail(1)
+    return in_one_town(table, digits.replace(list("0123456789"), list("ABCDEFGHIJ")))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("change", "least"),
+    [(in_one_town, 0.985), (with_no_date, 0.9), (with_a_field_that_repeats_the_date, 0.94)],
+)
+def test_decoys_that_look_like_matches_cost_few_links_and_no_wrong_range(tmp_path, change, least):
+    people = generate(5000, seed=2)
+    initials = np.random.default_rng(1).choice(list("ABCDEFGHIJKLM"), (2, 5000))
+    initials[1, people.truth[:, 1]] = initials[0, people.truth[:, 0]]
+    for table, own, file in zip(people.tables, initials, files_in(tmp_path), strict=True):
+        change(table, pl.Series(own)).write_csv(file)
+    links, comparison = sealed_links(files_in(tmp_path))
+    a, b = (table["id"].to_list() for table in people.tables)
+    true = {(a[row], b[other]) for row, other in people.truth.tolist()}
+    assert f1(links, true) >= least
+    low, high = comparison.recall_range
+    assert low <= len(links & true) / len(true) <= high
