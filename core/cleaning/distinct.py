@@ -70,6 +70,12 @@ class Distinct:
         return Distinct(pl.concat([new.values, self.values]).gather(codes[first_rows]), of_row)
 
 
+def pairs_of(one: Distinct, other: Distinct) -> tuple[Ints, Ints, Ints]:
+    """For each distinct pair of values, the index of either. Then each row's pair."""
+    pairs = Distinct.of(pl.Series(one.of_row * len(other.values) + other.of_row))
+    return *np.divmod(pairs.values.to_numpy(), len(other.values)), pairs.of_row
+
+
 def _first_equal_rows(column: pl.Series, seed: int = 0) -> Ints:
     """For each row, the first with its value. Polars' own ways take twice as long.
 

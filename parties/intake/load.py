@@ -205,7 +205,7 @@ def _report(
 
 def _repeats(text: dict[str, Distinct], positions: dict[str, Positions], count: int) -> Mask:
     """Rows are compared by a 64-bit hash of their values."""
-    parts = [column.values.hash().to_numpy()[column.of_row] for column in text.values()]
+    parts = [column.of_row.astype(np.uint64) for column in text.values()]
     for one in positions.values():
         parts += [np.nan_to_num(axis).view(np.uint64) for axis in (one.latitude, one.longitude)]
     hashes = np.zeros(count, np.uint64)

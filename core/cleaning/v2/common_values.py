@@ -9,8 +9,8 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from nearlink.core.base.arrays import Ints, Mask, distinct, factorise
-from nearlink.core.cleaning.distinct import Distinct
+from nearlink.core.base.arrays import Ints, Mask, distinct
+from nearlink.core.cleaning.distinct import Distinct, pairs_of
 
 _GIVEN, _SURNAME, _DATE = "given_name", "surname", "date_of_birth"
 _MOST_WITH_ONE_NAME = 5
@@ -47,11 +47,9 @@ class Crowds:
         """Whole names of many people of all ages, whose surname is seldom seen otherwise."""
         given, surname, date = (self._columns[role] for role in (_GIVEN, _SURNAME, _DATE))
         rows = np.flatnonzero(given.present() & surname.present())
-        pairs, pair = factorise(given.of_row * len(surname.values) + surname.of_row)
+        *names, pair = pairs_of(given, surname)
         people = np.minimum(self._people(pair, rows), _kinds(pair, rows, _starts(date, 4)))
-        with_given, with_surname = (
-            np.bincount(name, people)[name] for name in np.divmod(pairs, len(surname.values))
-        )
+        with_given, with_surname = (np.bincount(name, people)[name] for name in names)
         share = 1 / max(1, people.sum())  # Dividing by the sum instead would round differently.
         found: Mask = (
             (people > _MOST_WITH_ONE_NAME)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from nearlink.core.base.arrays import Ints, Mask, factorise
-from nearlink.core.cleaning.distinct import Distinct
+from nearlink.core.base.arrays import Ints, Mask
+from nearlink.core.cleaning.distinct import Distinct, pairs_of
 from nearlink.core.cleaning.v2.common_values import Crowds
 from nearlink.core.cleaning.v2.identifiers import failed_checks
 from nearlink.core.cleaning.v2.names import stand_ins
@@ -90,4 +90,4 @@ def _homes(by_role: dict[str, Distinct]) -> tuple[Ints, Mask]:
     filled &= 2 * street.rows_with(street.values.str.contains(r"\d")).sum() >= filled.sum()
     if place is None:
         return street.of_row, filled
-    return factorise(street.of_row * len(place.values) + place.of_row)[1], filled
+    return pairs_of(street, place)[-1], filled
