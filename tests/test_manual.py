@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+import sys
 
 import pytest
 import typer
@@ -11,7 +12,7 @@ import nearlink
 from nearlink.cli import build_app
 from nearlink.commands import catalogue
 from nearlink.core.model import assessment, posterior, priors
-from support.manual import FENCE, ROOT, run_examples, script_of
+from support.manual import FENCE, ROOT, run_examples, run_script, script_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = (ROOT / "docs" / "reference.md").read_text("utf-8")
@@ -27,7 +28,7 @@ def test_the_examples_run(page, tmp_path):
 
 @each_page
 def test_no_example_is_left_out(page):
-    """A fence is run, or is a file for a later one, or is a picture, or is checked below."""
+    """A fence is run, or is a file for a later one, or is a picture, or is run below."""
     text = page.read_text("utf-8")
     assert not re.search(r"```|~~~|<pre|^\n(    |\t)", FENCE.sub("", text), re.MULTILINE)
     for fence in FENCE.finditer(text):
@@ -40,22 +41,41 @@ def test_no_example_is_left_out(page):
             assert any(name in words.split() for _, kind, words in later if kind == "sh"), name
 
 
-@each_page
-def test_a_console_example_names_a_real_command_and_its_flags(page):
-    """These take many minutes, or run the tests themselves. test_workers.py runs Dask's."""
-    fences = [text for _, kind, text in FENCE.findall(page.read_text("utf-8")) if kind == "console"]
-    for line in "".join(fences).replace("\\\n", "").splitlines():
-        flags = set(re.findall(r"--[\w-]+", line))
-        match line.split():
-            case ["make", target, *_]:
-                assert f"\n{target}:" in (ROOT / "Makefile").read_text("utf-8")
-            case ["nearlink", "scenario", name, *_]:
-                known = inspect.signature(catalogue.load_run(catalogue.bundled()[name])).parameters
-                assert flags <= {f"--{one.replace('_', '-')}" for one in known}
-            case ["nearlink", command, *_]:
-                assert flags <= flags_of(COMMANDS[command])
-            case words:
-                assert (page.name, words[0]) == ("across-organisations.md", "dask")
+# These examples take many minutes as they stand. Of two equal flags, the later counts.
+SMALLER = {
+    "address-distance": "--points 100 --keys 1",
+    "auto-threshold": "--records 300 --seeds 1",
+    "benchmark": "--records 1000 --encoded 1000 --sealed-records 300 --rounds 1",
+    "calibration": "--records 200 --presets fields",
+    "moved-address": "--records 300 --seeds 1 --no-sweep",
+    "planted-records": "--records 200 --planted 8",
+    "privacy-utility": "--records 300 --attacked 150",
+    "scale": "--records 1000 --blocked 1000",
+    "sealed-cheating": "--records 200 --known 50",
+    "sweep": "--records 150 --seeds 1",
+}
+CONSOLE_LINES = [
+    line.partition("#")[0].strip()
+    for page in PAGES
+    for _, kind, text in FENCE.findall(page.read_text("utf-8"))
+    for line in text.replace("\\\n", "").splitlines()
+    if kind == "console"
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("line", [line for line in CONSOLE_LINES if line.startswith("nearlink")])
+def test_a_console_example_runs_at_a_smaller_size(line, tmp_path):
+    (flags,) = (SMALLER[word] for word in line.split()[1:3] if word in SMALLER)
+    (tmp_path / "earlier").symlink_to(sys.prefix)
+    run_script(f"{line} {flags}", tmp_path)
+    assert list(tmp_path.glob("*/report.html"))
+
+
+def test_the_other_console_examples_run_elsewhere():
+    """.ci/run runs the demo and the tests, and test_workers.py runs Dask's commands."""
+    others = {" ".join(line.split()[:2]) for line in CONSOLE_LINES if "nearlink " not in line}
+    assert others == {"make demo", "make test", "dask scheduler", "dask worker"}
 
 
 def links_of(page):
@@ -102,7 +122,7 @@ def flags_of(command):
 def test_the_reference_has_every_command_flag_and_measuring_scenario():
     """test_gallery.py finds the other scenarios in the gallery."""
     flags = set().union(*map(flags_of, COMMANDS.values()))
-    wanted = [f"nearlink {name}" for name in COMMANDS] + [*flags, *catalogue.TOOLS]
+    wanted = [f"nearlink {name}" for name in COMMANDS] + [*flags, *catalogue.tools()]
     assert [name for name in wanted if name not in REFERENCE] == []
 
 

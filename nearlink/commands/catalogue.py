@@ -4,17 +4,27 @@ import ast
 import runpy
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 
 from nearlink.core.errors import InputError
-from nearlink.scenarios import scripts
+from nearlink.scenarios import measurements, scripts
 
-_SCRIPTS = Path(scripts.__file__).parent
-TOOLS = ("address-distance", "auto-threshold", "benchmark", "calibration", "scale")
-"""Our own measurements, which use internal names. The others are the gallery, and may not."""
+
+def _scripts_in(package: ModuleType) -> dict[str, Path]:
+    paths = sorted(Path(package.__path__[0]).glob("[a-z]*.py"))
+    return {path.stem.replace("_", "-"): path for path in paths}
+
+
+def gallery() -> dict[str, Path]:
+    return _scripts_in(scripts)
+
+
+def tools() -> dict[str, Path]:
+    return _scripts_in(measurements)
 
 
 def bundled() -> dict[str, Path]:
-    return {path.stem.replace("_", "-"): path for path in sorted(_SCRIPTS.glob("[a-z]*.py"))}
+    return gallery() | tools()
 
 
 def script_path(name: str) -> Path:

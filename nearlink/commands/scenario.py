@@ -26,14 +26,13 @@ def scenario(context: typer.Context, name: Annotated[str, typer.Argument()] = "-
         say("       nearlink scenario NAME --help     its options")
         say("       nearlink scenario NAME --source   its script, to copy and change\n")
     if name in ("list", "--help"):
-        for title, tools in (
-            ("To run, copy and change:", False),
-            ("\nOur own measurements:", True),
+        for title, scripts in (
+            ("To run, copy and change:", catalogue.gallery()),
+            ("\nOur own measurements:", catalogue.tools()),
         ):
             say(title)
-            for known, script in catalogue.bundled().items():
-                if (known in catalogue.TOOLS) == tools:
-                    say(f"{known:<18}{catalogue.description(script).splitlines()[0]}")
+            for known, script in scripts.items():
+                say(f"{known:<18}{catalogue.description(script).splitlines()[0]}")
         return
     path = catalogue.script_path(name)
     if "--source" in context.args:

@@ -38,10 +38,13 @@ class Bench:
         self._scratch = scratch
         self._peer_python = python_with(PEERS, peers)
 
-    def clk_files(self, records: int, seed: int) -> list[Path]:
-        tables = generate(records, seed=seed).tables
-        paths = [self._scratch / f"{name}.json" for name in "ab"]
-        encoded = encode_all([records_of(table, SCHEMA) for table in tables], SCHEMA, seed)
+    def clk_files(self, records: int, seed: int, preset: str = "ngram") -> list[Path]:
+        tables, schema = (
+            generate(records, seed=seed).tables,
+            preset_schema(preset, GENERATED_FIELDS),
+        )
+        paths = [self._scratch / f"{preset}-{name}.json" for name in "ab"]
+        encoded = encode_all([records_of(table, schema) for table in tables], schema, seed)
         for path, filters in zip(paths, encoded, strict=True):
             clks = [base64.b64encode(row.tobytes()).decode() for row in filters]
             path.write_text(json.dumps({"clks": clks}))

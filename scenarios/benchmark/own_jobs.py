@@ -10,8 +10,10 @@ from pathlib import Path
 
 from nearlink.core.base.workers import Threads
 from nearlink.core.compare.exhaustive import Search, compare_all
-from nearlink.core.compare.similarity import DICE, prepare
+from nearlink.core.compare.shortlists import PLACES
+from nearlink.core.compare.similarity import MEASURES, prepare
 from nearlink.core.encoding.encoder import encode
+from nearlink.core.schema.model import Similarity
 from nearlink.parties.intake.load import load_records
 from nearlink.parties.intake.schemas import load_schema
 from nearlink.parties.offline.clk_file import read_clks
@@ -25,12 +27,12 @@ def _second_run(job: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def kernel(a: str, b: str, threshold: str, threads: str) -> float:
+def kernel(a: str, b: str, similarity: Similarity, threshold: str, threads: str) -> float:
     filters = [read_clks(Path(path)).filters for path in (a, b)]
-    wanted = Search(DICE, float(threshold), 8, Threads(int(threads)))
+    wanted = Search(MEASURES[similarity], float(threshold), PLACES, Threads(int(threads)))
 
     def compare() -> None:
-        first, second = prepare(filters, "dice")
+        first, second = prepare(filters, similarity)
         compare_all(first, second, wanted)
 
     return _second_run(compare)

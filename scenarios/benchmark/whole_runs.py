@@ -43,6 +43,23 @@ def protocol_costs(
     return costs
 
 
+def against_earlier(
+    scratch: Path, records: int, seed: int, rounds: int, earlier: Path
+) -> list[float]:
+    """The best seconds of a link of CLKs, by this nearlink and by the earlier one."""
+    small, folder = (_generated(scratch, size, seed) for size in (SMALL_RECORDS, records))
+
+    def seconds(files: Path, program: Path | None) -> float:
+        flags = ("--preset=standard", f"--seed={seed}", f"--out={'old' if program else 'new'}")
+        return command_cost(files, "link", "a.csv", "b.csv", *flags, program=program)["seconds"]
+
+    _, *timed = (
+        [seconds(files, program) for program in (None, earlier)]
+        for files in (small, *[folder] * rounds)  # The first compiles what is not cached yet.
+    )
+    return [min(own) for own in zip(*timed, strict=True)]
+
+
 def _generated(scratch: Path, records: int, seed: int) -> Path:
     folder = scratch / str(records)
     if not folder.exists():

@@ -13,12 +13,14 @@ from nearlink.core.errors import RunError
 _SAMPLE_SECONDS = 0.2
 
 
-def command_cost(folder: Path, *words: str) -> dict[str, float]:
+def command_cost(folder: Path, *words: str, program: Path | None = None) -> dict[str, float]:
     """`seconds` on the clock, `cpu` seconds, `gb` in the largest process and `total_gb` in all.
 
     The total is sampled, and only where /proc shows it. Elsewhere it is the largest process.
+    `program` is another install's `nearlink`, to run in place of this one.
     """
-    command = [sys.executable, "-m", "nearlink.cli", *words]
+    own = [sys.executable, "-m", "nearlink.cli"]
+    command = [*([str(program.absolute())] if program else own), *words]
     start, totals, ended = time.perf_counter(), [0], threading.Event()
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
 

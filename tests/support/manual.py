@@ -28,8 +28,11 @@ def free_port():
 
 
 def run_examples(page, folder):
+    run_script(script_of(page).replace(":7433", f":{free_port()}"), folder)
+
+
+def run_script(script, folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    script = script_of(page).replace(":7433", f":{free_port()}")
     done = subprocess.run(
         ["bash", "-e", "-o", "pipefail", "-c", script],
         cwd=folder,

@@ -5,7 +5,7 @@ from scipy.stats import spearmanr
 from nearlink.core.base.geo import destination, distance_km
 from nearlink.core.encoding.locations import distinct_columns
 from nearlink.core.schema.fields import LocationField
-from nearlink.scenarios.scripts import address_distance
+from nearlink.scenarios.measurements import address_distance
 
 KEY = bytes(32)
 

@@ -7,10 +7,10 @@ import pytest
 
 from nearlink.commands import catalogue
 from nearlink.scenarios.benchmark import whole_runs
+from nearlink.scenarios.measurements import benchmark
 from nearlink.scenarios.people.generator import generate
 from nearlink.scenarios.reports.figures import new_axes
 from nearlink.scenarios.reports.page import Report
-from nearlink.scenarios.scripts import benchmark
 from support.browser import PHONE, chromium, faults_on_a_phone, opened, reading_faults
 from support.command import nearlink
 from support.lesson import numbers

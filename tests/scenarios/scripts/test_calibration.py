@@ -4,8 +4,8 @@ import pytest
 
 from nearlink.core.errors import InputError
 from nearlink.scenarios.evaluation.calibration import Claim, Outcome
+from nearlink.scenarios.measurements import calibration
 from nearlink.scenarios.people.generator import generate
-from nearlink.scenarios.scripts import calibration
 from support.browser import report_faults
 
 

@@ -12,7 +12,7 @@ from nearlink.scenarios.scripts import collusion, drop_out, eavesdropper, twelve
 from support.browser import report_faults
 from support.manual import ROOT
 
-GALLERY = {n: path for n, path in catalogue.bundled().items() if n not in catalogue.TOOLS}
+GALLERY = catalogue.gallery()
 
 
 def internal_names(source):

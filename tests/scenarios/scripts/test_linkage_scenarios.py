@@ -8,14 +8,10 @@ from nearlink.protocol.sealed.terms import traffic
 from nearlink.scenarios.benchmark import whole_runs
 from nearlink.scenarios.benchmark.bench import SCHEMA, clkhash_schema
 from nearlink.scenarios.evaluation.known_files import files_in
+from nearlink.scenarios.measurements import address_distance, auto_threshold, benchmark
 from nearlink.scenarios.people.records import GENERATED_FIELDS
 from nearlink.scenarios.reports.page import Report
-from nearlink.scenarios.scripts import (
-    address_distance,
-    auto_threshold,
-    benchmark,
-    moved_address,
-)
+from nearlink.scenarios.scripts import moved_address
 from support.browser import report_faults
 from support.command import nearlink
 from support.shared import F1_TARGETS, shared_path

@@ -4,7 +4,7 @@ from functools import cache
 import pytest
 
 from nearlink.core.compare import blocking
-from nearlink.scenarios.scripts import scale
+from nearlink.scenarios.measurements import scale
 from support.blocking import force_blocking
 from support.browser import report_faults
 

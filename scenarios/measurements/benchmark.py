@@ -2,10 +2,13 @@
 
 `--parts` chooses among peers, start and sealed. The first run installs the peers with pip, into
 a virtual environment of their own. The protocols are timed at --sealed-records and a tenth of it.
+--earlier names the `nearlink` program of another release, whose link of --sealed-records CLKs a
+side is then timed beside ours.
 """
 
 import json
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +36,7 @@ def run(
     peers: Path = Path(".peers"),
     parts: str = "peers,start,sealed",
     sealed_records: int = 100_000,
+    earlier: Path | None = None,
 ) -> None:
     if rounds < 1:
         raise InputError("--rounds must be at least 1.")
@@ -41,6 +45,8 @@ def run(
     chosen = parts.split(",")
     if not set(chosen) <= set(PARTS):
         raise InputError(f"--parts takes one or more of {', '.join(PARTS)}, joined by commas.")
+    if earlier and not earlier.is_file():
+        raise InputError(f"--earlier: there is no program {earlier}. Check the path.")
     report, result, findings = Report(out, "Speed"), dict[str, object](), []
     report.introduce(
         "How fast is nearlink, beside the tools that do the same jobs?",
@@ -50,13 +56,18 @@ def run(
     report.define("CLK", f"{CLK} To encode is to make it.")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        jobs = {
+        jobs: dict[str, Callable[[], Finding]] = {
             "peers": lambda: against_peers(report, scratch, seed, records, encoded, rounds, peers),
             "start": lambda: time_start(report, scratch, seed, rounds),
             "sealed": lambda: time_sealed(report, scratch, seed, sealed_records, rounds),
         }
-        for part in dict.fromkeys(chosen):
-            finding, figures = jobs[part]()
+        wanted = [jobs[part] for part in dict.fromkeys(chosen)]
+        if earlier:
+            wanted.append(
+                lambda: time_earlier(report, scratch, seed, sealed_records, rounds, earlier)
+            )
+        for job in wanted:
+            finding, figures = job()
             findings.append(finding)
             result |= figures
     report.write(" ".join(findings), result, seed)
@@ -115,12 +126,28 @@ def time_sealed(report: Report, scratch: Path, seed: int, records: int, rounds: 
     )
 
 
+def time_earlier(
+    report: Report, scratch: Path, seed: int, records: int, rounds: int, earlier: Path
+) -> Finding:
+    note(f"Timing the earlier release at {records:,} a side")
+    own, other = whole_runs.against_earlier(scratch, records, seed, rounds, earlier)
+    report.heading("Against an earlier release")
+    report.table(
+        ["Release", "Seconds"],
+        [["This one", f"{own:.1f}"], ["The earlier one", f"{other:.1f}"]],
+        f"The whole of nearlink link --preset standard, on the same {records:,} records a side.",
+    )
+    finding = f"A link of CLKs takes {own / other:.2f} of the earlier release's time."
+    return finding, {"earlier": [own, other]}
+
+
 def against_peers(
     report: Report, scratch: Path, seed: int, records: int, encoded: int, rounds: int, peers: Path
 ) -> Finding:
     note("Preparing the peers and the input")
     bench = Bench(scratch, peers)
     a, b = bench.clk_files(records, seed)
+    standard = bench.clk_files(records, seed, "standard")
     table, our_schema, their_schema = bench.table_and_schemas(encoded, seed)
     ours, theirs = scratch / "ours.csv", scratch / "theirs.json"
     match = ("match", a, b, "--exhaustive", "--threads=1", f"--threshold={DICE}", "--out", ours)
@@ -131,6 +158,7 @@ def against_peers(
         note(f"Timing round {number} of {rounds}")
         timed.append(
             time_kernels(bench, a, b)
+            | time_default_scoring(bench, *standard)
             | {
                 "Whole match, anonlink": (
                     wall_seconds(lambda: bench.command(1, *match)),
@@ -153,7 +181,7 @@ def show_peers(
     one_thread = seconds["Kernel, anonlink"][0]
     ratios = {name: other / own for name, (own, other) in seconds.items()}
     for name, (own, other) in seconds.items():
-        say(f"{name:<34}{own:8.2f} s against {other:7.2f} s {ratios[name]:6.1f} times")
+        say(f"{name:<38}{own:8.2f} s against {other:7.2f} s {ratios[name]:6.2f} times")
     report.heading("Against the peers")
     report.text(
         f"{records:,} CLKs a side of 1,024 bits, with Dice at {DICE}, and {encoded:,} records to "
@@ -188,12 +216,20 @@ def show_peers(
 
 
 def time_kernels(bench: Bench, a: Path, b: Path) -> dict[str, tuple[float, float]]:
-    one_thread, two_threads = (bench.own(cores, "kernel", a, b, DICE, cores) for cores in (1, 2))
+    one_thread, two_threads = (bench.own(n, "kernel", a, b, "dice", DICE, n) for n in (1, 2))
     return {
         "Kernel, anonlink": (one_thread, bench.peer(1, "anonlink_kernel", a, b, DICE)),
         "Kernel, faiss": (one_thread, bench.peer(1, "faiss_kernel", a, b, DICE)),
         "Kernel, two threads against one": (two_threads, one_thread),
     }
+
+
+def time_default_scoring(bench: Bench, a: Path, b: Path) -> dict[str, tuple[float, float]]:
+    """An automatic threshold needs each record's best few candidates, however low they score."""
+    default, dice = (
+        bench.own(1, "kernel", a, b, *how, 1) for how in (("centred", 0), ("dice", DICE))
+    )
+    return {"Kernel, default scoring against Dice": (default, dice)}
 
 
 def time_encoders(

@@ -1,0 +1,1 @@
+"""Our own measurements of accuracy and speed. Unlike the gallery's scripts, they use internals."""
