@@ -90,7 +90,10 @@ class Fit(NamedTuple):
 
 
 def fit_counts(counts: Floats, causes: tuple[Cause, Cause], priors: Priors, start: Floats) -> Fit:
-    """The likeliest parameters near `start`."""
+    """The likeliest parameters near `start`, by Fisher scoring.
+
+    SciPy's optimisers stop at slightly other points, which changes a link in about 1% of runs.
+    """
     rows, targets, ceilings = priors.arrays()
 
     def cost_of(parameters: Floats) -> float:
