@@ -1,5 +1,6 @@
 """`nearlink link`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -64,6 +65,7 @@ def link(
     """
     from nearlink.core.matching.scoring import scoring_from
     from nearlink.parties.intake.schemas import load_schema
+    from nearlink.scenarios.reports.figures import load_matplotlib
     from nearlink.scenarios.runner.job import settle_job
     from nearlink.scenarios.runner.linking import OUTPUTS, link_files
     from nearlink.scenarios.runner.previous import keys_folder, read_previous
@@ -98,7 +100,8 @@ def link(
             say(line)
         origin = str(schema) if schema else job.origin or "the earlier run's"
         say(schema_summary(job.schema, origin, job.protocol if len(files) > 1 else None))
-        with progress_display() as progress:
+        with progress_display() as progress, ThreadPoolExecutor() as meanwhile:
+            meanwhile.submit(load_matplotlib)
             outcome = link_files(
                 job,
                 seed=seed,

@@ -32,6 +32,9 @@ PRELOADED = (
     "rapidfuzz",
     "numpy.ma",  # NumPy would load these on first use, in each party.
     "numpy.random",
+    "numba.np.arrayobj",  # And numba these, for compiled code that makes arrays.
+    "numba.cpython.unicode",
+    "numba.cpython.charseq",
 )
 
 

@@ -1,6 +1,7 @@
 """The same inputs for both sides, and the processes that time them."""
 
 import base64
+import compileall
 import json
 import os
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from nearlink.core.errors import RunError
@@ -31,6 +33,12 @@ def python_with(packages: Sequence[str], folder: Path) -> Path:
         output_of([python, "-m", "pip", "install", *packages])
         (folder / "ready").touch()
     return python
+
+
+def compile_bytecode() -> None:
+    """pip did this for the peers. It does not for an editable install."""
+    for package in ("", ".core", ".protocol", ".parties", ".scenarios"):
+        compileall.compile_dir(import_module(f"nearlink{package}").__path__[0], quiet=2)
 
 
 class Bench:

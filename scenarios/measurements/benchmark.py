@@ -17,7 +17,7 @@ from nearlink.core.errors import InputError, RunError
 from nearlink.parties.console import note, say
 from nearlink.parties.storage.spreadsheet import read_id_columns
 from nearlink.scenarios.benchmark import whole_runs
-from nearlink.scenarios.benchmark.bench import Bench, wall_seconds
+from nearlink.scenarios.benchmark.bench import Bench, compile_bytecode, wall_seconds
 from nearlink.scenarios.reports.figures import INK, new_axes
 from nearlink.scenarios.reports.page import Report
 from nearlink.scenarios.reports.terms import CLK
@@ -47,6 +47,7 @@ def run(
         raise InputError(f"--parts takes one or more of {', '.join(PARTS)}, joined by commas.")
     if earlier and not earlier.is_file():
         raise InputError(f"--earlier: there is no program {earlier}. Check the path.")
+    compile_bytecode()
     report, result, findings = Report(out, "Speed"), dict[str, object](), []
     report.introduce(
         "How fast is nearlink, beside the tools that do the same jobs?",

@@ -3,13 +3,15 @@
 The colours, Okabe and Ito's, stay distinct with colour blindness.
 """
 
+from functools import cache
 from typing import TYPE_CHECKING
 
-import matplotlib as mpl
 import numpy as np
-from cycler import cycler
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
+
 
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
     "#0072b2",
@@ -23,41 +25,50 @@ INK, GREY = "#1c2430", "#76808c"
 COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY)
 MARKERS = ("o", "s", "^", "D", "v", "P")
 
-mpl.rcParams.update(
-    {
-        "font.size": 11,
-        "text.color": INK,
-        "text.parse_math": False,
-        "axes.prop_cycle": cycler(color=COLOURS),
-        "axes.titlesize": 12,
-        "axes.titleweight": "bold",
-        "axes.titlelocation": "left",
-        "axes.edgecolor": GREY,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.grid": True,
-        "axes.axisbelow": True,
-        "grid.color": "#d5dae0",
-        "legend.frameon": False,
-        "legend.fontsize": 10,
-        "savefig.dpi": 160,
-    }
-)
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.lines import Line2D
-
 _MOST_BARS_READ_OUT = 20
 
 
-def new_axes(x_label: str, y_label: str, title: str = "", height: float = 3.9) -> Axes:
+@cache
+def load_matplotlib() -> None:
+    """It is slow to load, so a caller who has time to spare may do this early."""
+    import matplotlib as mpl
+    import matplotlib.backends.backend_agg
+    import matplotlib.figure
+    from cycler import cycler
+
+    mpl.rcParams.update(
+        {
+            "font.size": 11,
+            "text.color": INK,
+            "text.parse_math": False,
+            "axes.prop_cycle": cycler(color=COLOURS),
+            "axes.titlesize": 12,
+            "axes.titleweight": "bold",
+            "axes.titlelocation": "left",
+            "axes.edgecolor": GREY,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.grid": True,
+            "axes.axisbelow": True,
+            "grid.color": "#d5dae0",
+            "legend.frameon": False,
+            "legend.fontsize": 10,
+            "savefig.dpi": 160,
+        }
+    )
+
+
+def new_axes(x_label: str, y_label: str, title: str = "", height: float = 3.9) -> "Axes":
     """One chart, narrow enough to read on a phone. Give each label its unit."""
+    load_matplotlib()
+    from matplotlib.figure import Figure
+
     axes = Figure(figsize=(5.6, height), layout="constrained").add_subplot()
     axes.set(xlabel=x_label, ylabel=y_label, title=title)
     return axes
 
 
-def log_scale(axes: Axes, axis: str) -> None:
+def log_scale(axes: "Axes", axis: str) -> None:
     """A logarithmic "x" or "y" axis, with plain numbers on it."""
     axes.set(**{f"{axis}scale": "log"})
     ticks = axes.xaxis if axis == "x" else axes.yaxis
