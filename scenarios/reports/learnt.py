@@ -5,13 +5,15 @@ from nearlink.core.model.comparisons import LEVEL_NAMES
 from nearlink.scenarios.reports.page import Report
 
 
-def add_learnt(report: Report, learnt: Learnt, of_files: str = "") -> None:
+def add_learnt(report: Report, learnt: Learnt, of_files: str = "", *, sealed: bool = False) -> None:
     report.heading(f"What the model learnt{of_files and f' of files {of_files}'}")
     report.table(
         ["Class of pair", "Pairs"],
         [[name.capitalize(), f"{count:,.0f}"] for name, count in learnt.classes.items()],
         "How many of the pairs that were compared it took for each class. All the rest are "
-        "unrelated people. Some pairs of one person are too doubtful to link.",
+        "unrelated people. Some pairs of one person are too doubtful to link."
+        + " The counts of relatives and namesakes include the custodians' decoys."
+        * sealed,
     )
     levels = [name for name in LEVEL_NAMES if any(name in own for own in learnt.weights.values())]
     report.table(

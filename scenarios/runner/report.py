@@ -52,7 +52,8 @@ def write_link_report(
         _add_histogram(report, one, sealed=bool(summary.openings))
     for one in summary.comparisons:
         if one.learnt:
-            add_learnt(report, one.learnt, files_of(one) if len(summary.comparisons) > 1 else "")
+            which = files_of(one) if len(summary.comparisons) > 1 else ""
+            add_learnt(report, one.learnt, which, sealed=bool(summary.openings))
     if groups:
         _add_groups(report, *groups)
     report.heading("What was read and sent")

@@ -139,14 +139,14 @@ def test_a_link_is_explained_field_by_field():
         links.explain("nobody", pair["b_id"])
 
 
-@pytest.mark.parametrize(("flag", "width"), [("--preset=fields", 250), ("--protocol=sealed", 350)])
-def test_a_count_holds_the_truth_and_gives_no_id(flag, width, tmp_path):
+@pytest.mark.parametrize("flag", ["--preset=fields", "--protocol=sealed"])
+def test_a_count_holds_the_truth_and_gives_no_id(flag, tmp_path):
     people = library.generate(10_000, seed=4)
     files = people.write(tmp_path)
     nearlink("link", *files, "--release=count", flag, "--seed=1", "--out", tmp_path / "o")
     found = json.loads((tmp_path / "o/result.json").read_text())["linkage"]
     low, high = found["comparisons"][0]["shared_range"]
-    assert low <= 5000 <= high <= low + width
+    assert low <= 5000 <= high <= low + 250
     assert not [*tmp_path.glob("o/*.csv"), *tmp_path.glob("o/*.memory")]
     assert [opening["opened"] for opening in found["openings"]] == [0] * ("sealed" in flag)
 
