@@ -75,7 +75,7 @@ def _first_copies(words: Words, most: int) -> Ints:
     sums = words.sum(axis=1)
     ordered = np.sort(sums)
     common = distinct(ordered[most:][ordered[most:] == ordered[:-most]])
-    suspects = np.flatnonzero(np.isin(sums, common))
+    suspects = np.flatnonzero(np.isin(sums, common, kind="sort"))  # NumPy 2.0 may overflow.
     filters = whole_rows(words[suspects])
     order = np.argsort(filters, kind="stable")
     differs = filters[order[1:]] != filters[order[:-1]]
