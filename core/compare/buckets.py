@@ -70,6 +70,7 @@ def _sort_by_key(side: Side, mask: Words, key_bits: int) -> tuple[Ints, Ints]:
 def _compare(
     a: Side, of_a: _Buckets, b: Side, of_b: _Buckets, measure: int, lists: Shortlists, copy: _Bucket
 ) -> None:
+    """Inlined code counts no references to its arrays, which would slow the loops."""
     _compare_buckets(a, of_a, b, of_b, measure, lists, copy)
 
 

@@ -38,6 +38,7 @@ class Side(NamedTuple):
         if isinstance(rows, slice):
             return Side(self.words[rows], self.terms[rows])
         words = aligned_words(len(rows), self.words.shape[1])
+        # In its default mode, `take` would fill a buffer and then copy that.
         return Side(self.words.take(rows, axis=0, out=words, mode="wrap"), self.terms[rows])
 
 

@@ -197,7 +197,7 @@ class Posterior:
     def assess(self, links: Pairs, threshold: float) -> Assessment:
         weighed, further = self._competing
         chances, pairs = weighed.chances(), weighed.pairs
-        linked = np.isin(pairs.codes(), links.codes())
+        linked = pairs.among(links)
         false, count = errors(1 - chances[::-1, linked]), len(links.rows)
         left = self._left_unlinked(pairs, chances, linked)
         sealed = self._sealed()
